@@ -1,0 +1,136 @@
+//! The one error type of the crate.
+
+use std::fmt;
+use std::path::PathBuf;
+
+/// The result of every fallible call in this crate.
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// Why a call failed. [`Error::kind`] sorts the variants by whose move it is.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// No adapter was found, or none with the name asked for.
+    #[error("{0}")]
+    NoAdapter(String),
+    /// The driver failed, lost the device or cut a run short.
+    #[error("the device failed: {0}")]
+    Device(String),
+    /// The request is within the budget, but the memory is not free now. The [`Gpu`](crate::Gpu) still works.
+    #[error("out of memory while asking for {}; free some memory or lower the memory budget", Bytes(*.needed))]
+    #[non_exhaustive]
+    OutOfMemory {
+        /// The size of the allocation that failed, in bytes.
+        needed: u128,
+    },
+    /// The system failed to read or write a file.
+    #[error("{}: {source}", path.display())]
+    Io {
+        /// The file.
+        path: PathBuf,
+        /// What the system said.
+        source: std::io::Error,
+    },
+    /// An argument, an entry or a file is wrong or missing.
+    #[error("{0}")]
+    Input(String),
+    /// The operands' shapes do not suit the operation.
+    #[error("{0}")]
+    Shape(String),
+    /// The ring or the adapter does not offer the operation.
+    #[error("{0}")]
+    Unsupported(String),
+    /// The request is past a stated limit.
+    #[error("{0}")]
+    Limit(String),
+    /// The request can never fit in the device memory budget.
+    #[error("this needs {} of device memory, and {} is available", Bytes(*.needed), Bytes(*.available))]
+    #[non_exhaustive]
+    TooLarge {
+        /// The bytes that the request needs, at least.
+        needed: u128,
+        /// The budget, in bytes.
+        available: u128,
+    },
+    /// A matrix has no inverse, or no digit of it would be right.
+    #[error("{0}")]
+    Singular(Singular),
+    /// A result is outside the range of the float type.
+    #[error("{0}")]
+    Overflow(String),
+    /// A determinant is outside the range of the float type; its logarithm is not.
+    #[error("the determinant overflows or underflows {0}")]
+    DeterminantRange(&'static str),
+    /// An equation has no unique solution, or none that the method can reach.
+    #[error("{0}")]
+    NoSolution(String),
+}
+
+/// The three classes of [`Error`], which are also the command's exit statuses 1, 2 and 3.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The device or the system failed.
+    System,
+    /// The call or an input is wrong, or past a stated limit.
+    Input,
+    /// The problem has no answer: it is singular, diverges or overflows.
+    NoAnswer,
+}
+
+impl Error {
+    /// The class of this error.
+    pub fn kind(&self) -> ErrorKind {
+        use Error::*;
+        match self {
+            NoAdapter(_) | Device(_) | OutOfMemory { .. } | Io { .. } => ErrorKind::System,
+            Input(_) | Shape(_) | Unsupported(_) | Limit(_) | TooLarge { .. } => ErrorKind::Input,
+            Singular(_) | Overflow(_) | DeterminantRange(_) | NoSolution(_) => ErrorKind::NoAnswer,
+        }
+    }
+}
+
+/// The matrices that an inversion refused.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Singular {
+    /// Their positions in the batch, counted from 0 in row-major order; `[0]` for a single matrix.
+    pub matrices: Vec<usize>,
+    /// How many matrices the batch has.
+    pub batch: usize,
+    /// Mod m: the product of the primes of m that divide one of their determinants.
+    pub factor: Option<u64>,
+}
+
+impl fmt::Display for Singular {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const NAMED: usize = 10;
+        let count = self.matrices.len();
+        if self.batch == 1 {
+            write!(f, "the matrix is singular")?;
+        } else {
+            let named: Vec<String> = self.matrices.iter().take(NAMED).map(usize::to_string).collect();
+            let more = if count > NAMED { ", ..." } else { "" };
+            let verb = if count == 1 { "is" } else { "are" };
+            let list = named.join(", ");
+            write!(f, "{count} of {} matrices (index {list}{more}, from 0) {verb} singular", self.batch)?;
+        }
+        match self.factor {
+            Some(factor) if count == 1 => write!(f, ": the determinant shares the factor {factor} with the modulus"),
+            Some(factor) => write!(f, ": each determinant shares a factor of {factor} with the modulus"),
+            None => write!(f, " to working precision: no digit of the inverse would be right"),
+        }
+    }
+}
+
+/// A size that displays in binary units.
+pub(crate) struct Bytes(pub u128);
+
+impl fmt::Display for Bytes {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const UNITS: [&str; 7] = ["B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"];
+        let unit = (self.0.max(1).ilog2() as usize / 10).min(UNITS.len() - 1);
+        let value = self.0 as f64 / 1024f64.powi(unit as i32);
+        write!(f, "{value:.*} {}", usize::from(unit > 0), UNITS[unit])
+    }
+}
