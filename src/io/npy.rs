@@ -1,0 +1,126 @@
+//! The entries of an `.npy` file, a chunk at a time.
+
+use bytemuck::Pod;
+use half::f16;
+use ndarray::{ArrayViewD, ArrayViewMutD, IxDyn, ShapeBuilder};
+
+use super::entries::{Converted, Entries};
+use super::input::Input;
+use super::npy_header::{Header, Scalar};
+use crate::ring::Arith;
+use crate::{Result, Ring};
+
+/// Entries in a chunk: few enough to stay in cache between the read and the conversion.
+const CHUNK: usize = 1 << 16;
+
+/// All entries in row-major order.
+pub(super) fn read<R: Ring>(
+    input: &mut Input,
+    header: &Header,
+    entries: &mut Entries<R>,
+    notes: &mut Vec<String>,
+) -> Result<Vec<R::Elem>> {
+    let (name, mut data) = (input.name.clone(), Vec::new());
+    // A file's size has vouched for its header. From a pipe, memory is taken only as data arrives.
+    if input.size.is_some() {
+        name.reserve(&mut data, header.count)?;
+    }
+    stream(input, header, entries, |chunk| {
+        name.reserve(&mut data, chunk.len())?;
+        data.extend_from_slice(chunk);
+        Ok(())
+    })?;
+    if input.fill(&mut [0])? {
+        notes.push("skipped the bytes that follow the array".into());
+    }
+    if !header.column_major || data.is_empty() {
+        return Ok(data);
+    }
+    let mut rows = name.zeros(data.len())?;
+    let stored = ArrayViewD::from_shape(IxDyn(&header.shape).f(), &data).map_err(|error| name.error(error))?;
+    ArrayViewMutD::from_shape(IxDyn(&header.shape), &mut rows).map_err(|error| name.error(error))?.assign(&stored);
+    Ok(rows)
+}
+
+/// Hands the entries to `take` in the file's order.
+pub(super) fn stream<R: Ring>(
+    input: &mut Input,
+    header: &Header,
+    entries: &mut Entries<R>,
+    mut take: impl FnMut(&[R::Elem]) -> Result<()>,
+) -> Result<()> {
+    let size = header.scalar.bytes();
+    // Words, so that the bytes are aligned for every type.
+    let mut words = vec![0u64; CHUNK.min(header.count)];
+    let mut converted = Vec::new();
+    for start in (0..header.count).step_by(CHUNK) {
+        let bytes = &mut bytemuck::cast_slice_mut(&mut words)[..CHUNK.min(header.count - start) * size];
+        if !input.fill(bytes)? {
+            return Err(input.name.error(header.cut_short()));
+        }
+        if header.swapped {
+            bytes.chunks_exact_mut(size).for_each(<[u8]>::reverse);
+        }
+        if are_elements(bytes, header.scalar, entries.ring.arith()) {
+            let chunk: &[R::Elem] = bytemuck::cast_slice(bytes);
+            if entries.integer_bound.is_some() {
+                chunk.iter().for_each(|&entry| entries.watch(entry.into()));
+            }
+            take(chunk)?;
+            continue;
+        }
+        converted.clear();
+        convert(bytes, header.scalar, entries, &mut converted).map_err(|problem| {
+            let (index, remedy) = (header.index(start + converted.len()), entries.remedy());
+            input.name.error(format_args!("index {index:?}: {problem}; {remedy}"))
+        })?;
+        take(&converted)?;
+    }
+    Ok(())
+}
+
+/// Whether the bytes are elements of the ring as they stand.
+fn are_elements(bytes: &[u8], scalar: Scalar, arith: Arith) -> bool {
+    match (scalar, arith) {
+        (Scalar::F32, Arith::F32) | (Scalar::F64, Arith::F64) => true,
+        (Scalar::U32, Arith::Mod(ring)) => {
+            u64::from(bytemuck::cast_slice::<u8, u32>(bytes).iter().fold(0, |most, &word| word.max(most)))
+                < ring.modulus()
+        }
+        _ => false,
+    }
+}
+
+/// Appends to `out`, up to the first entry that is not in the ring.
+fn convert<R: Ring>(
+    bytes: &[u8],
+    scalar: Scalar,
+    entries: &mut Entries<R>,
+    out: &mut Vec<R::Elem>,
+) -> std::result::Result<(), String> {
+    fn integers<T: Pod + Into<i128>, R: Ring>(bytes: &[u8], entries: &mut Entries<R>, out: &mut Vec<R::Elem>) {
+        out.extend(bytemuck::cast_slice::<u8, T>(bytes).iter().map(|&value| entries.integer(value.into())));
+    }
+    let mut float = |value: f64, shown: &dyn std::fmt::Debug| {
+        let element: Converted<R> = entries.float(value);
+        element.map(|element| out.push(element)).map_err(|problem| format!("{shown:?} {problem}"))
+    };
+    match scalar {
+        Scalar::F16 => {
+            let mut values = bytemuck::cast_slice(bytes).iter().map(|&bits| f16::from_bits(bits).to_f32());
+            values.try_for_each(|value| float(value.into(), &value))?;
+        }
+        Scalar::F32 => bytemuck::cast_slice::<u8, f32>(bytes).iter().try_for_each(|x| float((*x).into(), x))?,
+        Scalar::F64 => bytemuck::cast_slice::<u8, f64>(bytes).iter().try_for_each(|x| float(*x, x))?,
+        Scalar::Bool => out.extend(bytes.iter().map(|&byte| entries.integer((byte != 0).into()))),
+        Scalar::I8 => integers::<i8, R>(bytes, entries, out),
+        Scalar::I16 => integers::<i16, R>(bytes, entries, out),
+        Scalar::I32 => integers::<i32, R>(bytes, entries, out),
+        Scalar::I64 => integers::<i64, R>(bytes, entries, out),
+        Scalar::U8 => integers::<u8, R>(bytes, entries, out),
+        Scalar::U16 => integers::<u16, R>(bytes, entries, out),
+        Scalar::U32 => integers::<u32, R>(bytes, entries, out),
+        Scalar::U64 => integers::<u64, R>(bytes, entries, out),
+    }
+    Ok(())
+}

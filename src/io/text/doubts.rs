@@ -1,0 +1,69 @@
+//! Tables that are valid as they stand, but that a common program writes with another meaning.
+
+use super::cells::{Separator, is_digits, is_grouped};
+use super::layout::Layout;
+use crate::Result;
+use crate::io::input::{Line, Name};
+use crate::io::quoted;
+
+/// What is true of every row so far.
+pub(super) struct Doubts {
+    first: Option<Line>,
+    /// The first row is 0, 1, 2, ..., which pandas writes for columns with no names.
+    numbered: bool,
+    /// Below that row, each cell is written as a float.
+    floats: bool,
+    /// Below that row, each cell is one digit, as in a unit vector.
+    digits: bool,
+    /// The row is one number if its comma is a decimal comma.
+    decimal: bool,
+    /// The row is one number if its commas are between thousands.
+    grouped: bool,
+}
+
+impl Doubts {
+    pub fn new(layout: &Layout) -> Self {
+        let commas = layout.separator == Separator::Comma && !layout.has_header;
+        Self { first: None, numbered: !layout.has_header, floats: true, digits: true, decimal: commas, grouped: commas }
+    }
+
+    pub fn see_cell(&mut self, cell: &str, index: usize) {
+        if self.numbered && self.first.is_none() {
+            self.numbered = cell == index.to_string();
+        } else if self.numbered {
+            self.floats = self.floats && cell.contains(['.', 'e']);
+            self.digits &= cell.len() == 1;
+        }
+    }
+
+    /// Follows the calls for the row's cells.
+    pub fn see_row(&mut self, line: &Line) {
+        let text = line.text.trim();
+        let is_decimal =
+            |(whole, fraction): (&str, &str)| is_digits(whole.trim_start_matches('-')) && is_digits(fraction);
+        self.decimal = self.decimal && text.split_once(',').is_some_and(is_decimal);
+        self.grouped = self.grouped && is_grouped(text, ',');
+        self.first.get_or_insert_with(|| line.clone());
+    }
+
+    pub fn finish(self, rows: usize, columns: usize, name: &Name, notes: &mut Vec<String>) -> Result<()> {
+        let Some(Line { number, text }) = self.first else { return Ok(()) };
+        let text = quoted(text.trim());
+        let square = rows == columns;
+        if self.numbered && rows > 1 {
+            if self.floats && columns > 1 && !square {
+                let remedy = "delete the line if it is a header, or write its 0 as 0.0 if it is data";
+                return Err(name.line_error(number, format_args!("{text} may be pandas's column numbers; {remedy}")));
+            }
+            let too_common = square && columns == 2 || (square || columns == 1) && self.digits;
+            if !too_common {
+                notes.push(format!("read line {number}, {text}, as data; if it is pandas's header, delete it"));
+            }
+        }
+        if self.grouped || self.decimal && !square {
+            let remedy = "if a line is one number, write it with a decimal point and no thousands separators";
+            notes.push(format!("read lines like {text} as {columns} columns; {remedy}"));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,207 @@
+//! Writes an array that arrives in pieces.
+
+use std::any::TypeId;
+use std::fmt;
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+use serde_json::ser::{CompactFormatter, Formatter};
+
+use super::{Format, npy_header};
+use crate::{Element, Error, Result};
+
+/// Entries that one thread turns into text at a time.
+const PIECE: usize = 1 << 13;
+/// Entries that are turned into text between two writes.
+const BATCH: usize = 64 * PIECE;
+/// A Matrix Market array is listed by columns, so it is held until its last row has come. A matrix of more
+/// entries than this is listed as coordinates, which go in any order.
+const MAX_HELD: usize = 1 << 24;
+
+/// Writes an array from consecutive row-major chunks, in memory that does not grow with the array.
+///
+/// Text has the shortest digits that read back to the same bits in the same type, and a vector is one number a line.
+///
+/// ```
+/// use kronwave::io::{Format, Writer};
+/// let mut text = Vec::new();
+/// let mut writer = Writer::<f64>::new(&mut text, Format::Csv, &[2, 2])?;
+/// writer.push(&[0.1, 2.0, -3.5])?;
+/// writer.push(&[1e-300])?;
+/// writer.finish()?;
+/// assert_eq!(text, b"0.1,2.0\n-3.5,1e-300\n");
+/// # Ok::<(), kronwave::Error>(())
+/// ```
+pub struct Writer<'a, E> {
+    out: BufWriter<Box<dyn Write + 'a>>,
+    path: PathBuf,
+    layout: Layout,
+    /// What precedes the entries, until it is written.
+    header: Vec<u8>,
+    columns: usize,
+    count: usize,
+    pushed: usize,
+    /// The last entries pushed, which are not text yet.
+    pending: Vec<E>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Layout {
+    Binary,
+    Rows { separator: u8 },
+    Columns,
+    Coordinates,
+}
+
+impl<'a, E: Element> Writer<'a, E> {
+    /// Starts an array of this shape. Nothing is written yet, and `out` needs no buffer of its own.
+    ///
+    /// # Errors
+    /// Those of [`Format::check`].
+    pub fn new(out: impl Write + 'a, format: Format, shape: &[usize]) -> Result<Self> {
+        format.check(shape)?;
+        let count = shape.iter().product();
+        let (rows, mut columns) = (*shape.first().unwrap_or(&1), *shape.get(1).unwrap_or(&1));
+        let field = if is::<E, u32>() { "integer" } else { "real" };
+        let (layout, header) = match format {
+            Format::Npy => (Layout::Binary, npy_header::encode::<E>(shape)),
+            Format::Csv => (Layout::Rows { separator: b',' }, Vec::new()),
+            Format::Tsv => (Layout::Rows { separator: b'\t' }, Vec::new()),
+            Format::Txt => (Layout::Rows { separator: b' ' }, Vec::new()),
+            Format::MatrixMarket if count > MAX_HELD && rows > 1 && columns > 1 => {
+                let header = format!("%%MatrixMarket matrix coordinate {field} general\n{rows} {columns} {count}\n");
+                (Layout::Coordinates, header.into())
+            }
+            Format::MatrixMarket => {
+                let header = format!("%%MatrixMarket matrix array {field} general\n{rows} {columns}\n");
+                if rows > 1 && columns > 1 {
+                    (Layout::Columns, header.into())
+                } else {
+                    columns = 1;
+                    (Layout::Rows { separator: b'\n' }, header.into())
+                }
+            }
+        };
+        let out = BufWriter::new(Box::new(out) as Box<dyn Write + 'a>);
+        Ok(Self { out, path: "output".into(), layout, header, columns, count, pushed: 0, pending: Vec::new() })
+    }
+
+    /// Sets the path that an [`Error::Io`] names.
+    #[must_use]
+    pub fn named(mut self, path: impl AsRef<Path>) -> Self {
+        self.path = path.as_ref().into();
+        self
+    }
+
+    /// Takes the next entries in row-major order. A chunk may have any length and need not end with a row.
+    ///
+    /// # Errors
+    /// - [`Error::Shape`] if the shape has no room for them.
+    /// - [`Error::Io`] if writing fails; for a closed pipe its source has the kind [`io::ErrorKind::BrokenPipe`].
+    pub fn push(&mut self, entries: &[E]) -> Result<()> {
+        if entries.len() > self.count - self.pushed {
+            return Err(self.miscount(self.pushed + entries.len()));
+        }
+        self.write(entries).map_err(|source| Error::Io { path: self.path.clone(), source })
+    }
+
+    /// Writes what is left and flushes. Without this call the output is incomplete.
+    ///
+    /// # Errors
+    /// [`Error::Shape`] if entries are missing, and [`Error::Io`] as for [`Writer::push`].
+    pub fn finish(mut self) -> Result<()> {
+        if self.pushed != self.count {
+            return Err(self.miscount(self.pushed));
+        }
+        self.write_rest().map_err(|source| Error::Io { path: self.path.clone(), source })
+    }
+
+    fn miscount(&self, given: usize) -> Error {
+        Error::Shape(format!("the writer's shape has {} entries, but it was given {given}", self.count))
+    }
+
+    fn write(&mut self, entries: &[E]) -> io::Result<()> {
+        self.out.write_all(&std::mem::take(&mut self.header))?;
+        if self.layout == Layout::Binary {
+            self.pushed += entries.len();
+            return self.out.write_all(bytemuck::cast_slice(entries));
+        }
+        for batch in entries.chunks(BATCH) {
+            self.pending.extend_from_slice(batch);
+            self.pushed += batch.len();
+            if self.pending.len() >= BATCH && self.layout != Layout::Columns {
+                self.write_pending()?;
+            }
+        }
+        Ok(())
+    }
+
+    fn write_rest(&mut self) -> io::Result<()> {
+        self.write(&[])?;
+        self.write_pending()?;
+        self.out.flush()
+    }
+
+    fn write_pending(&mut self) -> io::Result<()> {
+        let (layout, columns, pending) = (self.layout, self.columns, &self.pending);
+        let first = self.pushed - pending.len();
+        for start in (0..pending.len()).step_by(BATCH) {
+            let end = pending.len().min(start + BATCH);
+            let pieces = (start..end).into_par_iter().step_by(PIECE).map(|start| {
+                let mut text = Vec::with_capacity(PIECE * 24);
+                for at in start..end.min(start + PIECE) {
+                    write_entry(&mut text, layout, columns, pending, first, at)?;
+                }
+                Ok(text)
+            });
+            for text in pieces.collect::<io::Result<Vec<Vec<u8>>>>()? {
+                self.out.write_all(&text)?;
+            }
+        }
+        self.pending.clear();
+        Ok(())
+    }
+}
+
+/// Writes entry `at` of `entries`, which start at position `first` of the array, and what follows it.
+fn write_entry<E: Element>(
+    text: &mut Vec<u8>,
+    layout: Layout,
+    columns: usize,
+    entries: &[E],
+    first: usize,
+    mut at: usize,
+) -> io::Result<()> {
+    let (position, mut end) = (first + at, b'\n');
+    match layout {
+        Layout::Rows { separator } if !(position + 1).is_multiple_of(columns) => end = separator,
+        Layout::Columns => {
+            let rows = entries.len() / columns;
+            at = at % rows * columns + at / rows;
+        }
+        Layout::Coordinates => write!(text, "{} {} ", position / columns + 1, position % columns + 1)?,
+        _ => {}
+    }
+    // JSON's numbers are the shortest that read back, and its formatter is several times faster than `Debug`.
+    match entries[at].into() {
+        value if value.is_nan() => text.extend(b"nan"),
+        f64::INFINITY => text.extend(b"inf"),
+        f64::NEG_INFINITY => text.extend(b"-inf"),
+        value if is::<E, u32>() => CompactFormatter.write_u32(text, value as u32)?,
+        value if is::<E, f32>() => CompactFormatter.write_f32(text, value as f32)?,
+        value => CompactFormatter.write_f64(text, value)?,
+    }
+    text.push(end);
+    Ok(())
+}
+
+pub(super) fn is<E: Element, T: Element>() -> bool {
+    TypeId::of::<E>() == TypeId::of::<T>()
+}
+
+impl<E> fmt::Debug for Writer<'_, E> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Writer").field("path", &self.path).field("pushed", &self.pushed).finish_non_exhaustive()
+    }
+}
