@@ -1,12 +1,58 @@
 //! Dense matrix pipelines on any GPU, in one submission.
+//!
+//! A matrix loop on a GPU is slow when each iteration is a launch, a wait or a copy. Here a [`Plan`]
+//! records every iteration of every operation into one command encoder, in `f32`, `f64` or exactly
+//! mod m, and the host reads nothing until the end.
+//!
+//! ```
+//! use kronwave::ndarray::array;
+//! use kronwave::{F32, Gpu};
+//!
+//! let gpu = Gpu::new()?;
+//! let (a, v) = (array![[2.0, 1.0], [1.0, 1.0]], array![1.0, 0.0]);
+//! assert_eq!(gpu.solve(&a, &v)?, array![1.0, -1.0].into_dyn());
+//!
+//! let mut plan = gpu.plan(F32);
+//! let (a, v) = (plan.input(&a)?, plan.input(&v)?);
+//! let cube = plan.power(a, 3)?;
+//! let image = plan.matmul(cube, v)?;
+//! let [image] = plan.run([image])?;
+//! assert_eq!(image, array![13.0, 8.0].into_dyn());
+//! # Ok::<(), kronwave::Error>(())
+//! ```
+//!
+//! | To | Use |
+//! |---|---|
+//! | run one operation on floats | the methods of [`Gpu`] |
+//! | chain operations, or compute mod m | [`Plan`], [`Modular`] |
+//! | rerun with new inputs, read statistics, or keep results on the device | [`Prepared`], [`DeviceArray`] |
+//! | make a result larger than memory | [`Bands`] |
+//! | choose an adapter or set limits | [`Options`] |
+//! | read and write files | [`io`] |
+//!
+//! It is a poor choice for one small operation, where opening the device costs more than a CPU needs
+//! for all of it, and it has nothing for sparse or complex matrices.
 
 #![warn(missing_docs)]
 
+mod context;
 mod error;
+mod gpu;
 mod integer;
+pub mod io;
+mod kernels;
+mod ops;
+mod plan;
+mod program;
+mod report;
 mod ring;
+mod settings;
 
+pub use context::{Bands, Gpu};
 pub use error::{Error, ErrorKind, Result, Singular};
 pub use integer::Integer;
 pub use ndarray;
+pub use plan::{DeviceArray, Explanation, Outcome, Plan, Prepared, Stage, Value};
+pub use report::{KernelStats, Report, Stats, Warning};
 pub use ring::{Element, F32, F64, Float, Modular, Ring};
+pub use settings::{Adapter, Options, Tuning};

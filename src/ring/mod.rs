@@ -15,7 +15,10 @@ pub trait Ring: Copy + Debug + PartialEq + Send + Sync + 'static + Sealed<<Self 
 }
 
 /// The type of an entry in host arrays: `f32`, `f64`, or `u32` for residues.
-pub trait Element: bytemuck::Pod + Debug + Display + Default + PartialOrd + Into<f64> + Send + Sync + Primitive {}
+pub trait Element:
+    bytemuck::Pod + Debug + Display + Default + PartialOrd + Into<f64> + Send + Sync + Primitive
+{
+}
 
 impl Element for f32 {}
 impl Element for f64 {}

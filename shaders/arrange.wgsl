@@ -1,0 +1,71 @@
+// Turns an eliminated matrix into a result: divides rows by their pivots, undoes the equilibration
+// and puts rows and columns in their places. `form` is "inverse" (of the transpose of what was
+// eliminated), "echelon" or "null_space"; the last two write into zeros. A thread owns one entry,
+// and writes it if its place is among the `out_rows` rows that are bound.
+{% include "common/prelude.wgsl" %}
+{% include "common/book.wgsl" %}
+{% include "common/verdict.wgsl" %}
+
+struct Params {
+    step: Step,
+    book: Book,
+    batch: u32, first_line: u32, count: u32, lines: u32, lines_batch: u32, pivots: u32,
+    first_row: u32, out_rows: u32, out: u32, out_batch: u32,
+    verdict: u32, refused: u32, first_bit: u32,
+}
+
+const THREADS = 256u;
+
+@group(0) @binding(2) var<storage, {{ read }}> lines: array<Elem>;
+@group(0) @binding(3) var<storage, {{ read }}> pivots: array<Elem>;
+@group(0) @binding(4) var<storage, {{ read }}> book: array<u32>;
+@group(0) @binding(5) var<storage, read_write> out: array<Elem>;
+
+fn put(matrix: u32, row: u32, col: u32, value: Elem) {
+    if row - p.first_row < p.out_rows {
+        out[p.out + matrix * p.out_batch + (row - p.first_row) * p.book.cols + col] = value;
+    }
+}
+
+@compute @workgroup_size(THREADS)
+fn main(place: Place) {
+    if idle(place) { return; }
+    let index = group_of(place) * THREADS + place.thread;
+    let row = index % p.book.rows;
+    let local_line = index / p.book.rows % p.count;
+    let matrix = index / p.book.rows / p.count;
+    if matrix >= p.batch { return; }
+    let line = p.first_line + local_line;
+    let page = page_of(matrix);
+    let leader = book[page + PIVOT_ROWS + line];
+    let step = book[page + p.book.row_steps + row];
+    let column = max(step, 1u) - 1u;
+    let entry = lines[p.lines + matrix * p.lines_batch + local_line * pitch() + row];
+    let value = mul(entry, recip(pivots[p.pivots + matrix * p.book.cols + column]));
+
+{% if form == "inverse" %}
+    if book[page + WEAKEST] >= NO_PIVOT {
+        put(matrix, line, row, undefined());
+        if line == 0u && row == 0u { refuse(matrix); }
+        return;
+    }
+{% if ring == "modular" %}
+    put(matrix, leader - 1u, column, value);
+{% else %}
+    let unscaled = equilibrated(value, book[page + p.book.line_levels + column], book[page + p.book.cross_levels + leader - 1u]);
+    put(matrix, leader - 1u, column, unscaled);
+    // A value that was not finite before is for the probe to refuse.
+    report_overflow(select(alarm(unscaled), 0u, alarm(value) >= NON_FINITE));
+{% endif %}
+{% elif form == "echelon" %}
+    if step != 0u {
+        put(matrix, book[page + p.book.ranks + column], line, select(value, Elem(line == column), leader != 0u));
+    }
+{% else %}
+    if leader == 0u {
+        let vector = line - book[page + p.book.ranks + line];
+        if step != 0u { put(matrix, column, vector, neg(value)); }
+        if row == 0u { put(matrix, line, vector, ONE); }
+    }
+{% endif %}
+}

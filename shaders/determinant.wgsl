@@ -1,0 +1,65 @@
+// The signed product of an eliminated matrix's pivots. Floats keep the exponent apart, so nothing
+// overflows on the way; with `logarithm` the result is the sign and ln|det|. A thread owns a matrix.
+{% include "common/prelude.wgsl" %}
+{% include "common/book.wgsl" %}
+
+struct Params {
+    step: Step,
+    book: Book,
+    batch: u32, pivots: u32, out: u32, logarithm: u32,
+    // The status word that reports a determinant outside the type's range.
+    out_of_range: u32,
+}
+
+const THREADS = 64u;
+
+@group(0) @binding(2) var<storage, {{ read }}> pivots: array<Elem>;
+@group(0) @binding(3) var<storage, {{ read }}> book: array<u32>;
+@group(0) @binding(4) var<storage, read_write> out: array<Elem>;
+
+{% if ring != "modular" %}
+{% include "math/logarithm.wgsl" %}
+{% endif %}
+
+@compute @workgroup_size(THREADS)
+fn main(place: Place) {
+    if idle(place) { return; }
+    let matrix = group_of(place) * THREADS + place.thread;
+    if matrix >= p.batch { return; }
+    let page = page_of(matrix);
+    let n = p.book.cols;
+    let regular = book[page + p.book.ranks + n] == n;
+    var product = select(ONE, neg(ONE), book[page + PARITY] == 1u);
+    var exponent = 0;
+    for (var first = 0u; first < n && regular; first += 4u) {
+{% for ahead in range(4) %}
+        if first + {{ ahead }}u < n {
+            let column = first + {{ ahead }}u;
+            let pivot = pivots[p.pivots + matrix * n + column];
+{% if ring == "modular" %}
+            product = mul(product, pivot);
+{% else %}
+            let pivot_shift = normalizing(level(pivot));
+            product *= scale(pivot, pivot_shift);
+            let product_shift = normalizing(level(product));
+            product = scale(product, product_shift);
+            exponent -= pivot_shift + product_shift;
+            exponent -= normalizing(book[page + p.book.line_levels + column]) + normalizing(book[page + p.book.cross_levels + column]);
+{% endif %}
+        }
+{% endfor %}
+    }
+
+{% if ring == "modular" %}
+    out[p.out + matrix] = select(ZERO, product, regular);
+{% else %}
+    report_overflow(alarm(product));
+    if p.logarithm != 0u {
+        out[p.out + 2u * matrix] = select(ZERO, select(ONE, -ONE, product < ZERO), regular);
+        out[p.out + 2u * matrix + 1u] = select(-infinity(), log_scaled(abs(product), exponent), regular);
+    } else {
+        out[p.out + matrix] = select(ZERO, scale(product, exponent), regular);
+        if regular && (exponent > EXPONENT_BIAS || exponent <= -EXPONENT_BIAS) { atomicStore(&status[p.out_of_range], 1u); }
+    }
+{% endif %}
+}

@@ -1,0 +1,78 @@
+// A fused formula over a box of up to four dimensions, with strided and broadcast operands. It also
+// serves as copy, fill and conversion. A thread owns `items` entries, or aligned vec4s if `wide`,
+// a workgroup's width apart. Constants are parameters, so a new value costs no compile.
+{% include "common/prelude.wgsl" %}
+{% if ring != "modular" %}
+{% include "math/functions.wgsl" %}
+{% endif %}
+
+struct Params {
+    step: Step,
+    extent: vec4<u32>,
+    // Of the operands, then of the result.
+    offsets: array<vec4<u32>, 2>,
+    strides: array<vec4<u32>, 7>,
+    constants: array<vec4<u32>, 8>,
+}
+
+const THREADS = {{ threads }}u;
+const PER_ITEM = {{ 4 if wide else 1 }}u;
+
+{% for type in types %}
+@group(0) @binding({{ loop.index + 1 }}) var<storage, {{ read }}> operand{{ loop.index0 }}: array<{% if vectors[loop.index0] %}vec4<{{ type }}>{% else %}{{ type }}{% endif %}>;
+{% endfor %}
+@group(0) @binding({{ types | length + 2 }}) var<storage, read_write> result: array<{{ "Elem4" if wide else "Elem" }}>;
+
+fn constant(index: u32) -> Elem {
+    let pair = p.constants[index / 2u];
+    return from_words(pair[index % 2u * 2u], pair[index % 2u * 2u + 1u]);
+}
+
+// `a`, in the shape that both broadcast to.
+fn first(a: Elem, b: Elem) -> Elem { return a; }
+
+fn formula({% for type in types %}x{{ loop.index0 }}: {{ type }}, {% endfor %}) -> Elem {
+{{ formula }}
+}
+
+fn position(item: u32) -> vec4<u32> {
+    var at = vec4(0u);
+    var rest = item * PER_ITEM;
+{% for axis in range(3, 4 - rank, -1) %}
+    at[{{ axis }}] = rest % p.extent[{{ axis }}];
+    rest /= p.extent[{{ axis }}];
+{% endfor %}
+    at[{{ 4 - rank }}] = rest;
+    return at;
+}
+
+{% macro address(view, at) -%}
+    (p.offsets[{{ view // 4 }}][{{ view % 4 }}] + dot({{ at }}, p.strides[{{ view }}]))
+{%- endmacro %}
+
+@compute @workgroup_size(THREADS)
+fn main(place: Place) {
+    if idle(place) { return; }
+    let count = p.extent.x * p.extent.y * p.extent.z * p.extent.w / PER_ITEM;
+    let start = group_of(place) * THREADS * {{ items }}u + place.thread;
+{% for item in range(items) %}
+    let at{{ item }} = position(min(start + {{ item }}u * THREADS, count - 1u));
+{% for vector in vectors %}
+    let x{{ loop.index0 }}_{{ item }} = operand{{ loop.index0 }}[{{ address(loop.index0, "at" ~ item) }}{% if vector %} / 4u{% endif %}];
+{% endfor %}
+{% endfor %}
+
+    var loudest = 0u;
+{% for item in range(items) %}
+    if start + {{ item }}u * THREADS < count {
+        let value = {{ "Elem4" if wide else "Elem" }}(
+{% for part in range(4 if wide else 1) %}
+            formula({% for vector in vectors %}x{{ loop.index0 }}_{{ item }}{% if vector %}[{{ part }}]{% endif %}, {% endfor %}),
+{% endfor %}
+        );
+        result[{{ address(types | length, "at" ~ item) }} / PER_ITEM] = value;
+        loudest = max(loudest, alarm{{ "4" if wide else "" }}(value));
+    }
+{% endfor %}
+    report_overflow(loudest);
+}

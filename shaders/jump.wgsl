@@ -1,0 +1,84 @@
+// out[t] = J^(first + t)·V with J = M^(2^shift), for small M. A workgroup owns `run` consecutive t:
+// it squares its own way to the first, then steps by J. A thread owns one entry of each matrix.
+// The ring may be wider than the type of the inputs and of the result.
+{% include "common/prelude.wgsl" %}
+
+struct Params {
+    step: Step,
+    order: u32, starts: u32, shift: u32, first: u32, count: u32, run: u32,
+    // Nonzero for V = I.
+    identity: u32,
+    m: u32, m_batch: u32, v: u32, v_batch: u32, out: u32, out_batch: u32,
+}
+
+const SIZE = {{ size }}u;
+const AREA = SIZE * SIZE;
+
+@group(0) @binding(2) var<storage, {{ read }}> m: array<{{ source }}>;
+@group(0) @binding(3) var<storage, {{ read }}> v: array<{{ source }}>;
+@group(0) @binding(4) var<storage, read_write> out: array<{{ result }}>;
+
+// Two halves, so that one barrier a product is enough.
+var<workgroup> left: array<Elem, 2u * AREA>;
+var<workgroup> right: array<Elem, 2u * AREA>;
+var<private> half: u32;
+
+// This thread's entry of a product, from its entries of the factors.
+fn times(thread: u32, a: Elem, b: Elem) -> Elem {
+    half = AREA - half;
+    left[half + thread] = a;
+    right[half + thread] = b;
+    workgroupBarrier();
+    let row = half + thread / SIZE * SIZE;
+    let col = half + thread % SIZE;
+    var sum = Acc4();
+{% for k in range(0, size, 4) %}
+    sum = mac(
+        sum,
+        Elem4({% for q in range(4) %}left[row + {{ k + q }}u], {% endfor %}),
+        Elem4({% for q in range(4) %}right[col + {{ k + q }}u * SIZE], {% endfor %}),
+    );
+{% endfor %}
+    let parts = reduce(sum);
+    return add(add(parts.x, parts.y), add(parts.z, parts.w));
+}
+
+@compute @workgroup_size(AREA)
+fn main(place: Place) {
+    if idle(place) { return; }
+    let runs = ceil_div(p.count, p.run);
+    let matrix = group_of(place) / runs;
+    let start = group_of(place) % runs * p.run;
+    let row = place.thread / SIZE;
+    let col = place.thread % SIZE;
+    let inside = row < p.order && col < p.starts;
+
+    var jump = ZERO;
+    if row < p.order && col < p.order { jump = Elem(m[p.m + matrix * p.m_batch + row * p.order + col]); }
+    var state = select(ZERO, ONE, inside && row == col);
+    if inside && p.identity == 0u { state = Elem(v[p.v + matrix * p.v_batch + row * p.starts + col]); }
+
+    for (var round = 0u; round < p.shift; round++) {
+        jump = times(place.thread, jump, jump);
+    }
+    var square = jump;
+    for (var bits = p.first + start; bits != 0u; bits >>= 1u) {
+        if (bits & 1u) == 1u { state = times(place.thread, square, state); }
+        square = times(place.thread, square, square);
+    }
+
+    var overflowed = false;
+    for (var t = start; t < min(start + p.run, p.count); t++) {
+        if inside {
+            let value = {{ result }}(state);
+            out[p.out + matrix * p.out_batch + (t * p.order + row) * p.starts + col] = value;
+{% if result == "f32" %}
+            overflowed |= bitcast<u32>(value) << 1u >= 0xff000000u;
+{% else %}
+            overflowed |= alarm(value) >= NON_FINITE;
+{% endif %}
+        }
+        state = times(place.thread, jump, state);
+    }
+    report_overflow(select(0u, NON_FINITE, overflowed));
+}

@@ -1,0 +1,63 @@
+// The level (ring/float.wgsl) of the largest magnitude along each line of a batch of matrices. Entries
+// may first be divided by the magnitudes in other arrays of levels. A team of `lanes` threads owns a
+// run of one line; results meet by atomicMax, so they must start at 0.
+{% include "common/prelude.wgsl" %}
+
+struct Params {
+    step: Step,
+    batch: u32, lines: u32, length: u32,
+    // Whether neighbouring threads take neighbouring lines, rather than neighbouring entries of a line.
+    across: u32,
+    lanes: u32, run: u32, out: u32, out_batch: u32,
+    // The offset, then the strides between matrices, lines and entries.
+    views: array<vec4<u32>, 3>,
+    out_line: u32,
+}
+
+const THREADS = 256u;
+
+@group(0) @binding(2) var<storage, {{ read }}> x: array<Elem>;
+{% for divisor in range(divisors) %}
+@group(0) @binding({{ divisor + 3 }}) var<storage, {{ read }}> divisor{{ divisor }}: array<u32>;
+{% endfor %}
+@group(0) @binding({{ divisors + 3 }}) var<storage, read_write> out: array<atomic<u32>>;
+
+var<workgroup> highest: array<atomic<u32>, THREADS>;
+
+@compute @workgroup_size(THREADS)
+fn main(place: Place) {
+    if idle(place) { return; }
+    let teams = THREADS / p.lanes;
+    let team = select(place.thread / p.lanes, place.thread % teams, p.across != 0u);
+    let lane = select(place.thread % p.lanes, place.thread / teams, p.across != 0u);
+    let runs = ceil_div(p.length, p.run);
+    let wanted = group_of(place) / runs * teams + team;
+    let index = min(wanted, p.batch * p.lines - 1u);
+    let matrix = index / p.lines;
+    let line = index % p.lines;
+    let start = group_of(place) % runs * p.run;
+    let end = min(start + p.run, p.length);
+
+    var best = 0u;
+    for (var k = start + lane; k < end; k += 4u * p.lanes) {
+{% for ahead in range(4) %}
+        {
+            let at = vec4(1u, matrix, line, min(k + {{ ahead }}u * p.lanes, end - 1u));
+            let own = level(x[dot(at, p.views[0])]);
+            var ratio = i32(own);
+{% for divisor in range(divisors) %}
+            ratio += i32(LEVEL_OF_ONE) - i32(divisor{{ divisor }}[dot(at, p.views[{{ divisor + 1 }}])]);
+{% endfor %}
+            best = max(best, select(u32(clamp(ratio, 1, i32(TOP_LEVEL))), own, own == 0u || own == TOP_LEVEL));
+        }
+{% endfor %}
+    }
+
+    atomicStore(&highest[place.thread], 0u);
+    workgroupBarrier();
+    atomicMax(&highest[team], best);
+    workgroupBarrier();
+    if lane == 0u && wanted == index {
+        atomicMax(&out[p.out + matrix * p.out_batch + line * p.out_line], atomicLoad(&highest[team]));
+    }
+}

@@ -1,0 +1,75 @@
+// The error estimate of a blocked inverse X of A, in three matrix-vector products on their
+// equilibrated forms: phase 0 is z = X·w, phase 1 is r = w - A·z, and phase 2 judges X·r. Phases 1
+// and 2 carry variances along. A team of LANES threads owns a row. `vectors` holds z, r and the
+// variances of r for each matrix.
+{% include "common/prelude.wgsl" %}
+{% include "common/book.wgsl" %}
+{% include "common/verdict.wgsl" %}
+
+struct Params {
+    step: Step,
+    book: Book,
+    phase: u32, batch: u32, first_row: u32, count: u32, rows: u32, rows_batch: u32, vectors: u32,
+    verdict: u32, refused: u32, first_bit: u32,
+}
+
+const LANES = {{ lanes }}u;
+const THREADS = 256u;
+
+@group(0) @binding(2) var<storage, {{ read }}> rows: array<Elem>;
+@group(0) @binding(3) var<storage, read_write> vectors: array<Elem>;
+@group(0) @binding(4) var<storage, read_write> book: array<atomic<u32>>;
+
+var<workgroup> partial: array<vec2<Elem>, THREADS>;
+
+fn word(at: u32) -> u32 { return atomicLoad(&book[at]); }
+
+@compute @workgroup_size(THREADS)
+fn main(place: Place) {
+    if idle(place) { return; }
+    let n = p.book.rows;
+    let lane = place.thread % LANES;
+    let wanted = group_of(place) * (THREADS / LANES) + place.thread / LANES;
+    let index = min(wanted, p.batch * p.count - 1u);
+    let matrix = index / p.count;
+    let row = p.first_row + index % p.count;
+    let page = page_of(matrix);
+    let z = p.vectors + matrix * 3u * n;
+    let weakest = word(page + WEAKEST);
+    let z_peak = select(word(page + PROBE_PEAK), 0u, p.phase == 0u);
+    let z_factor = power_of_two(normalizing(z_peak));
+    // A's rows were scaled by the line levels and its columns by the cross levels; X is the reverse.
+    let forward = p.phase == 1u;
+    let row_exponent = normalizing(word(page + select(p.book.cross_levels, p.book.line_levels, forward) + row));
+    let col_levels = page + select(p.book.line_levels, p.book.cross_levels, forward);
+    let source = p.rows + matrix * p.rows_batch + index % p.count * n;
+
+    var sum = vec2(ZERO);
+    for (var col = lane; col < n; col += LANES) {
+        let entry = scale(rows[source + col], select(-1, 1, forward) * (row_exponent + normalizing(word(col_levels + col))));
+        if p.phase == 0u {
+            sum.x += entry * probe_entry(weakest, col);
+        } else if forward {
+            let term = entry * (vectors[z + col] * z_factor);
+            sum += vec2(term, term * term);
+        } else {
+            sum += vec2(entry * vectors[z + n + col], entry * entry * vectors[z + 2u * n + col]);
+        }
+    }
+    for (var stride = LANES / 2u; stride > 0u; stride /= 2u) {
+        if lane >= stride && lane < 2u * stride { partial[place.thread] = sum; }
+        workgroupBarrier();
+        if lane < stride { sum += partial[place.thread + stride]; }
+    }
+
+    if lane != 0u || wanted != index { return; }
+    if p.phase == 0u {
+        vectors[z + row] = sum.x;
+        atomicMax(&book[page + PROBE_PEAK], level(sum.x));
+    } else if forward {
+        vectors[z + n + row] = probe_entry(weakest, row) * z_factor - sum.x;
+        vectors[z + 2u * n + row] = sum.y;
+    } else {
+        judge(matrix, n, z_peak, sum.x, sum.y);
+    }
+}

@@ -1,0 +1,178 @@
+//! Results larger than the memory budget, a band of rows at a time.
+
+use std::ops::Range;
+
+use ndarray::{ArrayD, ArrayViewD, AsArray, Dimension};
+
+use crate::{Error, Gpu, Integer, Plan, Prepared, Report, Result, Ring, Value};
+
+/// Adds to a plan the band of these rows, given its two inputs.
+type Build<'a, R> = dyn Fn(&mut Plan<'a, R>, [Value; 2], Range<usize>) -> Result<Value> + Send + Sync + 'a;
+
+/// A result in bands of its first axis, each as large as the memory budget allows and each one
+/// submission. Iterate over it for the bands as arrays, or [`stream`](Self::stream) it with bounded
+/// host memory. A batch is never cut, so it must fit as one band.
+///
+/// ```
+/// use kronwave::ndarray::array;
+/// use kronwave::{Gpu, Modular};
+///
+/// let (m, v) = (array![[0, 1], [1, 1]], array![0, 1]);
+/// let keys = Gpu::new()?.iterate_bands(Modular::new(1000)?, &m, &v, 20, 0)?;
+/// let mut last = 0;
+/// keys.stream(|part| Ok(last = part[part.len() - 2]))?;
+/// assert_eq!(last, 765);
+/// # Ok::<(), kronwave::Error>(())
+/// ```
+pub struct Bands<'a, R: Ring> {
+    gpu: Gpu,
+    ring: R,
+    inputs: [ArrayViewD<'a, R::Elem>; 2],
+    labels: [String; 2],
+    build: Box<Build<'a, R>>,
+    shape: Vec<usize>,
+    rows: Range<usize>,
+    height: usize,
+    started: bool,
+    report: Report,
+}
+
+impl Gpu {
+    /// The `rows` of [`Plan::kron_sum`], or all of them, in bands.
+    ///
+    /// # Errors
+    /// Those of [`Plan::kron_sum_rows`], and [`Error::TooLarge`] if not even one row fits the budget.
+    pub fn kron_sum_bands<'a, R: Ring, D: Dimension, E: Dimension>(
+        &self,
+        ring: R,
+        a: impl AsArray<'a, R::Elem, D>,
+        b: impl AsArray<'a, R::Elem, E>,
+        terms: impl Into<Integer>,
+        rows: Option<Range<usize>>,
+    ) -> Result<Bands<'a, R>> {
+        let (inputs, terms) = ([a.into().into_dyn(), b.into().into_dyn()], terms.into());
+        let rows = rows.unwrap_or(0..inputs.iter().map(|input| input.shape().last().unwrap_or(&1)).product());
+        let batched = inputs.iter().any(|input| input.ndim() > 2);
+        Bands::new(
+            self,
+            ring,
+            inputs,
+            rows,
+            batched,
+            Box::new(move |plan, [a, b], rows| plan.kron_sum_rows(a, b, &terms, rows)),
+        )
+    }
+
+    /// [`Plan::iterate`] in bands.
+    ///
+    /// # Errors
+    /// Those of [`Plan::iterate`], and [`Error::TooLarge`] if not even one state fits the budget.
+    pub fn iterate_bands<'a, R: Ring, D: Dimension, E: Dimension>(
+        &self,
+        ring: R,
+        m: impl AsArray<'a, R::Elem, D>,
+        v: impl AsArray<'a, R::Elem, E>,
+        steps: usize,
+        skip: impl Into<Integer>,
+    ) -> Result<Bands<'a, R>> {
+        let (inputs, skip) = ([m.into().into_dyn(), v.into().into_dyn()], skip.into());
+        let batched = inputs.iter().any(|input| input.ndim() > 2);
+        let build = move |plan: &mut Plan<'a, R>, [m, v]: [Value; 2], rows: Range<usize>| {
+            plan.iterate(m, v, rows.len(), Integer(&skip.0 + rows.start))
+        };
+        Bands::new(self, ring, inputs, 0..steps, batched, Box::new(build))
+    }
+}
+
+impl<'a, R: Ring> Bands<'a, R> {
+    fn new(
+        gpu: &Gpu,
+        ring: R,
+        inputs: [ArrayViewD<'a, R::Elem>; 2],
+        rows: Range<usize>,
+        batched: bool,
+        build: Box<Build<'a, R>>,
+    ) -> Result<Self> {
+        let labels = ["the first operand".into(), "the second operand".into()];
+        let (height, shape, report) = (rows.len(), Vec::new(), Report::default());
+        let mut bands =
+            Self { gpu: gpu.clone(), ring, inputs, labels, build, shape, rows, height, started: false, report };
+        let (plan, whole) = bands.plan(bands.rows.clone())?;
+        bands.shape = plan.shape(whole)?;
+        // Later bands need a little more than the first, as they start further on.
+        loop {
+            let Range { start, end } = bands.rows;
+            let fits = |rows: Range<usize>| bands.plan(rows).and_then(|(plan, band)| plan.explain(&[band]));
+            match fits(start..start + bands.height).and_then(|_| fits(end - bands.height..end)) {
+                Err(Error::TooLarge { needed, available }) if bands.height > 1 && !batched => {
+                    let share = (available as f64 / needed as f64 * 0.9).min(0.75);
+                    bands.height = ((bands.height as f64 * share) as usize).max(1);
+                }
+                other => return other.map(|_| bands),
+            }
+        }
+    }
+
+    /// Names the two operands in error messages.
+    #[must_use]
+    pub fn labelled(mut self, first: &str, second: &str) -> Self {
+        self.labels = [first.into(), second.into()];
+        self
+    }
+
+    /// The shape of all bands together.
+    pub fn shape(&self) -> &[usize] {
+        &self.shape
+    }
+
+    /// The statistics and warnings of the bands made so far.
+    pub fn report(&self) -> &Report {
+        &self.report
+    }
+
+    /// Makes the remaining bands, and hands their entries to `sink` in row-major order, in parts of at
+    /// most 16 MiB.
+    ///
+    /// # Errors
+    /// Those of [`Plan::run`], and the first error of `sink`. Earlier bands have been handed over by then.
+    pub fn stream(mut self, mut sink: impl FnMut(&[R::Elem]) -> Result<()>) -> Result<Report> {
+        while let Some(band) = self.prepare_next() {
+            self.report.absorb(band?.run_streaming(|_, part| sink(part))?);
+        }
+        Ok(self.report)
+    }
+
+    fn plan(&self, rows: Range<usize>) -> Result<(Plan<'a, R>, Value)> {
+        let mut plan = self.gpu.plan(self.ring);
+        let inputs = [plan.input(self.inputs[0].clone())?, plan.input(self.inputs[1].clone())?];
+        inputs.iter().zip(&self.labels).try_for_each(|(&input, label)| plan.label(input, label))?;
+        let band = (self.build)(&mut plan, inputs, rows)?;
+        Ok((plan, band))
+    }
+
+    /// An empty result is still one band, so that its inputs are checked.
+    fn prepare_next(&mut self) -> Option<Result<Prepared<R>>> {
+        if std::mem::replace(&mut self.started, true) && self.rows.is_empty() {
+            return None;
+        }
+        let rows = self.rows.start..self.rows.end.min(self.rows.start + self.height);
+        self.rows.start = rows.end;
+        Some(self.plan(rows).and_then(|(plan, band)| plan.prepare(&[band])))
+    }
+}
+
+impl<R: Ring> Iterator for Bands<'_, R> {
+    type Item = Result<ArrayD<R::Elem>>;
+
+    /// The next band. There is none after an error.
+    fn next(&mut self) -> Option<Self::Item> {
+        let outcome = self.prepare_next()?.and_then(|mut band| band.run());
+        if outcome.is_err() {
+            self.rows.start = self.rows.end;
+        }
+        Some(outcome.map(|mut outcome| {
+            self.report.absorb(outcome.report);
+            outcome.arrays.swap_remove(0)
+        }))
+    }
+}

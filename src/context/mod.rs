@@ -1,0 +1,122 @@
+//! The entry point: an open device and the options for using it.
+
+mod bands;
+mod shortcuts;
+
+use std::fmt;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+pub use bands::Bands;
+
+use crate::gpu::{Device, adapters};
+use crate::settings::{Target, save_tuning};
+use crate::{Adapter, Options, Plan, Result, Ring, Tuning};
+
+/// An open adapter, with its compiled kernels and pooled buffers. Open one and keep it: clones are
+/// cheap, share all of that, and can be used from any thread.
+///
+/// ```
+/// use kronwave::ndarray::array;
+///
+/// let gpu = kronwave::Gpu::new()?;
+/// let inverse = gpu.inverse(&array![[0.0f32, 2.0], [4.0, 0.0]])?;
+/// assert_eq!(inverse, array![[0.0, 0.25], [0.5, 0.0]].into_dyn());
+/// # Ok::<(), kronwave::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Gpu {
+    device: Arc<Device>,
+    target: Arc<Target>,
+}
+
+impl Gpu {
+    /// Opens the best adapter with the default [`Options`].
+    ///
+    /// # Errors
+    /// As for [`with_options`](Self::with_options).
+    pub fn new() -> Result<Self> {
+        Self::with_options(&Options::default())
+    }
+
+    /// Opens an adapter.
+    ///
+    /// # Errors
+    /// [`Error::NoAdapter`](crate::Error::NoAdapter) if none matches, [`Error::Device`](crate::Error::Device)
+    /// if it does not open, and those of [`reconfigured`](Self::reconfigured).
+    pub fn with_options(options: &Options) -> Result<Self> {
+        pollster::block_on(Self::with_options_async(options))
+    }
+
+    /// [`with_options`](Self::with_options) for any executor.
+    ///
+    /// # Errors
+    /// As for [`with_options`](Self::with_options).
+    pub async fn with_options_async(options: &Options) -> Result<Self> {
+        Self::on(Arc::new(Device::open(options).await?), options)
+    }
+
+    pub(crate) fn on(device: Arc<Device>, options: &Options) -> Result<Self> {
+        Ok(Self { target: Arc::new(Target::new(&device.adapter, options)?), device })
+    }
+
+    /// The same device and caches under other options. [`Options::adapter`] is not looked at, and a
+    /// device that was opened as portable stays so.
+    ///
+    /// # Errors
+    /// [`Error::Input`](crate::Error::Input) if a limit is too low;
+    /// [`Error::Unsupported`](crate::Error::Unsupported) if a tuning parameter does not suit the adapter.
+    pub fn reconfigured(&self, options: &Options) -> Result<Self> {
+        Self::on(Arc::clone(&self.device), options)
+    }
+
+    /// Every adapter that could be opened, the fastest class first.
+    pub fn adapters() -> Vec<Adapter> {
+        pollster::block_on(adapters())
+    }
+
+    /// The adapter in use, within the limits that the options set.
+    pub fn adapter(&self) -> &Adapter {
+        &self.target.adapter
+    }
+
+    /// The options in force.
+    pub fn options(&self) -> &Options {
+        &self.target.options
+    }
+
+    /// Every kernel parameter in force: the preset, under the saved ones, under those in the options.
+    pub fn tuning(&self) -> Tuning {
+        self.target.knobs.to_tuning()
+    }
+
+    /// Saves parameters for later runs on this adapter, driver and release, in place of any saved before.
+    /// They go in the folder `KRONWAVE_CACHE`, or else in the user's cache folder; this returns the file.
+    ///
+    /// # Errors
+    /// [`Error::Unsupported`](crate::Error::Unsupported) if one does not suit the adapter;
+    /// [`Error::Io`](crate::Error::Io) if the file cannot be written.
+    pub fn save_tuning(&self, tuning: &Tuning) -> Result<PathBuf> {
+        self.target.knobs.with(tuning, self.adapter())?;
+        save_tuning(self.adapter(), tuning)
+    }
+
+    /// An empty pipeline in a ring.
+    pub fn plan<'a, R: Ring>(&self, ring: R) -> Plan<'a, R> {
+        Plan::new(self, ring)
+    }
+
+    pub(crate) fn device(&self) -> &Arc<Device> {
+        &self.device
+    }
+
+    pub(crate) fn target(&self) -> &Target {
+        &self.target
+    }
+}
+
+impl fmt::Debug for Gpu {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Gpu").field("adapter", self.adapter()).finish_non_exhaustive()
+    }
+}

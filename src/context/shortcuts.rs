@@ -1,0 +1,104 @@
+//! One-line forms of the main operations on floats. Each is a [`Plan`] of one operation.
+
+use ndarray::{ArrayD, ArrayRef, ArrayViewD, Dimension};
+
+use crate::{Float, Gpu, Integer, Plan, Result, Value};
+
+impl Gpu {
+    fn once<'a, T: Float, const N: usize>(
+        &self,
+        arrays: [ArrayViewD<'a, T>; N],
+        operation: impl FnOnce(&mut Plan<'a, T::Ring>, &[Value]) -> Result<Value>,
+    ) -> Result<ArrayD<T>> {
+        let mut plan = self.plan(T::Ring::default());
+        let inputs: Vec<Value> = arrays.into_iter().map(|array| plan.input(array)).collect::<Result<_>>()?;
+        let result = operation(&mut plan, &inputs)?;
+        plan.run([result]).map(|[array]| array)
+    }
+
+    /// [`Plan::matmul`] on host arrays.
+    ///
+    /// # Errors
+    /// Those of [`Plan::matmul`] and [`Plan::run`].
+    pub fn matmul<T: Float>(
+        &self,
+        a: &ArrayRef<T, impl Dimension>,
+        b: &ArrayRef<T, impl Dimension>,
+    ) -> Result<ArrayD<T>> {
+        self.once([a.view().into_dyn(), b.view().into_dyn()], |plan, x| plan.matmul(x[0], x[1]))
+    }
+
+    /// [`Plan::kron`] on host arrays.
+    ///
+    /// # Errors
+    /// Those of [`Plan::kron`] and [`Plan::run`].
+    pub fn kron<T: Float>(
+        &self,
+        a: &ArrayRef<T, impl Dimension>,
+        b: &ArrayRef<T, impl Dimension>,
+    ) -> Result<ArrayD<T>> {
+        self.once([a.view().into_dyn(), b.view().into_dyn()], |plan, x| plan.kron(x[0], x[1]))
+    }
+
+    /// [`Plan::kron_sum`] on host arrays.
+    ///
+    /// # Errors
+    /// Those of [`Plan::kron_sum`] and [`Plan::run`].
+    pub fn kron_sum<T: Float>(
+        &self,
+        a: &ArrayRef<T, impl Dimension>,
+        b: &ArrayRef<T, impl Dimension>,
+        terms: impl Into<Integer>,
+    ) -> Result<ArrayD<T>> {
+        self.once([a.view().into_dyn(), b.view().into_dyn()], |plan, x| plan.kron_sum(x[0], x[1], terms))
+    }
+
+    /// [`Plan::power`] on a host array.
+    ///
+    /// # Errors
+    /// Those of [`Plan::power`] and [`Plan::run`].
+    pub fn power<T: Float>(&self, a: &ArrayRef<T, impl Dimension>, exponent: impl Into<Integer>) -> Result<ArrayD<T>> {
+        self.once([a.view().into_dyn()], |plan, x| plan.power(x[0], exponent))
+    }
+
+    /// [`Plan::iterate`] on host arrays, with no skip.
+    ///
+    /// # Errors
+    /// Those of [`Plan::iterate`] and [`Plan::run`].
+    pub fn iterate<T: Float>(
+        &self,
+        m: &ArrayRef<T, impl Dimension>,
+        v: &ArrayRef<T, impl Dimension>,
+        steps: usize,
+    ) -> Result<ArrayD<T>> {
+        self.once([m.view().into_dyn(), v.view().into_dyn()], |plan, x| plan.iterate(x[0], x[1], steps, 0))
+    }
+
+    /// [`Plan::inverse`] on a host array.
+    ///
+    /// # Errors
+    /// Those of [`Plan::inverse`] and [`Plan::run`].
+    pub fn inverse<T: Float>(&self, a: &ArrayRef<T, impl Dimension>) -> Result<ArrayD<T>> {
+        self.once([a.view().into_dyn()], |plan, x| plan.inverse(x[0]))
+    }
+
+    /// [`Plan::solve`] on host arrays.
+    ///
+    /// # Errors
+    /// Those of [`Plan::solve`] and [`Plan::run`].
+    pub fn solve<T: Float>(
+        &self,
+        a: &ArrayRef<T, impl Dimension>,
+        b: &ArrayRef<T, impl Dimension>,
+    ) -> Result<ArrayD<T>> {
+        self.once([a.view().into_dyn(), b.view().into_dyn()], |plan, x| plan.solve(x[0], x[1]))
+    }
+
+    /// [`Plan::det`] on a host array.
+    ///
+    /// # Errors
+    /// Those of [`Plan::det`] and [`Plan::run`].
+    pub fn det<T: Float>(&self, a: &ArrayRef<T, impl Dimension>) -> Result<ArrayD<T>> {
+        self.once([a.view().into_dyn()], |plan, x| plan.det(x[0]))
+    }
+}

@@ -1,0 +1,199 @@
+//! Records a whole program into one encoder and one pass, submits it once and waits once.
+
+use std::ops::Range;
+use std::time::Instant;
+
+use futures_intrusive::channel::shared::oneshot_channel;
+use wgpu::{BufferUsages, MapMode};
+
+use super::staging::Mapping;
+use super::transfer::{Chunk, INLINE};
+use super::{Device, Executable, Span, Uploads, failure};
+use crate::report::elapsed_ms;
+use crate::{KernelStats, Result, Stats};
+
+/// Who waits for the device.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Wait {
+    /// The calling thread, which saves a hand-over for callers that block anyway.
+    Here,
+    /// A thread of its own, so that the future stays pending meanwhile.
+    Elsewhere,
+}
+
+pub(super) enum Submission {
+    Dispatches,
+    Transfer,
+}
+
+/// The results that came back with a run, in staging buffers; none if they are too large for that.
+#[derive(Default)]
+pub(crate) struct Fetched(Vec<Vec<(wgpu::Buffer, u64)>>);
+
+impl Device {
+    /// The only `submit`.
+    pub(super) fn submit<T>(
+        &self,
+        kind: Submission,
+        stats: &mut Stats,
+        record: impl FnOnce(&mut wgpu::CommandEncoder) -> T,
+    ) -> Result<T> {
+        let (recorded, index) = self.guarded(0, || {
+            let mut encoder = self.encoder();
+            (record(&mut encoder), self.queue.submit([encoder.finish()]))
+        })?;
+        index.ok_or_else(|| failure("it refused a submission"))?;
+        match kind {
+            Submission::Dispatches => stats.submissions += 1,
+            Submission::Transfer => stats.transfer_submissions += 1,
+        }
+        Ok(recorded)
+    }
+
+    /// Waits until all that was submitted is done.
+    pub(super) async fn finish(&self, wait: Wait) -> Result<()> {
+        // wgpu's own `poll` panics on a lost device, where the core's returns an error.
+        let core = self.device.as_core().ok_or_else(|| failure("it is not a native device"))?;
+        let poll = move || core.poll(wgpu::wgt::PollType::wait_indefinitely()).map(drop).map_err(failure);
+        if wait == Wait::Here {
+            return poll();
+        }
+        let (sender, done) = oneshot_channel();
+        std::thread::Builder::new().spawn(move || drop(sender.send(poll()))).map_err(failure)?;
+        done.receive().await.unwrap_or_else(|| Err(failure("the thread that waited for it ended")))
+    }
+
+    /// Runs a program after the pending uploads, and returns its status words.
+    pub async fn run(
+        &self,
+        program: &mut Executable,
+        uploads: &mut Uploads,
+        wanted: &[Span],
+        wait: Wait,
+        stats: &mut Stats,
+    ) -> Result<(Vec<u32>, Fetched)> {
+        let status_bytes = program.status.size();
+        let bytes = status_bytes + program.clock.as_ref().map_or(0, |clock| 8 * u64::from(clock.marks));
+        let readback = match program.readback.take() {
+            Some(buffer) => buffer,
+            None => self.create_buffer(bytes, BufferUsages::MAP_READ | BufferUsages::COPY_DST, false)?,
+        };
+        let wanted = if wanted.iter().map(|span| span.bytes).sum::<u64>() <= INLINE { wanted } else { &[] };
+        let stage = |chunk: Chunk| Ok((self.staging_buffer(chunk.bytes, MapMode::Read)?, chunk));
+        let staged: Vec<Vec<_>> =
+            wanted.iter().map(|span| span.chunks().map(stage).collect()).collect::<Result<_>>()?;
+
+        let (mut sent, mut first, mut submitted) = (Vec::new(), 0, Instant::now());
+        let mut fetching = None;
+        for &end in &program.submissions {
+            self.submit(Submission::Dispatches, stats, |encoder| {
+                sent.extend(std::mem::take(uploads).record(encoder));
+                program.record(encoder, first..end);
+                if end == program.steps.len() {
+                    let mut fetch = |(staging, chunk): &(wgpu::Buffer, Chunk)| {
+                        (Self::fetch(chunk, staging.clone(), encoder), chunk.bytes)
+                    };
+                    let results: Vec<Vec<_>> =
+                        staged.iter().map(|span| span.iter().map(&mut fetch).collect()).collect();
+                    // The status goes last, so that a fresh seal vouches for the copies too.
+                    program.clock.iter().for_each(|clock| clock.resolve(encoder, &readback, status_bytes));
+                    encoder.copy_buffer_to_buffer(&program.status, 0, &readback, 0, status_bytes);
+                    fetching = Some((results, Mapping::after(encoder, readback.clone(), MapMode::Read)));
+                }
+                submitted = if first == 0 { Instant::now() } else { submitted };
+            })?;
+            self.finish(wait).await?;
+            first = end;
+        }
+        let wall_ms = elapsed_ms(submitted);
+        let (results, status) = fetching.ok_or_else(|| failure("the program is empty"))?;
+        status.mapped().await?;
+        let mut words: Vec<u32> = bytemuck::pod_collect_to_vec(&readback.get_mapped_range(..).map_err(failure)?);
+        self.guarded(0, || readback.unmap())?;
+        program.readback = Some(readback);
+        if words[0].wrapping_sub(program.sealed) as i32 <= 0 {
+            return Err(failure(
+                "the driver cut the run short; bound the work in a submission if a display uses this adapter",
+            ));
+        }
+        program.sealed = words[0];
+        let ticks: Vec<u64> = bytemuck::pod_collect_to_vec(&words.split_off(status_bytes as usize / 4));
+        program.count(&ticks, f64::from(self.queue.get_timestamp_period()) / 1e6, wall_ms, stats);
+
+        for mapping in sent {
+            self.staging.give_back(mapping.mapped().await?, MapMode::Write);
+        }
+        let mut fetched = Fetched::default();
+        for span in results {
+            let mut chunks = Vec::new();
+            for (mapping, bytes) in span {
+                chunks.push((mapping.mapped().await?, bytes));
+            }
+            fetched.0.push(chunks);
+        }
+        Ok((words, fetched))
+    }
+
+    /// Hands each wanted result to `sink`, in order and in parts, with its index.
+    pub async fn deliver(
+        &self,
+        wanted: &[Span],
+        fetched: Fetched,
+        wait: Wait,
+        stats: &mut Stats,
+        mut sink: impl FnMut(usize, &[u8]) -> Result<()>,
+    ) -> Result<()> {
+        let start = Instant::now();
+        let mut fetched = fetched.0.into_iter();
+        for (index, span) in wanted.iter().enumerate() {
+            let mut sink = |bytes: &[u8]| sink(index, bytes);
+            match fetched.next() {
+                Some(chunks) => {
+                    chunks.into_iter().try_for_each(|(staging, bytes)| self.drain(staging, bytes, &mut sink))?
+                }
+                None => self.download(span, wait, stats, sink).await?,
+            }
+        }
+        stats.download_ms += elapsed_ms(start);
+        Ok(())
+    }
+}
+
+impl Executable {
+    /// Records some of the steps as one pass. Before the first, the status is cleared.
+    pub(super) fn record(&self, encoder: &mut wgpu::CommandEncoder, steps: Range<usize>) {
+        if steps.start == 0 {
+            encoder.clear_buffer(&self.status, 4, None);
+        }
+        let timestamp_writes =
+            self.clock.as_ref().and_then(|clock| clock.pass_marks(steps.start == 0, steps.end == self.steps.len()));
+        let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor { label: None, timestamp_writes });
+        for step in &self.steps[steps] {
+            pass.set_pipeline(&step.pipeline.pipeline);
+            pass.set_bind_group(0, &step.bindings, &[]);
+            if step.pipeline.immediates {
+                pass.set_immediates(0, bytemuck::cast_slice(&step.params));
+            }
+            pass.dispatch_workgroups(step.grid[0], step.grid[1], step.grid[2]);
+            if let (Some(clock), Some(mark)) = (&self.clock, step.mark) {
+                clock.mark(&mut pass, mark);
+            }
+        }
+    }
+
+    fn count(&self, ticks: &[u64], tick_ms: f64, wall_ms: f64, stats: &mut Stats) {
+        let between = |from: usize, to: usize| Some(ticks.get(to)?.checked_sub(*ticks.get(from)?)? as f64 * tick_ms);
+        stats.dispatches += self.steps.len() as u64;
+        stats.device_ms += between(0, 1).unwrap_or(wall_ms);
+        let mut previous = 0;
+        for run in self.steps.split_inclusive(|step| step.mark.is_some()).filter(|_| self.profile) {
+            let mark = run[run.len() - 1].mark.unwrap_or(1) as usize;
+            stats.count_kernel(KernelStats {
+                kernel: run[0].kernel,
+                dispatches: run.len() as u64,
+                device_ms: between(previous, mark),
+            });
+            previous = mark;
+        }
+    }
+}

@@ -1,0 +1,83 @@
+//! The device: the only module that names wgpu. It runs programs and knows no algorithm.
+
+mod adapters;
+mod clock;
+mod dispatcher;
+mod executable;
+mod pipelines;
+mod pool;
+mod staging;
+mod transfer;
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+pub(crate) use adapters::adapters;
+pub(crate) use dispatcher::Wait;
+pub(crate) use executable::Executable;
+pub(crate) use pool::Block;
+pub(crate) use transfer::{Span, Uploads, copy_in_parallel};
+
+use crate::program::Variant;
+use crate::settings::Adapter;
+use crate::{Error, Result};
+
+/// An open device, with its caches. Any number of threads may use it.
+pub(crate) struct Device {
+    pub adapter: Adapter,
+    device: wgpu::Device,
+    queue: wgpu::Queue,
+    pipelines: Mutex<HashMap<Arc<Variant>, Arc<pipelines::Pipeline>>>,
+    pool: Arc<pool::Pool>,
+    staging: staging::Staging,
+}
+
+/// No update of these caches can be left half done, so a poisoned lock is still good.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn failure(cause: impl std::fmt::Display) -> Error {
+    Error::Device(cause.to_string())
+}
+
+impl Device {
+    fn new(adapter: Adapter, device: wgpu::Device, queue: wgpu::Queue) -> Self {
+        Self {
+            adapter,
+            device,
+            queue,
+            pipelines: Mutex::default(),
+            pool: Arc::default(),
+            staging: staging::Staging::default(),
+        }
+    }
+
+    /// Makes wgpu calls, and turns what they would panic over into an error. `bytes` is what they allocate.
+    fn guarded<T>(&self, bytes: u64, calls: impl FnOnce() -> T) -> Result<T> {
+        use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};
+        let scopes = [Internal, Validation, OutOfMemory].map(|filter| self.device.push_error_scope(filter));
+        let result = calls();
+        // Scopes must be popped in reverse, and are ready at once on native back ends.
+        let errors: Vec<_> = scopes.into_iter().rev().filter_map(|scope| pollster::block_on(scope.pop())).collect();
+        if self.device.as_core().is_some_and(|core| !core.is_valid()) {
+            return Err(failure(
+                "it was lost; open a new one, and bound the work in a submission if a display uses it",
+            ));
+        }
+        match errors.into_iter().next() {
+            None => Ok(result),
+            Some(wgpu::Error::OutOfMemory { .. }) => Err(Error::OutOfMemory { needed: bytes.into() }),
+            Some(error) => Err(failure(error)),
+        }
+    }
+
+    fn create_buffer(&self, bytes: u64, usage: wgpu::BufferUsages, mapped_at_creation: bool) -> Result<wgpu::Buffer> {
+        let descriptor = wgpu::BufferDescriptor { label: None, size: bytes, usage, mapped_at_creation };
+        self.guarded(bytes, || self.device.create_buffer(&descriptor))
+    }
+
+    fn encoder(&self) -> wgpu::CommandEncoder {
+        self.device.create_command_encoder(&wgpu::CommandEncoderDescriptor::default())
+    }
+}

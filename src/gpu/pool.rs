@@ -1,0 +1,80 @@
+//! Keeps device buffers for reuse: wgpu clears each new one, and large ones are slow to allocate.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex};
+
+use wgpu::BufferUsages;
+
+use super::{Device, lock};
+use crate::{Error, Result};
+
+/// The most idle buffers that are kept.
+const MAX_IDLE: usize = 256;
+
+/// The buffers that no plan holds, oldest first.
+#[derive(Debug, Default)]
+pub(super) struct Pool(Mutex<VecDeque<wgpu::Buffer>>);
+
+/// A device buffer, which goes back to its pool when it is dropped.
+#[derive(Debug)]
+pub(crate) struct Block {
+    pub(super) buffer: wgpu::Buffer,
+    pub(super) pool: Option<Arc<Pool>>,
+}
+
+impl Drop for Block {
+    fn drop(&mut self) {
+        if let Some(pool) = &self.pool {
+            let mut idle = lock(&pool.0);
+            idle.push_back(self.buffer.clone());
+            if idle.len() > MAX_IDLE {
+                idle.pop_front();
+            }
+        }
+    }
+}
+
+impl Device {
+    /// Buffers of at least these sizes, with undefined contents. Idle buffers are freed as far as they
+    /// and these together would pass `budget`.
+    pub fn allocate(&self, sizes: &[u64], budget: u64) -> Result<Vec<Arc<Block>>> {
+        let mut idle = lock(&self.pool.0);
+        let mut reuse = |&bytes: &u64| {
+            let fitting =
+                idle.iter().enumerate().filter(|(_, buffer)| (bytes..=bytes + bytes / 16).contains(&buffer.size()));
+            let best = fitting.min_by_key(|(_, buffer)| buffer.size()).map(|(index, _)| index);
+            best.and_then(|index| idle.remove(index))
+        };
+        let reused: Vec<Option<wgpu::Buffer>> = sizes.iter().map(&mut reuse).collect();
+        let spare = budget.saturating_sub(sizes.iter().sum()).min(budget / 8);
+        let mut freed = false;
+        while reused.contains(&None) && idle.iter().map(wgpu::Buffer::size).sum::<u64>() > spare {
+            freed |= idle.pop_front().is_some();
+        }
+        drop(idle);
+        if freed {
+            self.collect_garbage();
+        }
+
+        let usage = BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST;
+        let create = |bytes: u64| match self.create_buffer(bytes, usage, false) {
+            Err(Error::OutOfMemory { .. }) => {
+                lock(&self.pool.0).clear();
+                self.collect_garbage();
+                self.create_buffer(bytes, usage, false)
+            }
+            other => other,
+        };
+        let block = |buffer| Arc::new(Block { buffer, pool: Some(Arc::clone(&self.pool)) });
+        reused
+            .into_iter()
+            .zip(sizes)
+            .map(|(reused, &bytes)| reused.map_or_else(|| create(bytes), Ok).map(block))
+            .collect()
+    }
+
+    /// wgpu frees a dropped buffer only when the device is polled. A failure here shows in the next call.
+    fn collect_garbage(&self) {
+        let _ = self.device.as_core().map(|core| core.poll(wgpu::wgt::PollType::Poll));
+    }
+}

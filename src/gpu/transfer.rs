@@ -1,0 +1,171 @@
+//! Moves arrays between host and device. Up to 64 MiB ride in the pipeline's own submission; more
+//! streams through copy-only ones, with the host filling one staging buffer while the bus drains another.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use rayon::prelude::*;
+use wgpu::MapMode;
+
+use super::dispatcher::Submission;
+use super::staging::{CHUNK, Mapping};
+use super::{Block, Device, Wait, failure};
+use crate::report::elapsed_ms;
+use crate::{Result, Stats};
+
+/// The most bytes in each direction that go with the dispatches.
+pub(super) const INLINE: u64 = 64 << 20;
+
+/// One thread cannot fill the bus, so copies are shared out in parts of this size.
+const PART: usize = 1 << 20;
+
+/// An array on the device: the first bytes of each of some buffers.
+#[derive(Clone, Debug)]
+pub(crate) struct Span {
+    pub blocks: Vec<Arc<Block>>,
+    /// The bytes in each buffer but the last.
+    pub segment: u64,
+    pub bytes: u64,
+}
+
+/// A range of a device buffer that fits one staging buffer.
+#[derive(Clone)]
+pub(super) struct Chunk {
+    buffer: wgpu::Buffer,
+    offset: u64,
+    pub bytes: u64,
+}
+
+/// Inputs that wait in staging buffers for the next run.
+#[derive(Default)]
+pub(crate) struct Uploads(Vec<(wgpu::Buffer, Chunk)>);
+
+impl Span {
+    pub(super) fn chunks(&self) -> impl Iterator<Item = Chunk> + Send {
+        (0..).zip(&self.blocks).flat_map(|(index, block): (u64, _)| {
+            let end = self.segment.min(self.bytes - index * self.segment);
+            (0..end).step_by(CHUNK as usize).map(move |offset| Chunk {
+                buffer: block.buffer.clone(),
+                offset,
+                bytes: CHUNK.min(end - offset),
+            })
+        })
+    }
+}
+
+impl Uploads {
+    /// Records the copies, and the mappings that make the staging buffers ready for reuse.
+    pub(super) fn record(self, encoder: &mut wgpu::CommandEncoder) -> Vec<Mapping> {
+        let record = |(staging, chunk): (wgpu::Buffer, Chunk)| {
+            encoder.copy_buffer_to_buffer(&staging, 0, &chunk.buffer, chunk.offset, chunk.bytes);
+            Mapping::after(encoder, staging, MapMode::Write)
+        };
+        self.0.into_iter().map(record).collect()
+    }
+}
+
+/// `target.copy_from_slice(source)`, by several threads if it is long.
+pub(crate) fn copy_in_parallel(target: &mut [u8], source: &[u8]) {
+    if source.len() <= PART {
+        return target.copy_from_slice(source);
+    }
+    target.par_chunks_mut(PART).zip(source.par_chunks(PART)).for_each(|(to, from)| to.copy_from_slice(from));
+}
+
+impl Device {
+    /// Sends `data` to `span`, now if it is large, and else with the run that takes `pending`.
+    pub async fn upload(
+        &self,
+        data: &[u8],
+        span: &Span,
+        pending: &mut Uploads,
+        wait: Wait,
+        stats: &mut Stats,
+    ) -> Result<()> {
+        let start = Instant::now();
+        pending.0.retain(|(_, chunk)| span.blocks.iter().all(|block| block.buffer != chunk.buffer));
+        let streamed = pending.0.iter().map(|(_, chunk)| chunk.bytes).sum::<u64>() + span.bytes > INLINE;
+        let mut in_flight = Vec::new();
+        let mut rest = data;
+        for chunk in span.chunks() {
+            let part;
+            (part, rest) = rest.split_at(chunk.bytes as usize);
+            let staged = (self.stage(part)?, chunk);
+            if streamed {
+                self.reclaim(std::mem::take(&mut in_flight), wait).await?;
+                in_flight =
+                    self.submit(Submission::Transfer, stats, |encoder| Uploads(vec![staged]).record(encoder))?;
+            } else {
+                pending.0.push(staged);
+            }
+        }
+        self.reclaim(in_flight, wait).await?;
+        stats.upload_ms += elapsed_ms(start);
+        Ok(())
+    }
+
+    fn stage(&self, data: &[u8]) -> Result<wgpu::Buffer> {
+        let staging = self.staging_buffer(data.len() as u64, MapMode::Write)?;
+        let mut view = staging.get_mapped_range_mut(..).map_err(failure)?;
+        let mut rest = view.slice(..data.len());
+        if data.len() <= PART {
+            rest.copy_from_slice(data);
+        } else {
+            let parts: Vec<_> =
+                data.chunks(PART).filter_map(|part| Some((rest.split_off(..part.len())?, part))).collect();
+            parts.into_par_iter().for_each(|(mut to, from)| to.copy_from_slice(from));
+        }
+        drop(view);
+        self.guarded(0, || staging.unmap())?;
+        Ok(staging)
+    }
+
+    /// Waits for uploads, and keeps their staging buffers.
+    pub(super) async fn reclaim(&self, mappings: Vec<Mapping>, wait: Wait) -> Result<()> {
+        if !mappings.is_empty() {
+            self.finish(wait).await?;
+        }
+        for mapping in mappings {
+            self.staging.give_back(mapping.mapped().await?, MapMode::Write);
+        }
+        Ok(())
+    }
+
+    /// Records the copy of a chunk into a staging buffer, and the mapping of that.
+    pub(super) fn fetch(chunk: &Chunk, staging: wgpu::Buffer, encoder: &mut wgpu::CommandEncoder) -> Mapping {
+        encoder.copy_buffer_to_buffer(&chunk.buffer, chunk.offset, &staging, 0, chunk.bytes);
+        Mapping::after(encoder, staging, MapMode::Read)
+    }
+
+    /// Hands the first bytes of a mapped staging buffer to `sink`, and keeps the buffer.
+    pub(super) fn drain(
+        &self,
+        staging: wgpu::Buffer,
+        bytes: u64,
+        sink: &mut impl FnMut(&[u8]) -> Result<()>,
+    ) -> Result<()> {
+        sink(&staging.get_mapped_range(..).map_err(failure)?[..bytes as usize])?;
+        self.guarded(0, || staging.unmap())?;
+        self.staging.give_back(staging, MapMode::Read);
+        Ok(())
+    }
+
+    /// Streams an array to `sink`, in order.
+    pub async fn download(
+        &self,
+        span: &Span,
+        wait: Wait,
+        stats: &mut Stats,
+        mut sink: impl FnMut(&[u8]) -> Result<()>,
+    ) -> Result<()> {
+        let mut arrived: Option<(wgpu::Buffer, u64)> = None;
+        for chunk in span.chunks() {
+            let staging = self.staging_buffer(chunk.bytes, MapMode::Read)?;
+            let mapping = self.submit(Submission::Transfer, stats, |encoder| Self::fetch(&chunk, staging, encoder))?;
+            arrived.take().map_or(Ok(()), |(staging, bytes)| self.drain(staging, bytes, &mut sink))?;
+            self.finish(wait).await?;
+            arrived = Some((mapping.mapped().await?, chunk.bytes));
+        }
+        arrived.map_or(Ok(()), |(staging, bytes)| self.drain(staging, bytes, &mut sink))
+    }
+}

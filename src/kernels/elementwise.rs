@@ -1,0 +1,93 @@
+//! `elementwise.wgsl`: formulas, copies and fills.
+
+use super::launch::{Launch, TRAFFIC, weight};
+use super::pieces::{Piece, Space};
+use super::tensor::collapse;
+use super::{Formula, Recorder, Tensor, Term, params};
+use crate::Result;
+use crate::ring::Arith;
+
+params!(Params { extent: [u32; 4], offsets: [u32; 8], strides: [[u32; 4]; 7], constants: [[u32; 2]; 16] });
+
+/// Copies a tensor, broadcast and converted between float types as `result` needs.
+pub(crate) fn copy(recorder: &mut Recorder, source: &Tensor, result: &Tensor) -> Result<()> {
+    elementwise(recorder, &Formula(vec![Term::Operand(0)]), &[source], result)
+}
+
+/// Sets every entry to these bits.
+pub(crate) fn fill(recorder: &mut Recorder, result: &Tensor, bits: u64) -> Result<()> {
+    // All moduli share one shader.
+    let result = if result.arith.is_float() { result } else { &result.read_as(Arith::WORDS) };
+    elementwise(recorder, &Formula(vec![Term::Constant(bits)]), &[], result)
+}
+
+/// Computes a formula in the ring of `result`, to whose shape the operands broadcast.
+pub(crate) fn elementwise(
+    recorder: &mut Recorder,
+    formula: &Formula,
+    operands: &[&Tensor],
+    result: &Tensor,
+) -> Result<()> {
+    if result.len() == 0 {
+        return Ok(());
+    }
+    let mut tensors: Vec<Tensor> =
+        operands.iter().chain([&result]).map(|tensor| tensor.broadcast(&result.shape)).collect();
+    for _ in collapse(&mut tensors, result.rank())..4 {
+        tensors.iter_mut().for_each(|tensor| *tensor = tensor.repeat(0, 1));
+    }
+
+    let shape = &tensors[0].shape;
+    let work = TRAFFIC + 8 * weight(result.arith) * formula.0.len() as u64;
+    let mut space = Space::new(shape, &tensors.iter().collect::<Vec<_>>(), work);
+    // The shader has four axes, so the shortest of any others are walked by dispatches.
+    let mut axes: Vec<usize> = (0..shape.len()).collect();
+    axes.sort_by_key(|&axis| std::cmp::Reverse(shape[axis]));
+    space = axes[4..].iter().fold(space, |space, &axis| space.at_most(axis, 1));
+
+    let types: Vec<&str> = operands.iter().map(|operand| operand.arith.name()).collect();
+    let mut launch = Launch::new("elementwise", result.arith).define("formula", formula.body(result.arith));
+    if types.contains(&"f64") {
+        launch = launch.define("f64", true);
+    }
+    launch = launch.define("types", types);
+    space.pieces(recorder)?.iter().try_for_each(|piece| dispatch(recorder, launch.clone(), formula, piece))
+}
+
+fn dispatch(recorder: &mut Recorder, launch: Launch, formula: &Formula, piece: &Piece) -> Result<()> {
+    let axes: Vec<usize> = (0..piece.extent.len()).filter(|&axis| piece.extent[axis] > 1).collect();
+    let mut params = Params { extent: [1; 4], ..Params::default() };
+    for (slot, &axis) in (4 - axes.len()..).zip(&axes) {
+        params.extent[slot] = piece.extent[axis];
+        params
+            .strides
+            .iter_mut()
+            .zip(&piece.operands)
+            .for_each(|(strides, operand)| strides[slot] = operand.strides[axis]);
+    }
+    params.offsets.iter_mut().zip(&piece.operands).for_each(|(offset, operand)| *offset = operand.offset);
+    params
+        .constants
+        .iter_mut()
+        .zip(formula.constants())
+        .for_each(|(words, bits)| *words = [bits as u32, (bits >> 32) as u32]);
+
+    // Small arrays gain nothing from vec4s, and share a shader without them.
+    let last = axes.last().copied().filter(|_| piece.volume() >= 1 << 12);
+    let contiguous: Vec<bool> =
+        piece.operands.iter().map(|o| last.is_some_and(|last| o.is_wide(last, piece.extent[last]))).collect();
+    let operands = contiguous.len() - 1;
+    let wide = contiguous[operands] && (0..operands).all(|index| contiguous[index] || params.strides[index][3] == 0);
+    let [threads, items] = recorder.target.knobs.elementwise;
+    // A long formula is not repeated for several items, which would only slow its compile.
+    let items = if formula.0.len() > 16 { 1 } else { items };
+    let launch = launch
+        .define("wide", wide)
+        .define("vectors", contiguous[..operands].iter().map(|&contiguous| wide && contiguous).collect::<Vec<_>>())
+        .define("rank", if axes.len() <= 1 { 1 } else { 4 })
+        .define("threads", threads)
+        .define("items", items)
+        .bind(&piece.operands, 1);
+    let groups = piece.volume().div_ceil(u64::from(threads * items) * if wide { 4 } else { 1 });
+    recorder.dispatch(launch, &params, groups, piece.work)
+}

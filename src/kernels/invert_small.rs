@@ -1,0 +1,51 @@
+//! `invert_small.wgsl`: inverses in registers.
+
+use super::launch::{Launch, TRAFFIC, weight};
+use super::pieces::Space;
+use super::{Recorder, Tensor, Verdict, params};
+use crate::Result;
+use crate::ring::Arith;
+
+params!(Params { order, batch, a, out, verdict, refused, first_bit });
+
+/// The words of matrix that a thread can keep in registers.
+const THREAD_WORDS: u64 = 192;
+
+/// The size class of an order, and the columns that every order of that class has.
+fn size_class(order: u64) -> (u64, u64) {
+    let step = if order <= 16 { 4 } else { 8 };
+    (order.next_multiple_of(step), order.next_multiple_of(step) - step + 1)
+}
+
+pub(crate) fn fits_registers(recorder: &Recorder, arith: Arith, order: u64) -> bool {
+    let target = recorder.target;
+    order <= target.knobs.registers[0].into()
+        && size_class(order).0 * arith.bytes() / 4 <= THREAD_WORDS
+        && 2 * order * order * arith.bytes() <= target.adapter.max_binding
+}
+
+/// Inverts dense [batch, n, n] matrices, which [`fits_registers`] allows.
+pub(crate) fn invert_small(recorder: &mut Recorder, a: &Tensor, out: &Tensor, verdict: Verdict) -> Result<()> {
+    let (batch, order, _) = a.matrices();
+    let (width, surely) = size_class(order);
+    let row_words = width * a.arith.bytes() / 4;
+    let held = u64::from(recorder.target.knobs.registers[1]).min(1 << (THREAD_WORDS / row_words).ilog2());
+    let lanes = width / held;
+    let teams = if lanes <= 16 { 64 / lanes } else { 1 };
+    for piece in Space::new(batch, &[a, out], order * order * (order * weight(a.arith) + TRAFFIC)).pieces(recorder)? {
+        let (verdict, refused, first_bit) = verdict.words(piece.start[0]);
+        let [a_offset, out] = [0, 1].map(|index| piece.operands[index].offset);
+        let params =
+            Params { order: order as u32, batch: piece.extent[0], a: a_offset, out, verdict, refused, first_bit };
+        let launch = Launch::new("invert_small", a.arith)
+            .pivoting()
+            .define("width", width)
+            .define("surely", surely)
+            .define("held", held)
+            .define("lanes", lanes)
+            .define("teams", teams)
+            .bind(&piece.operands, 1);
+        recorder.dispatch(launch, &params, piece.volume().div_ceil(teams), piece.work)?;
+    }
+    Ok(())
+}

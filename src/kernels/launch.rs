@@ -1,0 +1,102 @@
+//! One dispatch in the making: a kernel's compile-time choices, and its ring's.
+
+use super::pieces::Bound;
+use crate::program::{Define, Fields, Window};
+use crate::ring::Arith;
+use crate::settings::Adapter;
+
+/// A struct that the `params!` macro declared.
+pub(super) trait Parameters: bytemuck::Pod {
+    const FIELDS: Fields;
+}
+
+/// What [`Recorder::dispatch`](super::Recorder::dispatch) needs besides parameters and a grid.
+#[derive(Clone)]
+pub(super) struct Launch {
+    pub kernel: &'static str,
+    pub arith: Arith,
+    pub defines: Vec<(&'static str, Define)>,
+    pub reads: Vec<Window>,
+    pub writes: Vec<Window>,
+    depth: u64,
+}
+
+impl Launch {
+    pub fn new(kernel: &'static str, arith: Arith) -> Self {
+        Self { kernel, arith, defines: Vec::new(), reads: Vec::new(), writes: Vec::new(), depth: 0 }
+    }
+
+    pub fn define(mut self, name: &'static str, value: impl Into<Define>) -> Self {
+        self.defines.push((name, value.into()));
+        self
+    }
+
+    /// The most products that the kernel adds up before it reduces.
+    pub fn depth(mut self, depth: u64) -> Self {
+        self.depth = depth;
+        self
+    }
+
+    /// For kernels that choose or divide by pivots.
+    pub fn pivoting(self) -> Self {
+        let prime_power = matches!(self.arith, Arith::Mod(ring) if !ring.is_prime());
+        self.define("prime_power", prime_power)
+    }
+
+    /// The operands in the order of the shader's bindings; the last `written` are `read_write`.
+    pub fn bind(mut self, operands: &[Bound], written: usize) -> Self {
+        let (reads, writes) = operands.split_at(operands.len() - written);
+        self.reads.extend(reads.iter().map(|operand| operand.window));
+        self.writes.extend(writes.iter().map(|operand| operand.window));
+        self
+    }
+
+    /// What the ring's prelude needs at compile time.
+    pub fn ring_defines(&self, adapter: &Adapter) -> Vec<(&'static str, Define)> {
+        let Arith::Mod(ring) = self.arith else {
+            return vec![("ring", self.arith.name().into())];
+        };
+        let masked = ring.modulus().is_power_of_two();
+        vec![
+            ("ring", "modular".into()),
+            ("masked", masked.into()),
+            ("small", (!masked && ring.modulus() <= 1 << 16).into()),
+            ("words", sum_words(self.arith, self.depth).into()),
+            ("int64", adapter.int64.into()),
+        ]
+    }
+
+    /// The last five words of the shaders' `Step`.
+    pub fn ring_words(&self) -> [u32; 5] {
+        let Arith::Mod(ring) = self.arith else {
+            return [0; 5];
+        };
+        let modulus = ring.modulus();
+        let divisor = modulus << (modulus as u32).leading_zeros().min(31);
+        [
+            modulus as u32,
+            ((1 << 32) / modulus) as u32,
+            (u64::MAX / divisor) as u32,
+            ring.prime(),
+            ring.inverting_exponent(),
+        ]
+    }
+}
+
+/// The 32-bit words that hold any sum of `depth` products without a reduction.
+pub(super) fn sum_words(arith: Arith, depth: u64) -> u32 {
+    match arith {
+        Arith::Mod(ring) if !ring.modulus().is_power_of_two() => {
+            (u128::from(ring.modulus() - 1).pow(2) * u128::from(depth)).max(1).ilog2() / 32 + 1
+        }
+        _ => arith.bytes() as u32 / 4,
+    }
+}
+
+/// The cost of a multiply-add, in f32 ones, on the slower kind of adapter.
+pub(super) fn weight(arith: Arith) -> u64 {
+    if arith == Arith::F32 { 1 } else { 8 }
+}
+
+/// The cost of moving an entry through memory, in f32 multiply-adds.
+pub(super) const TRAFFIC: u64 = 128;

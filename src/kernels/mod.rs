@@ -1,0 +1,57 @@
+//! One thin wrapper a shader: its parameters, its tile and its grid. Wrappers record steps and never submit.
+
+mod arrange;
+mod book;
+mod determinant;
+mod dot;
+mod elementwise;
+mod formula;
+mod gemm;
+mod invert_small;
+mod jump;
+mod launch;
+mod panel;
+mod peak;
+mod pieces;
+mod probe;
+mod product;
+mod rebalance;
+mod recorder;
+mod status;
+mod tensor;
+mod units;
+
+pub(crate) use arrange::{Form, arrange};
+pub(crate) use book::{Book, Eliminated};
+pub(crate) use determinant::determinant;
+pub(crate) use elementwise::{copy, elementwise, fill};
+pub(crate) use formula::{Formula, Term};
+pub(crate) use invert_small::{fits_registers, invert_small};
+pub(crate) use jump::{Jump, jump};
+pub(crate) use panel::{Panels, extract_leads};
+pub(crate) use peak::{level_value, peak};
+pub(crate) use probe::probe;
+pub(crate) use product::{Mode, folded_product, product};
+pub(crate) use rebalance::rebalance;
+pub(crate) use recorder::Recorder;
+pub(crate) use status::{Check, Verdict};
+pub(crate) use tensor::{Tensor, segment_length};
+
+/// Declares a kernel's parameters: its shader's `Params` after the leading `step`. The names and
+/// offsets are compared with the shader's whenever that is compiled.
+macro_rules! params {
+    ($name:ident { $($field:ident $(: $type:ty)?),* $(,)? }) => {
+        #[repr(C)]
+        #[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]
+        pub(super) struct $name {
+            $(pub $field: params!(@type $($type)?),)*
+        }
+
+        impl $crate::kernels::launch::Parameters for $name {
+            const FIELDS: $crate::program::Fields = &[$((stringify!($field), std::mem::offset_of!($name, $field))),*];
+        }
+    };
+    (@type) => { u32 };
+    (@type $type:ty) => { $type };
+}
+use params;

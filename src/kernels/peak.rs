@@ -1,0 +1,43 @@
+//! `peak.wgsl`: the largest magnitude of each line, as a level.
+
+use super::launch::{Launch, TRAFFIC};
+use super::pieces::Space;
+use super::{Recorder, Tensor, params};
+use crate::Result;
+
+const THREADS: u32 = 256;
+
+params!(Params { batch, lines, length, across, lanes, run, out, out_batch, views: [[u32; 4]; 3], out_line });
+
+/// Raises each word of `out`, which broadcasts to [batch, lines], to the level of the largest entry in
+/// that line of `x`, which is [batch, lines, length]. The entries are first divided by up to two
+/// arrays of levels, which broadcast to `x`.
+pub(crate) fn peak(recorder: &mut Recorder, x: &Tensor, divisors: &[&Tensor], out: &Tensor) -> Result<()> {
+    let mut tensors = vec![x.clone()];
+    tensors.extend(divisors.iter().map(|divisor| divisor.broadcast(&x.shape)));
+    tensors.push(out.broadcast(&x.shape[..2]).repeat(2, x.shape[2]));
+    for piece in Space::new(&x.shape, &tensors.iter().collect::<Vec<_>>(), TRAFFIC).pieces(recorder)? {
+        let [batch, lines, length] = [0, 1, 2].map(|axis| piece.extent[axis]);
+        let across = piece.operands[0].strides[1] == 1;
+        let most_lanes = if across { THREADS / lines.next_power_of_two().min(32) } else { THREADS };
+        let lanes = length.div_ceil(4).next_power_of_two().min(most_lanes);
+        let run = lanes * 8;
+        let out = &piece.operands[divisors.len() + 1];
+        let mut views = [[0; 4]; 3];
+        for (view, operand) in views.iter_mut().zip(&piece.operands) {
+            *view = [operand.offset, operand.strides[0], operand.strides[1], operand.strides[2]];
+        }
+        let (out, out_batch, out_line) = (out.offset, out.strides[0], out.strides[1]);
+        let params =
+            Params { batch, lines, length, across: across.into(), lanes, run, out, out_batch, views, out_line };
+        let launch = Launch::new("peak", x.arith).define("divisors", divisors.len()).bind(&piece.operands, 1);
+        let groups = u64::from((batch * lines).div_ceil(THREADS / lanes)) * u64::from(length.div_ceil(run));
+        recorder.dispatch(launch, &params, groups, piece.work)?;
+    }
+    Ok(())
+}
+
+/// The magnitude that a level stands for.
+pub(crate) fn level_value(level: u32) -> f64 {
+    if level == 0 { 0.0 } else { (1.0 + f64::from(level & 0xffff) / 65536.0) * 2f64.powi((level >> 16) as i32 - 4096) }
+}

@@ -1,0 +1,17 @@
+//! The Kronecker product, as a broadcast multiplication with the factors' axes interleaved.
+
+use crate::Result;
+use crate::kernels::{Formula, Recorder, Tensor, Term, elementwise};
+
+/// `shape` is the result's; the factors may have lower ranks.
+pub(crate) fn kron(recorder: &mut Recorder, a: &Tensor, b: &Tensor, shape: &[u64]) -> Result<Tensor> {
+    let result = recorder.alloc(a.arith, shape)?;
+    let padded = |factor: &Tensor| (factor.rank()..shape.len()).fold(factor.clone(), |factor, _| factor.repeat(0, 1));
+    let (mut a, mut b, mut split) = (padded(a), padded(b), result.clone());
+    for axis in (0..shape.len()).rev() {
+        split = split.split(axis, a.shape[axis], b.shape[axis]);
+        (a, b) = (a.repeat(axis + 1, 1), b.repeat(axis, 1));
+    }
+    elementwise(recorder, &Formula::call("mul", &[Term::Operand(0), Term::Operand(1)]), &[&a, &b], &split)?;
+    Ok(result)
+}

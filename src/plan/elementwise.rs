@@ -1,0 +1,87 @@
+//! The elementwise operations of a [`Plan`]. Operands broadcast as in NumPy, and runs of them fuse.
+
+use super::graph::Op;
+use super::{Plan, Value};
+use crate::ops::broadcast;
+use crate::ring::Ring;
+use crate::{Error, Integer, Result};
+
+impl<R: Ring> Plan<'_, R> {
+    /// A scalar.
+    ///
+    /// # Errors
+    /// None at present; every operation returns a `Result` alike.
+    pub fn constant(&mut self, value: R::Elem) -> Result<Value> {
+        let value = if self.graph.arith.is_float() { value } else { self.ring.of_integer(value.into() as i128) };
+        let words: Vec<u32> = bytemuck::pod_collect_to_vec(&[value]);
+        let bits = words.iter().rev().fold(0, |bits, &word| bits << 32 | u64::from(word));
+        self.graph.add(Op::Constant(bits), &[], Vec::new())
+    }
+
+    /// a + b.
+    ///
+    /// # Errors
+    /// [`Error::Shape`] if the shapes do not broadcast.
+    pub fn add(&mut self, a: Value, b: Value) -> Result<Value> {
+        self.binary("add", a, b)
+    }
+
+    /// a − b.
+    ///
+    /// # Errors
+    /// [`Error::Shape`] if the shapes do not broadcast.
+    pub fn sub(&mut self, a: Value, b: Value) -> Result<Value> {
+        self.binary("sub", a, b)
+    }
+
+    /// a·b, entry by entry.
+    ///
+    /// # Errors
+    /// [`Error::Shape`] if the shapes do not broadcast.
+    pub fn mul(&mut self, a: Value, b: Value) -> Result<Value> {
+        self.binary("mul", a, b)
+    }
+
+    /// a / b, entry by entry. As in IEEE 754, 1/0 is infinity.
+    ///
+    /// # Errors
+    /// [`Error::Shape`] if the shapes do not broadcast; [`Error::Unsupported`] mod m.
+    pub fn div(&mut self, a: Value, b: Value) -> Result<Value> {
+        if !self.graph.arith.is_float() {
+            return Err(Error::Unsupported(
+                "there is no elementwise division mod m; multiply by an inverse instead".into(),
+            ));
+        }
+        self.binary("div", a, b)
+    }
+
+    /// −a.
+    ///
+    /// # Errors
+    /// [`Error::Input`] if the value is another plan's.
+    pub fn neg(&mut self, a: Value) -> Result<Value> {
+        self.graph.add(Op::Call("neg"), &[a], self.graph.shape(a)?)
+    }
+
+    /// Each entry to an integer power.
+    ///
+    /// # Errors
+    /// [`Error::Unsupported`] for a negative exponent mod m.
+    pub fn powi(&mut self, a: Value, exponent: impl Into<Integer>) -> Result<Value> {
+        let exponent = exponent.into();
+        let one = self.constant(self.ring.of_integer(1))?;
+        let mut power = if exponent.bits().next().is_some() { a } else { self.binary("first", one, a)? };
+        for bit in exponent.bits().rev().skip(1) {
+            power = self.mul(power, power)?;
+            power = if bit { self.mul(power, a)? } else { power };
+        }
+        if exponent.is_negative() { self.div(one, power) } else { Ok(power) }
+    }
+
+    pub(super) fn binary(&mut self, function: &'static str, a: Value, b: Value) -> Result<Value> {
+        let shape = broadcast(&self.graph.shape(a)?, &self.graph.shape(b)?);
+        let shape =
+            shape.ok_or_else(|| self.mismatch("an elementwise operation", a, b, "their shapes do not broadcast"))?;
+        self.graph.add(Op::Call(function), &[a, b], shape)
+    }
+}

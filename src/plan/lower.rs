@@ -1,0 +1,162 @@
+//! Turns a graph into a program. No device is needed.
+
+use std::collections::HashMap;
+use std::fmt;
+
+use super::fusion::{Schedule, schedule};
+use super::graph::{Graph, Op, shape_text};
+use crate::error::Bytes;
+use crate::kernels::{Check, Recorder, Tensor, elementwise};
+use crate::ops::{self, Attempt};
+use crate::program::{Placement, Program};
+use crate::ring::Arith;
+use crate::settings::Target;
+use crate::{Error, Result};
+
+/// What a plan would do, from [`Plan::explain`](super::Plan::explain). It displays as a table.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Explanation {
+    /// The inputs and the operations, in order. A fused formula is one stage.
+    pub stages: Vec<Stage>,
+    /// All dispatches.
+    pub dispatches: u64,
+    /// The device memory, in bytes.
+    pub device_bytes: u64,
+}
+
+/// One line of an [`Explanation`].
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Stage {
+    /// The operation, and its label if it has one.
+    pub operation: String,
+    /// The shape of its result.
+    pub shape: Vec<usize>,
+    /// Its kernels, each with its number of dispatches.
+    pub kernels: Vec<(&'static str, u64)>,
+}
+
+impl fmt::Display for Explanation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for stage in &self.stages {
+            let shape = shape_text(&stage.shape.iter().map(|&extent| extent as u64).collect::<Vec<_>>());
+            let kernels: Vec<String> =
+                stage.kernels.iter().map(|(kernel, count)| format!("{kernel} ×{count}")).collect();
+            writeln!(f, "{}", format!("{:<24} {shape:<20} {}", stage.operation, kernels.join(", ")).trim_end())?;
+        }
+        write!(f, "{} dispatches, {} of device memory", self.dispatches, Bytes(self.device_bytes.into()))
+    }
+}
+
+pub(super) struct Lowered {
+    pub program: Program,
+    pub placement: Placement,
+    pub checks: Vec<Check>,
+    /// The input nodes that are needed, with whether each must be finite.
+    pub inputs: Vec<(usize, Tensor, bool)>,
+    pub results: Vec<Tensor>,
+    pub explanation: Explanation,
+}
+
+/// `failed` names a node once for each of its methods that failed in an earlier run.
+pub(super) fn lower(graph: &Graph, results: &[usize], target: &Target, failed: &[usize]) -> Result<Lowered> {
+    if graph.arith == Arith::F64 && !target.adapter.f64 {
+        let reason =
+            if target.options.portable { "portable mode has" } else { &format!("{} has", target.adapter.name) };
+        return Err(Error::Unsupported(format!("{reason} no f64; use f32, or another adapter")));
+    }
+    let schedule = schedule(graph, results);
+    let mut recorder = Recorder::new(target);
+    let mut tensors: HashMap<usize, Tensor> = HashMap::new();
+    let (mut inputs, mut ends) = (Vec::new(), Vec::new());
+    for (index, node) in graph.nodes.iter().enumerate().filter(|&(index, _)| schedule.stored[index]) {
+        // A formula may give infinities, unless a matrix operation is to read them.
+        let watched = !matches!(node.op, Op::Input(_))
+            && !node.op.is_view()
+            && (schedule.strict[index] || !node.op.is_elementwise());
+        let word = if watched && graph.arith.is_float() { recorder.status(1)? } else { 0 };
+        let attempt = Attempt { node: index, failures: failed.iter().filter(|&&node| node == index).count() as u32 };
+        let tensor = recorder.watching(word, |recorder| record(recorder, graph, &schedule, &tensors, attempt))?;
+        recorder.checks.extend((word != 0).then(|| Check::Overflow { word, what: node.op.name() }));
+        if let Op::Input(_) = node.op {
+            inputs.push((index, tensor.clone(), schedule.strict[index]));
+        }
+        tensors.insert(
+            index,
+            if tensor.shape == node.shape { tensor } else { recorder.dense(&tensor)?.reshape(&node.shape) },
+        );
+        ends.push((index, recorder.steps()));
+    }
+    let results = results.iter().map(|result| recorder.output(&tensors[result])).collect::<Result<_>>()?;
+    let (program, checks) = recorder.finish()?;
+    let placement = Placement::of(&program);
+    if placement.total_bytes > target.adapter.max_memory {
+        return Err(Error::TooLarge {
+            needed: placement.total_bytes.into(),
+            available: target.adapter.max_memory.into(),
+        });
+    }
+    let explanation = explain(graph, &program, &ends, placement.total_bytes);
+    Ok(Lowered { program, placement, checks, inputs, results, explanation })
+}
+
+/// Records one node. The tensor has the node's entries, though perhaps not its shape.
+fn record(
+    recorder: &mut Recorder,
+    graph: &Graph,
+    schedule: &Schedule,
+    tensors: &HashMap<usize, Tensor>,
+    attempt: Attempt,
+) -> Result<Tensor> {
+    let node = &graph.nodes[attempt.node];
+    let operand = |position: usize| &tensors[&node.operands[position]];
+    match &node.op {
+        Op::Input(_) => recorder.input(graph.arith, &node.shape),
+        Op::Constant(_) | Op::Call(_) => {
+            let (formula, operands) = schedule.groups[&attempt.node].formula(graph);
+            let result = recorder.alloc(graph.arith, &node.shape)?;
+            elementwise(recorder, &formula, &operands.iter().map(|node| &tensors[node]).collect::<Vec<_>>(), &result)?;
+            Ok(result)
+        }
+        Op::Transpose => Ok(operand(0).transposed()),
+        Op::Reshape => Ok(operand(0).clone()),
+        Op::Identity => ops::identity(recorder, graph.arith, &node.shape),
+        Op::Matmul => ops::matmul(recorder, operand(0), operand(1)),
+        Op::Kron => ops::kron(recorder, operand(0), operand(1), &node.shape),
+        Op::KronSum(terms, rows) => ops::kron_sum(recorder, operand(0), operand(1), terms, rows.clone()),
+        Op::KronApply(terms) => ops::kron_apply(recorder, operand(0), operand(1), terms, operand(2)),
+        Op::Power(exponent) => ops::power(recorder, operand(0), exponent),
+        Op::Iterate(which) => ops::iterate(recorder, operand(0), operand(1), which, attempt),
+        Op::Inverse => ops::inverse(recorder, operand(0), attempt),
+        Op::Solve => ops::solve(recorder, operand(0), operand(1), attempt),
+        Op::Determinant { logarithm } => ops::determinant(recorder, operand(0), *logarithm),
+        Op::ReduceRows(wanted) => ops::reduce_rows(recorder, operand(0), *wanted),
+    }
+}
+
+/// `ends` has each stored node, with the number of steps once it is done.
+fn explain(graph: &Graph, program: &Program, ends: &[(usize, usize)], device_bytes: u64) -> Explanation {
+    let mut start = 0;
+    let mut stage = |operation: String, shape: &[u64], end: usize| {
+        let mut kernels: Vec<(&str, u64)> = Vec::new();
+        for step in &program.steps[std::mem::replace(&mut start, end)..end] {
+            match kernels.iter_mut().find(|(kernel, _)| *kernel == step.variant.kernel) {
+                Some((_, count)) => *count += 1,
+                None => kernels.push((step.variant.kernel, 1)),
+            }
+        }
+        Stage { operation, shape: shape.iter().map(|&extent| extent as usize).collect(), kernels }
+    };
+    let mut stages = Vec::new();
+    for &(index, end) in ends {
+        let (node, label) = (&graph.nodes[index], graph.labels.get(&index));
+        stages.push(stage(
+            label.map_or(node.op.name().into(), |label| format!("{} {label}", node.op.name())),
+            &node.shape,
+            end,
+        ));
+    }
+    stages.push(stage("end of the run".into(), &[], program.steps.len()));
+    Explanation { stages, dispatches: program.steps.len() as u64, device_bytes }
+}

@@ -1,0 +1,59 @@
+//! Reads a run's status words: refusals, warnings and fallbacks.
+
+use std::collections::BTreeSet;
+
+use crate::kernels::{Check, level_value};
+use crate::ring::Arith;
+use crate::{Error, Report, Result, Singular, Warning};
+
+/// Adds the findings to the report. If a method failed, this returns its node instead: nothing after it
+/// counts, and the plan must run again.
+pub(super) fn judge(
+    checks: &[Check],
+    status: &[u32],
+    arith: Arith,
+    force: bool,
+    report: &mut Report,
+) -> Result<Option<usize>> {
+    let is_set = |word: &u32| status[*word as usize] != 0;
+    let (mut warnings, mut overridden, mut residual) = (Vec::new(), Vec::new(), None);
+    for check in checks {
+        match check {
+            Check::Fallback { word, node } if is_set(word) => return Ok(Some(*node)),
+            // What follows a forced inverse is not finite for that reason.
+            Check::Overflow { word, what } if is_set(word) && overridden.is_empty() => {
+                return Err(Error::Overflow(format!("the {what} overflows {}: an entry is not finite", arith.name())));
+            }
+            Check::DeterminantRange { word } if is_set(word) => return Err(Error::DeterminantRange(arith.name())),
+            Check::Inverse { batch, verdicts } => {
+                let (mut matrices, mut factor) = (BTreeSet::new(), None);
+                for (verdict, prime) in verdicts {
+                    let refused: Vec<usize> = verdict.refused(status, *batch).collect();
+                    if !refused.is_empty() {
+                        factor = prime.map(|prime| u64::from(prime) * factor.unwrap_or(1));
+                    }
+                    matrices.extend(refused);
+                    warnings
+                        .extend(Some(verdict.error(status)).filter(|&error| error > 0.0).map(Warning::IllConditioned));
+                }
+                let singular = Singular { matrices: matrices.into_iter().collect(), batch: *batch as usize, factor };
+                match singular.matrices.is_empty() {
+                    true => {}
+                    false if force => overridden.push(singular),
+                    false => return Err(Error::Singular(singular)),
+                }
+            }
+            Check::Residual { word, bound } => {
+                let value = level_value(status[*word as usize]);
+                residual = Some(value.max(residual.unwrap_or(0.0)));
+                warnings.extend((value > *bound && overridden.is_empty()).then_some(Warning::LargeResidual(value)));
+            }
+            Check::Caution(reason) => warnings.push(Warning::Accuracy(reason.clone())),
+            _ => {}
+        }
+    }
+    warnings.iter().for_each(|warning| log::warn!("{warning}"));
+    overridden.iter().for_each(|singular| log::warn!("{singular}"));
+    (report.warnings, report.singular, report.residual) = (warnings, overridden, residual);
+    Ok(None)
+}

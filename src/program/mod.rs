@@ -1,0 +1,51 @@
+//! A pipeline as plain data: what the kernels record and the dispatcher runs. Nothing here needs a device.
+
+mod memory;
+mod shader;
+
+use std::sync::Arc;
+
+pub(crate) use memory::Placement;
+pub(crate) use shader::{Define, Fields, Variant, sources_hash};
+
+/// Bindings start at multiples of this many bytes, which every adapter accepts.
+pub(crate) const ALIGNMENT: u64 = 256;
+
+/// The buffer of status words. Word 0 counts finished runs; the rest are 0 when a run starts.
+pub(crate) const STATUS: usize = 0;
+
+/// Every dispatch of a pipeline, in order, with the buffers that they use.
+#[derive(Debug, Default)]
+pub(crate) struct Program {
+    pub buffers: Vec<Buffer>,
+    pub steps: Vec<Step>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Buffer {
+    /// A multiple of [`ALIGNMENT`].
+    pub bytes: u64,
+    /// Whether it outlives the run, as an input, a result or the status. Others share memory by lifetime.
+    pub kept: bool,
+}
+
+/// One dispatch.
+#[derive(Debug)]
+pub(crate) struct Step {
+    pub variant: Arc<Variant>,
+    /// The shader's `Params`.
+    pub params: Vec<u32>,
+    /// The bindings from 2 up.
+    pub windows: Vec<Window>,
+    pub grid: [u32; 3],
+    /// About as many f32 multiply-adds as would take this long.
+    pub work: u64,
+}
+
+/// The part of a buffer that one binding shows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Window {
+    pub buffer: usize,
+    pub offset: u64,
+    pub bytes: u64,
+}

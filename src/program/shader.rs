@@ -1,0 +1,122 @@
+//! Turns a shader template and its compile-time choices into a validated naga module.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::LazyLock;
+
+use minijinja::syntax::SyntaxConfig;
+use minijinja::{Environment, UndefinedBehavior, Value};
+use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
+
+use crate::{Error, Result};
+
+macro_rules! sources {
+    ($($name:literal),* $(,)?) => {
+        &[$((concat!($name, ".wgsl"), include_str!(concat!("../../shaders/", $name, ".wgsl")))),*]
+    };
+}
+
+/// Every file under `shaders/`. Those at its top level are the kernels.
+pub(crate) const SOURCES: &[(&str, &str)] = sources![
+    "arrange",
+    "determinant",
+    "dot",
+    "elementwise",
+    "extract_leads",
+    "gemm",
+    "invert_small",
+    "jump",
+    "panel",
+    "panel_tall",
+    "panel_update",
+    "parity",
+    "peak",
+    "probe",
+    "rebalance",
+    "seal",
+    "unit_gemm",
+    "unit_pack",
+    "common/book",
+    "common/panel",
+    "common/pivot_search",
+    "common/pivot_steps",
+    "common/prelude",
+    "common/product",
+    "common/verdict",
+    "common/weakness",
+    "math/functions",
+    "math/logarithm",
+    "ring/f32",
+    "ring/f64",
+    "ring/float",
+    "ring/modular",
+];
+
+/// Changes whenever a shader does.
+pub(crate) fn sources_hash() -> u64 {
+    let mut hasher = DefaultHasher::new();
+    SOURCES.hash(&mut hasher);
+    hasher.finish()
+}
+
+static TEMPLATES: LazyLock<Environment<'static>> = LazyLock::new(|| {
+    let mut environment = Environment::new();
+    environment.set_undefined_behavior(UndefinedBehavior::Strict);
+    let syntax = SyntaxConfig::builder().trim_blocks(true).keep_trailing_newline(true).build();
+    environment.set_syntax(syntax.unwrap_or_default());
+    environment
+        .set_loader(|name: &str| Ok(SOURCES.iter().find(|(file, _)| *file == name).map(|(_, text)| text.to_string())));
+    environment
+});
+
+/// A value that a template is given.
+pub(crate) type Define = Value;
+
+/// The names and byte offsets of a parameter struct's fields, after the leading `step`.
+pub(crate) type Fields = &'static [(&'static str, usize)];
+
+/// One compiled form of a kernel: the key of the pipeline cache.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Variant {
+    pub kernel: &'static str,
+    pub defines: Vec<(&'static str, Define)>,
+    pub fields: Fields,
+}
+
+impl Variant {
+    /// The WGSL.
+    pub fn source(&self) -> Result<String> {
+        let context = Value::from_pairs(self.defines.iter().cloned());
+        TEMPLATES
+            .get_template(&format!("{}.wgsl", self.kernel))
+            .and_then(|template| template.render(context))
+            .map_err(|error| self.invalid(format!("{error:#}")))
+    }
+
+    /// The parsed shader, valid and with `Params` laid out as the Rust struct is.
+    pub fn module(&self) -> Result<(naga::Module, ModuleInfo)> {
+        let source = self.source()?;
+        log::trace!("{source}");
+        let module =
+            naga::front::wgsl::parse_str(&source).map_err(|error| self.invalid(error.emit_to_string(&source)))?;
+        let info = Validator::new(ValidationFlags::all(), Capabilities::all())
+            .validate(&module)
+            .map_err(|error| self.invalid(error.emit_to_string(&source)))?;
+
+        let members = module.types.iter().find_map(|(_, ty)| match &ty.inner {
+            naga::TypeInner::Struct { members, .. } if ty.name.as_deref() == Some("Params") => Some(members),
+            _ => None,
+        });
+        let declared = members.and_then(|members| members.get(1..)).unwrap_or_default();
+        let start = declared.first().map_or(0, |member| member.offset);
+        let layout =
+            declared.iter().map(|member| (member.name.as_deref().unwrap_or(""), (member.offset - start) as usize));
+        if !layout.eq(self.fields.iter().copied()) {
+            return Err(self.invalid(format!("its Params differ from {:?}", self.fields)));
+        }
+        Ok((module, info))
+    }
+
+    fn invalid(&self, reason: String) -> Error {
+        Error::Device(format!("the shader {} is not valid, which is a bug in kronwave: {reason}", self.kernel))
+    }
+}

@@ -1,0 +1,119 @@
+//! What a run tells besides its results.
+
+use std::fmt;
+
+use crate::Singular;
+
+/// The statistics and findings of one run.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Report {
+    /// Counts and times.
+    pub stats: Stats,
+    /// Doubts about a result that was handed over. Each is also logged as a warning.
+    pub warnings: Vec<Warning>,
+    /// The refusals that [`Options::force`](crate::Options::force) overrode.
+    pub singular: Vec<Singular>,
+    /// The largest relative residual of the plan's solutions in floats. For A x = b it is
+    /// max|b − A x| / (max|A|·max|x|).
+    pub residual: Option<f64>,
+}
+
+/// Counts and times of a run. Times are in milliseconds.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Stats {
+    /// Submissions with dispatches in them.
+    pub submissions: u64,
+    /// Submissions that only copy, which transfers of more than 64 MiB stream through.
+    pub transfer_submissions: u64,
+    /// Dispatches.
+    pub dispatches: u64,
+    /// The host's time to stage the inputs that changed since the last run.
+    pub upload_ms: f64,
+    /// From the first dispatch to the last, by the device's clock; without one, from the submission
+    /// to its completion.
+    pub device_ms: f64,
+    /// The host's time to take the results.
+    pub download_ms: f64,
+    /// All of the above, with the planning and compiling that this run needed.
+    pub total_ms: f64,
+    /// The device memory that the plan holds, in bytes, without staging buffers.
+    pub device_bytes: u64,
+    /// The share of each kernel, with [`Options::profile`](crate::Options::profile).
+    pub kernels: Vec<KernelStats>,
+}
+
+/// One kernel's share of a run.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct KernelStats {
+    /// The name of its shader.
+    pub kernel: &'static str,
+    /// Its dispatches.
+    pub dispatches: u64,
+    /// Their time in milliseconds, if the adapter has a clock that can be read between dispatches.
+    pub device_ms: Option<f64>,
+}
+
+/// A doubt about a result.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Warning {
+    /// An inverse has fewer than two right digits; this is the estimate of its relative error.
+    IllConditioned(f64),
+    /// Refinement left this relative residual, far above the type's rounding.
+    LargeResidual(f64),
+    /// The adapter forced a less accurate method.
+    Accuracy(String),
+}
+
+impl fmt::Display for Warning {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::IllConditioned(error) => {
+                write!(f, "the matrix is nearly singular: expect a relative error of about {error:.0e}")
+            }
+            Self::LargeResidual(residual) => write!(f, "the relative residual stayed large, at {residual:.1e}"),
+            Self::Accuracy(reason) => f.write_str(reason),
+        }
+    }
+}
+
+impl Stats {
+    pub(crate) fn count_kernel(&mut self, share: KernelStats) {
+        match self.kernels.iter_mut().find(|known| known.kernel == share.kernel) {
+            Some(known) => {
+                known.dispatches += share.dispatches;
+                known.device_ms = known.device_ms.zip(share.device_ms).map(|(before, more)| before + more);
+            }
+            None => self.kernels.push(share),
+        }
+    }
+}
+
+impl Report {
+    /// Adds the report of a later band of the same job.
+    pub(crate) fn absorb(&mut self, later: Self) {
+        let (own, other) = (&mut self.stats, later.stats);
+        own.submissions += other.submissions;
+        own.transfer_submissions += other.transfer_submissions;
+        own.dispatches += other.dispatches;
+        own.upload_ms += other.upload_ms;
+        own.device_ms += other.device_ms;
+        own.download_ms += other.download_ms;
+        own.total_ms += other.total_ms;
+        own.device_bytes = own.device_bytes.max(other.device_bytes);
+        other.kernels.into_iter().for_each(|share| own.count_kernel(share));
+        for warning in later.warnings {
+            if !self.warnings.contains(&warning) {
+                self.warnings.push(warning);
+            }
+        }
+    }
+}
+
+/// The milliseconds since `start`.
+pub(crate) fn elapsed_ms(start: std::time::Instant) -> f64 {
+    start.elapsed().as_secs_f64() * 1e3
+}

@@ -1,0 +1,40 @@
+//! What an adapter offers and what the caller asks of it, as plain data.
+
+mod adapter;
+mod options;
+mod saved;
+mod tuning;
+
+pub use adapter::Adapter;
+pub(crate) use adapter::Units;
+pub use options::Options;
+pub(crate) use saved::{load_tuning, save_tuning};
+pub(crate) use tuning::Knobs;
+pub use tuning::Tuning;
+
+use crate::Result;
+
+/// Everything that planning needs to know. It holds no device, so plans can be made without one.
+#[derive(Clone, Debug)]
+pub(crate) struct Target {
+    /// The adapter, narrowed by the options.
+    pub adapter: Adapter,
+    pub options: Options,
+    pub knobs: Knobs,
+}
+
+impl Target {
+    pub fn new(adapter: &Adapter, options: &Options) -> Result<Self> {
+        let adapter = adapter.narrowed(options)?;
+        let preset = Knobs::preset(&adapter);
+        let saved = load_tuning(&adapter).and_then(|saved| preset.with(&saved, &adapter).ok());
+        let knobs = saved.unwrap_or(preset).with(&options.tuning, &adapter)?;
+        Ok(Self { adapter, options: options.clone(), knobs })
+    }
+
+    /// The most work in one dispatch: well under a second on a slow adapter of this class.
+    pub fn dispatch_work(&self) -> u64 {
+        let most = if self.adapter.discrete { 1 << 37 } else { 1 << 33 };
+        self.options.max_submission_work.map_or(most, |asked| asked.clamp(1 << 16, most))
+    }
+}

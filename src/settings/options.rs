@@ -1,0 +1,46 @@
+//! The caller's choices for a [`Gpu`](crate::Gpu).
+
+use super::Tuning;
+
+/// How to open and use an adapter. Start from the default and set fields.
+///
+/// ```
+/// let mut options = kronwave::Options::default();
+/// options.portable = true;
+/// options.max_memory = Some(64 << 20);
+/// let gpu = kronwave::Gpu::with_options(&options)?;
+/// assert!(!gpu.adapter().f64);
+/// # Ok::<(), kronwave::Error>(())
+/// ```
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Options {
+    /// Part of the adapter's name, in any letter case. The default is `WGPU_ADAPTER_NAME`, or else the
+    /// fastest class of adapter on the back ends in `WGPU_BACKEND`.
+    pub adapter: Option<String>,
+    /// Keep to WebGPU's default limits and use no optional feature.
+    pub portable: bool,
+    /// Let large f32 products use the matrix units, with a normwise error bound.
+    pub fast: bool,
+    /// Hand over results that would be refused as singular, and list them in
+    /// [`Report::singular`](crate::Report::singular). Where there is no inverse, floats are NaN and residues mean nothing.
+    pub force: bool,
+    /// Time each kernel, in [`Stats::kernels`](crate::Stats::kernels). This slows short dispatches a little.
+    pub profile: bool,
+    /// The device memory budget of a plan, in bytes. The default is 90% of the adapter's memory on
+    /// Vulkan, and the size of its largest buffer, but at least 2 GiB, elsewhere.
+    pub max_memory: Option<u64>,
+    /// The most work in one submission, counted in f32 multiply-adds. A longer pipeline is split, and
+    /// a display gets its turn between the parts.
+    pub max_submission_work: Option<u64>,
+    /// A lower limit than the adapter's on a buffer's bytes, from 4096.
+    pub max_buffer: Option<u64>,
+    /// A lower limit than the adapter's on a binding's bytes, from 4096.
+    pub max_binding: Option<u64>,
+    /// A lower limit than the adapter's on the workgroups along a dimension, from 4.
+    pub max_workgroups: Option<u32>,
+    /// Fill each buffer with NaN bits before its first use, so that a read of unwritten memory shows.
+    pub poison: bool,
+    /// Kernel parameters that replace the preset and the saved ones.
+    pub tuning: Tuning,
+}
