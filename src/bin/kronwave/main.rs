@@ -1,1 +1,25 @@
-fn main() {}
+//! The `kronwave` command. It uses the library's public API only.
+
+mod args;
+mod devices;
+mod failure;
+mod messages;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use kronwave::Result;
+
+use args::{Cli, Command};
+
+fn main() -> ExitCode {
+    run(&Cli::parse()).map_or_else(|error| failure::report(&error), |()| ExitCode::SUCCESS)
+}
+
+fn run(cli: &Cli) -> Result<()> {
+    messages::init(cli.global.verbose);
+    match &cli.command {
+        Command::Devices => devices::run(&cli.global.open()?),
+        Command::Completions { shell } => messages::print(args::completions(*shell)),
+    }
+}

@@ -1,0 +1,44 @@
+//! The two streams: results go to standard output, and all else to standard error.
+
+use std::collections::HashSet;
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::sync::Mutex;
+
+use kronwave::{Error, Result};
+use log::{Level, LevelFilter};
+
+/// The name of standard output in messages.
+pub const STDOUT: &str = "standard output";
+
+/// Shows this crate's log up to a verbosity. `RUST_LOG` can add wgpu's.
+pub fn init(verbosity: u8) {
+    let ladder = [LevelFilter::Warn, LevelFilter::Info, LevelFilter::Debug];
+    let level = ladder.get(usize::from(verbosity)).copied().unwrap_or(LevelFilter::Trace);
+    let warned = Mutex::new(HashSet::new());
+    env_logger::Builder::new()
+        .filter_module("kronwave", level)
+        .parse_default_env()
+        .format(move |out, record| {
+            let text = record.args().to_string();
+            match record.level() {
+                Level::Error => writeln!(out, "error: {text}"),
+                // Each band of a result would repeat the warnings of the first.
+                Level::Warn if warned.lock().is_ok_and(|mut warned| !warned.insert(text.clone())) => Ok(()),
+                Level::Warn => writeln!(out, "warning: {text}"),
+                _ => writeln!(out, "{text}"),
+            }
+        })
+        .init();
+}
+
+/// Writes a result to standard output. Unlike `print!`, it does not panic on a closed pipe.
+pub fn print(text: impl Display) -> Result<()> {
+    let mut out = io::stdout().lock();
+    write!(out, "{text}").and_then(|()| out.flush()).map_err(|source| Error::Io { path: STDOUT.into(), source })
+}
+
+/// Writes a line to standard error. If that fails, there is nowhere left to say so.
+pub fn say(line: impl Display) {
+    writeln!(io::stderr(), "{line}").ok();
+}
