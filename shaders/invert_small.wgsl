@@ -78,7 +78,7 @@ fn main(place: Place) {
 {% for r in range(held) %}
         peak = max(peak, score(x{{ r }}_{{ c }}));
 {% endfor %}
-        vote(peaks + {{ c }}u, peak & ~ROW_MASK | lane);
+        vote(peaks + {{ c }}u, (peak & ~ROW_MASK) | lane);
     }
 {% endfor %}
     workgroupBarrier();

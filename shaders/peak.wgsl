@@ -10,7 +10,7 @@ struct Params {
     across: u32,
     lanes: u32, run: u32, out: u32, out_batch: u32,
     // The offset, then the strides between matrices, lines and entries.
-    views: array<vec4<u32>, 3>,
+    x: vec4<u32>, divisor0: vec4<u32>, divisor1: vec4<u32>,
     out_line: u32,
 }
 
@@ -43,10 +43,10 @@ fn main(place: Place) {
 {% for ahead in range(4) %}
         {
             let at = vec4(1u, matrix, line, min(k + {{ ahead }}u * p.lanes, end - 1u));
-            let own = level(x[dot(at, p.views[0])]);
+            let own = level(x[dot(at, p.x)]);
             var ratio = i32(own);
 {% for divisor in range(divisors) %}
-            ratio += i32(LEVEL_OF_ONE) - i32(divisor{{ divisor }}[dot(at, p.views[{{ divisor + 1 }}])]);
+            ratio += i32(LEVEL_OF_ONE) - i32(divisor{{ divisor }}[dot(at, p.divisor{{ divisor }})]);
 {% endfor %}
             best = max(best, select(u32(clamp(ratio, 1, i32(TOP_LEVEL))), own, own == 0u || own == TOP_LEVEL));
         }

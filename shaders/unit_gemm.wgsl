@@ -52,7 +52,8 @@ fn finish(at: u32, exponent: i32) -> Elem {
 
 @compute @workgroup_size({{ teams_down * teams_across }}u * LANES)
 fn main(place: Place, @builtin(subgroup_id) team: u32, @builtin(subgroup_invocation_id) lane: u32) {
-    if idle(place) { return; }
+    // naga allows no early return before matrix operations. Spare workgroups lie below the last row
+    // and store nothing, and this kernel is never gated.
     let tiles_across = ceil_div(p.cols, {{ teams_across * block_cols }}u * UNIT);
     let down = (group_of(place) / tiles_across * {{ teams_down }}u + team / {{ teams_across }}u) * {{ block_rows }}u;
     let across = (group_of(place) % tiles_across * {{ teams_across }}u + team % {{ teams_across }}u) * {{ block_cols }}u;

@@ -5,7 +5,7 @@ const ROW_MASK = {{ 2 ** row_bits - 1 }}u;
 var<workgroup> ballots: array<atomic<u32>, {{ ballots }}>;
 
 fn key_of(x: Elem, row: u32) -> u32 {
-    return score(x) & ~ROW_MASK | row;
+    return (score(x) & ~ROW_MASK) | row;
 }
 
 // Every thread of the team calls this.

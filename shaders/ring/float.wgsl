@@ -32,7 +32,7 @@ fn quotient(x: Elem, pivot: Elem, reciprocal: Elem) -> Elem { return x * recipro
 
 // `groups` is never 0 in a running step; it keeps the compiler from rejecting these as constants.
 fn infinity() -> Elem { return with_head(ZERO, INFINITE * min(p.step.groups, 1u)); }
-fn undefined() -> Elem { return with_head(ZERO, head(infinity()) | 1u << (MANTISSA_BITS - 1u)); }
+fn undefined() -> Elem { return with_head(ZERO, head(infinity()) | (1u << (MANTISSA_BITS - 1u))); }
 
 fn exponent_field(x: Elem) -> i32 { return i32(score(x) >> MANTISSA_BITS); }
 

@@ -41,7 +41,7 @@ fn reduce_word(x: u32) -> Elem {
 fn reduce_pair(high: Elem, low: u32) -> Elem {
     let shift = countLeadingZeros(p.step.modulus);
     let divisor = p.step.modulus << shift;
-    let top = high << shift | (low >> 1u) >> (31u - shift);
+    let top = (high << shift) | ((low >> 1u) >> (31u - shift));
     let bottom = low << shift;
     let estimate = mul_wide(top, p.step.reciprocal);
     let fraction = estimate.x + bottom;

@@ -101,7 +101,8 @@ pub(super) fn describe(adapter: &wgpu::Adapter, features: Features, limits: &wgp
         driver: format!("{} {}", info.driver, info.driver_info).trim().into(),
         software: info.device_type == DeviceType::Cpu,
         discrete: info.device_type == DeviceType::DiscreteGpu,
-        f64: features.contains(Features::SHADER_F64),
+        // WGSL shows the bits of an f64 only as a u64.
+        f64: features.contains(Features::SHADER_F64 | Features::SHADER_INT64),
         int64: features.contains(Features::SHADER_INT64),
         subgroups: features.contains(Features::SUBGROUP),
         max_memory: memory(adapter)

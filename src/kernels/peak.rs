@@ -7,7 +7,20 @@ use crate::Result;
 
 const THREADS: u32 = 256;
 
-params!(Params { batch, lines, length, across, lanes, run, out, out_batch, views: [[u32; 4]; 3], out_line });
+params!(Params {
+    batch,
+    lines,
+    length,
+    across,
+    lanes,
+    run,
+    out,
+    out_batch,
+    x: [u32; 4],
+    divisor0: [u32; 4],
+    divisor1: [u32; 4],
+    out_line,
+});
 
 /// Raises each word of `out`, which broadcasts to [batch, lines], to the level of the largest entry in
 /// that line of `x`, which is [batch, lines, length]. The entries are first divided by up to two
@@ -28,8 +41,20 @@ pub(crate) fn peak(recorder: &mut Recorder, x: &Tensor, divisors: &[&Tensor], ou
             *view = [operand.offset, operand.strides[0], operand.strides[1], operand.strides[2]];
         }
         let (out, out_batch, out_line) = (out.offset, out.strides[0], out.strides[1]);
-        let params =
-            Params { batch, lines, length, across: across.into(), lanes, run, out, out_batch, views, out_line };
+        let params = Params {
+            batch,
+            lines,
+            length,
+            across: across.into(),
+            lanes,
+            run,
+            out,
+            out_batch,
+            x: views[0],
+            divisor0: views[1],
+            divisor1: views[2],
+            out_line,
+        };
         let launch = Launch::new("peak", x.arith).define("divisors", divisors.len()).bind(&piece.operands, 1);
         let groups = u64::from((batch * lines).div_ceil(THREADS / lanes)) * u64::from(length.div_ceil(run));
         recorder.dispatch(launch, &params, groups, piece.work)?;

@@ -25,7 +25,7 @@ pub(crate) struct Recorder<'a> {
     variants: HashSet<Arc<Variant>>,
     status_words: u64,
     watch: u32,
-    gate: u32,
+    pub(super) gate: u32,
     /// Whether f32 products may trade accuracy for the matrix units.
     pub(super) fast: bool,
 }

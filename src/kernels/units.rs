@@ -23,7 +23,7 @@ fn planes(arith: Arith) -> (u32, u32) {
 /// The depth of one pass, if this product should run on the matrix units.
 pub(super) fn max_depth(recorder: &Recorder, arith: Arith, rows: u64, cols: u64, depth: u64) -> Option<u64> {
     let target = recorder.target;
-    let units = target.adapter.units?;
+    let units = target.adapter.units.filter(|_| recorder.gate == 0)?;
     let [least, down, across] = target.knobs.units;
     let most = match arith {
         Arith::F32 if recorder.fast => 4096,

@@ -10,6 +10,8 @@ mod matmul;
 mod power;
 mod reduction;
 mod solve;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use inverse::inverse;
 pub(crate) use iterate::{Recurrence, iterate};

@@ -6,6 +6,8 @@ mod shader;
 use std::sync::Arc;
 
 pub(crate) use memory::Placement;
+#[cfg(test)]
+pub(crate) use shader::SOURCES;
 pub(crate) use shader::{Define, Fields, Variant, sources_hash};
 
 /// Bindings start at multiples of this many bytes, which every adapter accepts.

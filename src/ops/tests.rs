@@ -1,0 +1,122 @@
+//! Every operation is lowered for made-up adapters, and every shader variant that results is validated,
+//! compared with its Rust parameters, and translated for each back end. No device is needed.
+
+use std::collections::{BTreeSet, HashSet};
+use std::sync::Arc;
+
+use naga::back::{hlsl, msl, spv};
+use num_bigint::BigUint;
+use rayon::prelude::*;
+
+use super::*;
+use crate::program::{SOURCES, Variant};
+use crate::ring::Arith;
+use crate::settings::{Target, Units};
+use crate::{Adapter, Modular, Options};
+
+fn targets() -> [Target; 3] {
+    let card = Adapter {
+        name: "made up".into(),
+        backend: "none".into(),
+        driver: String::new(),
+        software: false,
+        discrete: true,
+        f64: true,
+        int64: true,
+        subgroups: true,
+        max_memory: 1 << 36,
+        max_buffer: 1 << 32,
+        max_binding: 1 << 31,
+        max_workgroups: 65535,
+        workgroup_threads: 1024,
+        workgroup_memory: 48 << 10,
+        immediate_bytes: 256,
+        units: Some(Units { order: 16, lanes: 32 }),
+    };
+    let laptop =
+        Adapter { f64: false, workgroup_memory: 32 << 10, units: Some(Units { order: 8, lanes: 32 }), ..card.clone() };
+    [(&card, false, false), (&laptop, false, true), (&card, true, false)].map(|(adapter, portable, fast)| {
+        Target::new(adapter, &Options { portable, fast, ..Options::default() }).unwrap()
+    })
+}
+
+fn record_everything(recorder: &mut Recorder, arith: Arith) -> Result<()> {
+    let attempt = Attempt { node: 0, failures: 0 };
+    for order in [7, 128, 1001] {
+        let (a, v) = (recorder.input(arith, &[order, order])?, recorder.input(arith, &[order, 1])?);
+        solve(recorder, &a, &v, attempt)?;
+        iterate(recorder, &a, &v, &Recurrence { steps: 10_000, skip: BigUint::ZERO }, attempt)?;
+    }
+    let (a, tall) = (recorder.input(arith, &[128, 128])?, recorder.input(arith, &[20_000, 48])?);
+    kron_sum(recorder, &a, &a, &128u32.into(), 0..16384)?;
+    kron(recorder, &a, &a.slice(0, 0..2), &[256, 16384])?;
+    matmul(recorder, &tall, &a.slice(0, 0..48).slice(1, 0..48))?;
+    recorder.gated(1, |recorder| determinant(recorder, &a, false))?;
+    let large = recorder.input(arith, &[9000, 9000])?;
+    inverse(recorder, &large, attempt)?;
+    if matches!(arith, Arith::Mod(ring) if ring.is_prime()) {
+        reduce_rows(recorder, &a, Reduction::Echelon)?;
+        reduce_rows(recorder, &a, Reduction::NullSpace)?;
+    }
+    Ok(())
+}
+
+fn check(variant: &Variant, adapter: &Adapter) {
+    let (module, info) = variant.module().unwrap_or_else(|error| panic!("{error}"));
+    let name = format!("{} {:?}", variant.kernel, variant.defines);
+    let shared = module.global_variables.iter().filter(|(handle, global)| {
+        global.space == naga::AddressSpace::WorkGroup && !info.get_entry_point(0)[*handle].is_empty()
+    });
+    let memory: u32 =
+        shared.map(|(_, global)| module.types[global.ty].inner.size(module.to_ctx()).next_multiple_of(16)).sum();
+    assert!(memory <= adapter.workgroup_memory, "{name}");
+    assert!(module.entry_points[0].workgroup_size[0] <= adapter.workgroup_threads, "{name}");
+
+    let options = spv::Options { lang_version: (1, 6), ..Default::default() };
+    assert!(!spv::write_vec(&module, &info, &options, None).expect(&name).is_empty());
+    // Metal and Direct3D have no f64, and Direct3D no matrix units.
+    if !adapter.f64 {
+        let options = msl::Options { lang_version: (3, 0), ..Default::default() };
+        assert!(
+            msl::write_string(&module, &info, &options, &Default::default()).expect(&name).0.contains("kernel void")
+        );
+    }
+    if !adapter.f64 && !variant.kernel.starts_with("unit_") {
+        let immediates_target = Some(hlsl::BindTarget::default());
+        let options = hlsl::Options { shader_model: hlsl::ShaderModel::V6_2, immediates_target, ..Default::default() };
+        let mut text = String::new();
+        hlsl::Writer::new(&mut text, &options, &Default::default()).write(&module, &info, None).expect(&name);
+        assert!(text.contains("numthreads"));
+    }
+}
+
+#[test]
+fn every_variant_is_valid_and_translates() {
+    let mut kernels = BTreeSet::new();
+    for target in targets() {
+        let residues =
+            [251, 65521, 4294967291, 1 << 32, 3486784401].map(|modulus| Arith::Mod(Modular::new(modulus).unwrap()));
+        let mut variants: HashSet<Arc<Variant>> = HashSet::new();
+        for arith in [Arith::F32].into_iter().chain(target.adapter.f64.then_some(Arith::F64)).chain(residues) {
+            let mut recorder = Recorder::new(&target);
+            match record_everything(&mut recorder, arith) {
+                Err(crate::Error::Limit(_)) if target.options.portable => {}
+                outcome => outcome.unwrap(),
+            }
+            variants.extend(recorder.finish().unwrap().0.steps.into_iter().map(|step| step.variant));
+        }
+        variants.par_iter().for_each(|variant| check(variant, &target.adapter));
+        kernels.extend(variants.iter().map(|variant| format!("{}.wgsl", variant.kernel)));
+    }
+    assert_eq!(kernels, SOURCES.iter().map(|(name, _)| name.to_string()).filter(|name| !name.contains('/')).collect());
+}
+
+#[test]
+fn the_reference_kronecker_sum_needs_little_more_than_its_result() {
+    let [target, ..] = targets();
+    let mut recorder = Recorder::new(&target);
+    let a = recorder.input(Arith::F32, &[128, 128]).unwrap();
+    let gamma = kron_sum(&mut recorder, &a, &a, &128u32.into(), 0..16384).unwrap();
+    recorder.output(&gamma).unwrap();
+    assert!(crate::program::Placement::of(&recorder.finish().unwrap().0).total_bytes < (1 << 30) + (1 << 25));
+}
