@@ -22,6 +22,8 @@ pub struct Cli {
 
 #[derive(Debug, Subcommand)]
 pub enum Command {
+    /// Time and check benchmark cases
+    Bench(crate::bench::Args),
     /// List the adapters, with their features and limits
     #[command(after_help = "Example:\n  kronwave devices")]
     Devices,

@@ -1,9 +1,11 @@
 //! The `kronwave` command. It uses the library's public API only.
 
 mod args;
+mod bench;
 mod devices;
 mod failure;
 mod messages;
+mod verify;
 
 use std::process::ExitCode;
 
@@ -19,6 +21,7 @@ fn main() -> ExitCode {
 fn run(cli: &Cli) -> Result<()> {
     messages::init(cli.global.verbose);
     match &cli.command {
+        Command::Bench(args) => bench::run(&cli.global.open()?, args),
         Command::Devices => devices::run(&cli.global.open()?),
         Command::Completions { shell } => messages::print(args::completions(*shell)),
     }

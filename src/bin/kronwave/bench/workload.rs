@@ -1,0 +1,135 @@
+//! What each benchmark computes: its operands, its plan and its check.
+
+use kronwave::ndarray::ArrayD;
+use kronwave::{Integer, Plan, Result, Ring, Value};
+use rayon::prelude::*;
+
+use super::inputs::{Draw, Entry};
+use crate::verify::{self, IterateCheck, KronSumCheck};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Workload {
+    KronSum {
+        order: usize,
+        terms: usize,
+    },
+    Iterate {
+        steps: usize,
+        order: usize,
+    },
+    /// A batch of matrices, each times the same one.
+    Matmul {
+        batch: usize,
+        rows: usize,
+        cols: usize,
+        depth: usize,
+    },
+    Inverse {
+        batch: usize,
+        order: usize,
+    },
+    RecipAdd {
+        order: usize,
+    },
+}
+
+/// A check that takes a result in parts.
+pub enum Stream {
+    KronSum(KronSumCheck),
+    Iterate(IterateCheck),
+}
+
+impl Stream {
+    pub fn take(&mut self, part: &[impl Entry]) {
+        match self {
+            Self::KronSum(check) => check.take(part),
+            Self::Iterate(check) => check.take(part),
+        }
+    }
+
+    pub fn error(self) -> f64 {
+        match self {
+            Self::KronSum(check) => check.error(),
+            Self::Iterate(check) => check.error(),
+        }
+    }
+}
+
+impl Workload {
+    /// The kind and shape of each operand.
+    pub fn operands(self) -> Vec<(Draw, Vec<usize>)> {
+        match self {
+            Self::KronSum { order, .. } => vec![(Draw::Orthogonal(1.0), vec![order; 2]); 2],
+            Self::Iterate { order, .. } => vec![(Draw::Orthogonal(1.0), vec![order; 2]), (Draw::Any, vec![order])],
+            Self::Matmul { batch, rows, cols, depth } => {
+                vec![(Draw::Any, vec![batch, rows, depth]), (Draw::Any, vec![depth, cols])]
+            }
+            Self::Inverse { batch, order } => vec![(Draw::Invertible, vec![batch, order, order])],
+            Self::RecipAdd { order } => vec![(Draw::Positive, vec![order; 2]); 2],
+        }
+    }
+
+    /// Adds the work to a plan that has the operands.
+    pub fn build<R: Ring<Elem: Entry>>(self, plan: &mut Plan<R>, operands: &[Value]) -> Result<Value> {
+        match self {
+            Self::KronSum { terms, .. } => plan.kron_sum(operands[0], operands[1], terms),
+            Self::Iterate { steps, .. } => plan.iterate(operands[0], operands[1], steps, 0),
+            Self::Matmul { .. } => plan.matmul(operands[0], operands[1]),
+            Self::Inverse { .. } => plan.inverse(operands[0]),
+            Self::RecipAdd { .. } => {
+                let one = plan.constant(Entry::of(1.0))?;
+                let (left, right) = (plan.div(one, operands[0])?, plan.div(one, operands[1])?);
+                plan.add(left, right)
+            }
+        }
+    }
+
+    /// The check in parts, for the workloads whose result is far larger than their operands.
+    pub fn stream<R: Ring>(self, ring: R, operands: &[ArrayD<R::Elem>]) -> Option<Stream> {
+        match (self, operands) {
+            (Self::KronSum { terms, .. }, [a, b]) => {
+                Some(Stream::KronSum(KronSumCheck::new(ring, a, b, &terms.into(), None)))
+            }
+            (Self::Iterate { steps, .. }, [m, v]) => {
+                Some(Stream::Iterate(IterateCheck::new(ring, m, v, steps, &Integer::default())))
+            }
+            _ => None,
+        }
+    }
+
+    /// The error of a whole result.
+    pub fn error<R: Ring<Elem: Entry>>(self, ring: R, operands: &[ArrayD<R::Elem>], result: &ArrayD<R::Elem>) -> f64 {
+        match self {
+            Self::Matmul { .. } => verify::matmul(ring, &operands[0], &operands[1], result),
+            Self::Inverse { .. } => verify::inverse(ring, &operands[0], result),
+            Self::RecipAdd { .. } => {
+                let [a, b, c] = [&operands[0], &operands[1], result].map(|array| array.as_slice().unwrap_or_default());
+                let error = |((&a, &b), &c): ((&R::Elem, &R::Elem), &R::Elem)| {
+                    let error = (c.into() / (1.0 / a.into() + 1.0 / b.into()) - 1.0).abs();
+                    if error.is_nan() { f64::INFINITY } else { error }
+                };
+                a.par_iter().zip(b).zip(c).map(error).reduce(|| 0.0, f64::max)
+            }
+            Self::KronSum { .. } | Self::Iterate { .. } => {
+                self.stream(ring, operands).map_or(f64::INFINITY, |mut check| {
+                    check.take(result.as_slice().unwrap_or_default());
+                    check.error()
+                })
+            }
+        }
+    }
+
+    /// The largest error of a right result, in units of the type's epsilon. `wider` tells whether the
+    /// adapter has a wider type, in which it makes a recurrence's jumps.
+    pub fn allowance(self, wider: bool) -> f64 {
+        let roundings = match self {
+            Self::KronSum { terms, .. } => terms.saturating_mul(10).max(1000),
+            Self::Iterate { .. } if wider => 10_000,
+            Self::Iterate { steps, .. } => steps.saturating_mul(2).max(10_000),
+            Self::Matmul { .. } => 1000,
+            Self::Inverse { order, .. } => 1000 + order,
+            Self::RecipAdd { .. } => 8,
+        };
+        roundings as f64
+    }
+}
