@@ -1,0 +1,160 @@
+use faer::linalg::solvers::DenseSolveCore;
+use fastrand::Rng;
+use kronwave::ndarray::{Array1, ArrayD, IxDyn};
+use kronwave::{Error, F32, F64, Gpu};
+
+use crate::everywhere;
+use crate::oracle::{Host, eye, part, relative_error, stacked};
+use crate::support::{TestRing, attempt, cramped, gpu, matrix, run, tuned};
+
+fn check_inverse<R: TestRing>(gpu: &Gpu, ring: R, batch: usize, order: usize) {
+    let (host, rng) = (ring.host(), &mut Rng::with_seed(order as u64));
+    let a = stacked(&(0..batch).map(|_| host.regular(rng, order)).collect::<Vec<_>>());
+    let inverse = run(gpu, ring, &[&a], &|plan, x| plan.inverse(x[0]));
+    for index in 0..batch {
+        host.assert_close(&host.matmul(&part(&a, index), &part(&inverse, index)), &eye(order), 10.0 + order as f64);
+    }
+}
+
+#[test]
+fn inverses_on_both_sides_of_every_block() {
+    fn check<R: TestRing>(gpu: &Gpu, ring: R) {
+        for (batch, order) in [(1, 0), (1, 1), (70, 2), (37, 7), (3, 17), (2, 33), (1, 100)] {
+            check_inverse(gpu, ring, batch, order);
+        }
+    }
+    everywhere!(check);
+    for order in [127, 128, 129, 257] {
+        check_inverse(&gpu(), F32, 1, order);
+    }
+}
+
+#[test]
+fn several_rows_in_a_thread() {
+    for (held, order) in [(2, 8), (4, 22), (2, 47)] {
+        check_inverse(&tuned(&gpu(), "registers", &[128, held]), F32, 19, order);
+    }
+}
+
+#[test]
+fn past_1024_rows() {
+    let (host, rng) = (F32.host(), &mut Rng::with_seed(1));
+    let (a, x) = (host.random(rng, &[1100, 1100]), host.random(rng, &[1100, 2]));
+    let inverse = run(&gpu(), F32, &[&a], &|plan, x| plan.inverse(x[0]));
+    assert!(relative_error(&host.matmul(&inverse, &host.matmul(&a, &x)), &x) < 0.01);
+}
+
+#[test]
+fn permutations_invert_exactly() {
+    let a = matrix(&[[0.0, 2.0, 0.0], [0.0, 0.0, -4.0], [8.0, 0.0, 0.0]]);
+    for gpu in [gpu(), tuned(&gpu(), "registers", &[0, 1])] {
+        let want = matrix(&[[0.0, 0.0, 0.125], [0.5, 0.0, 0.0], [0.0, -0.25, 0.0]]);
+        assert_eq!(run(&gpu, F32, &[&a], &|plan, x| plan.inverse(x[0])), want);
+    }
+}
+
+/// A matrix whose singular values fall evenly, on a log scale, from 1 to 1/`condition`.
+pub fn graded(rng: &mut Rng, order: usize, condition: f64) -> ArrayD<f64> {
+    let host = F64.host();
+    host.matmul(
+        &(host.regular(rng, order) * Array1::geomspace(1.0, 1.0 / condition, order).unwrap()),
+        &host.regular(rng, order),
+    )
+}
+
+/// The inverse by faer's LU with partial pivoting, in the type that `convert` gives.
+pub fn lu_inverse<T: faer::traits::RealField + Copy + Into<f64>>(
+    a: &ArrayD<f64>,
+    convert: fn(f64) -> T,
+) -> ArrayD<f64> {
+    let order = a.shape()[0];
+    let inverse = faer::Mat::from_fn(order, order, |row, col| convert(a[[row, col]])).partial_piv_lu().inverse();
+    ArrayD::from_shape_fn(a.shape(), |at| inverse[(at[0], at[1])].into())
+}
+
+#[test]
+fn the_error_is_within_ten_times_that_of_lu() {
+    let (host, rng) = (F32.host(), &mut Rng::with_seed(2));
+    for order in [30, 100, 300] {
+        let columns = host.random(rng, &[order]).mapv(|x| 10f64.powf(8.0 * x));
+        let matrices = [
+            host.random(rng, &[order, order]),
+            graded(rng, order, 1e3),
+            graded(rng, order, 1e5),
+            graded(rng, order, 100.0) * columns,
+        ];
+        for a in matrices.map(|a| host.rounded(a)) {
+            let exact = lu_inverse(&a, |x| x);
+            let ours = relative_error(&run(&gpu(), F32, &[&a], &|plan, x| plan.inverse(x[0])), &exact);
+            let theirs = relative_error(&lu_inverse(&a, |x| x as f32), &exact);
+            println!("order {order}: {ours:.1e} against {theirs:.1e}");
+            assert!(ours <= 10.0 * theirs);
+        }
+    }
+}
+
+#[test]
+fn solutions_broadcast() {
+    fn check<R: TestRing>(gpu: &Gpu, ring: R) {
+        let (host, rng) = (ring.host(), &mut Rng::with_seed(3));
+        let (a, b) = (host.regular(rng, 33), host.random(rng, &[2, 33, 3]));
+        let x = run(gpu, ring, &[&a, &b], &|plan, x| plan.solve(x[0], x[1]));
+        host.assert_close(&stacked(&[0, 1].map(|index| host.matmul(&a, &part(&x, index)))), &b, 5.0);
+    }
+    everywhere!(check);
+}
+
+#[test]
+fn solutions_have_a_small_residual_when_ill_conditioned() {
+    fn check<R: TestRing>(ring: R, condition: f64) {
+        let (host, rng) = (ring.host(), &mut Rng::with_seed(4));
+        for order in [30, 150] {
+            let a = host.rounded(graded(rng, order, condition));
+            let b = host.rounded(host.matmul(&a, &host.random(rng, &[order, 3])));
+            let outcome = attempt(&gpu(), ring, &[&a, &b], &|plan, x| plan.solve(x[0], x[1])).unwrap();
+            host.assert_close(&host.matmul(&a, &outcome.arrays[0].mapv(Into::into)), &b, 10.0);
+            let Host::Float(epsilon) = host else { unreachable!() };
+            assert!(
+                (epsilon / 100.0..100.0 * epsilon).contains(&outcome.report.residual.unwrap()),
+                "{:?}",
+                outcome.report
+            );
+        }
+    }
+    check(F32, 1e5);
+    if gpu().adapter().f64 {
+        check(F64, 1e13);
+    }
+}
+
+#[test]
+fn determinants_do_not_overflow_on_the_way() {
+    let det =
+        |a: &ArrayD<f64>| attempt(&gpu(), F32, &[a], &|plan, x| plan.det(x[0])).map(|outcome| outcome.arrays[0][[]]);
+    let diagonal = |entries: &[f64]| eye(entries.len()) * Array1::from(entries.to_vec());
+    assert!((det(&diagonal(&[1e30, 1e30, 1e-30, 1e-30])).unwrap() - 1.0).abs() < 1e-5);
+    assert_eq!(det(&matrix(&[[0.0, 2.0, 0.0], [0.0, 0.0, -4.0], [8.0, 0.0, 0.0]])).unwrap(), -64.0);
+    assert_eq!(det(&matrix(&[[1.0, 2.0], [2.0, 4.0]])).unwrap(), 0.0);
+    assert_eq!(det(&eye(0)).unwrap(), 1.0);
+    for entry in [1e30, 1e-30] {
+        assert!(matches!(det(&diagonal(&[entry, entry])), Err(Error::DeterminantRange(_))));
+    }
+    let singular = run(&gpu(), F32, &[&ArrayD::zeros(IxDyn(&[2, 2]))], &|plan, x| plan.log_det(x[0]));
+    assert_eq!(singular.as_slice().unwrap(), [0.0, f64::NEG_INFINITY]);
+}
+
+#[test]
+fn log_determinants_agree_with_lu() {
+    fn check<R: TestRing>(gpu: &Gpu, ring: R) {
+        let (host, rng) = (ring.host(), &mut Rng::with_seed(5));
+        let a = host.random(rng, &[6, 70, 70]) * 1024.0;
+        let want = (0..6).map(|index| faer::Mat::from_fn(70, 70, |row, col| a[[index, row, col]]).determinant());
+        let want = matrix(&want.map(|det| [det.signum(), det.abs().ln()]).collect::<Vec<_>>());
+        host.assert_close(&run(gpu, ring, &[&a], &|plan, x| plan.log_det(x[0])), &want, 20.0);
+    }
+    check(&gpu(), F32);
+    check(&cramped(), F32);
+    if gpu().adapter().f64 {
+        check(&gpu(), F64);
+    }
+}

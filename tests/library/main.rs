@@ -1,0 +1,13 @@
+//! The library against host oracles, on whatever adapter is present.
+
+mod exact;
+mod inverses;
+mod kronecker;
+mod lifecycle;
+mod limits;
+mod matrix_units;
+mod oracle;
+mod products;
+mod recurrences;
+mod singularity;
+mod support;
