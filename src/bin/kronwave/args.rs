@@ -1,8 +1,12 @@
 //! The commands, and the options that all of them take.
 
+use std::path::PathBuf;
+
 use clap::{ArgAction, Args, CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
 use kronwave::{Gpu, Integer, Options, Result};
+
+use crate::compute::Operation;
 
 const AFTER_HELP: &str = "\
 Start with 'kronwave demo'. 'kronwave COMMAND --help' has an example of each command.
@@ -22,6 +26,18 @@ pub struct Cli {
 
 #[derive(Debug, Subcommand)]
 pub enum Command {
+    #[command(flatten)]
+    Compute(Box<Operation>),
+    /// Join the shards of a Kronecker sum into one file
+    #[command(after_help = "Example:\n  kronwave merge shards/*.npy -o gamma.npy")]
+    Merge {
+        /// The .npy files that 'kron-sum --shard' or '--rows' wrote, in any order
+        #[arg(required = true, value_name = "SHARD")]
+        shards: Vec<PathBuf>,
+        /// The file to write: .npy, .csv, .tsv, .txt, .mtx or .png
+        #[arg(short, long, value_name = "FILE")]
+        output: PathBuf,
+    },
     /// Time and check benchmark cases
     Bench(crate::bench::Args),
     /// List the adapters, with their features and limits
@@ -51,7 +67,7 @@ pub struct Global {
     #[arg(long, global = true, value_name = "SIZE", value_parser = size)]
     max_memory: Option<u64>,
     /// Split submissions at about N multiply-adds, such as 1e11, to spare a display's watchdog
-    #[arg(long, global = true, value_name = "N", value_parser = count)]
+    #[arg(long, global = true, value_name = "N", value_parser = count::<u64>)]
     max_work: Option<u64>,
     /// Say more: -v what is done, and with --stats the time by kernel; -vv compiles; -vvv shader source
     #[arg(short, long, global = true, action = ArgAction::Count)]
@@ -82,9 +98,10 @@ pub fn completions(shell: Shell) -> String {
 }
 
 /// Reads a count, which may be written `1e6` or `2^20`.
-pub fn count(text: &str) -> std::result::Result<u64, String> {
+pub fn count<T: TryFrom<u64>>(text: &str) -> std::result::Result<T, String> {
     let number: Integer = text.parse().map_err(|error: kronwave::Error| error.to_string())?;
-    number.to_u64().ok_or_else(|| "it must be from 0 to 2^64-1".into())
+    let problem = if number.is_negative() { "it must not be negative" } else { "it is too large" };
+    number.to_u64().and_then(|number| number.try_into().ok()).ok_or_else(|| problem.into())
 }
 
 fn size(text: &str) -> std::result::Result<u64, &'static str> {

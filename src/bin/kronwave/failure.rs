@@ -25,7 +25,7 @@ pub fn report(error: &Error) -> ExitCode {
 /// The library's messages name no option, so that is done here.
 fn remedy(error: &Error) -> Option<&'static str> {
     Some(match error {
-        Error::Device(_) => "if a display's watchdog stopped it, try --max-work 1e11",
+        Error::Device(_) => "try --portable or another adapter, or --max-work 1e11 if a display's watchdog stopped it",
         Error::OutOfMemory { .. } => "--max-memory sets the budget",
         Error::TooLarge { .. } => "--max-memory sets the budget, if the device has more",
         Error::DeterminantRange(_) => "'det --log' gives its sign and logarithm",

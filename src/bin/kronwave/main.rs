@@ -2,9 +2,13 @@
 
 mod args;
 mod bench;
+mod compute;
 mod devices;
 mod failure;
 mod messages;
+mod number;
+mod output;
+mod shards;
 mod verify;
 
 use std::process::ExitCode;
@@ -21,6 +25,8 @@ fn main() -> ExitCode {
 fn run(cli: &Cli) -> Result<()> {
     messages::init(cli.global.verbose);
     match &cli.command {
+        Command::Compute(operation) => compute::run(&cli.global, operation),
+        Command::Merge { shards, output } => shards::merge(shards, output),
         Command::Bench(args) => bench::run(&cli.global.open()?, args),
         Command::Devices => devices::run(&cli.global.open()?),
         Command::Completions { shell } => messages::print(args::completions(*shell)),

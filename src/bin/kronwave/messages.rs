@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::fmt::Display;
 use std::io::{self, Write};
+use std::path::Path;
 use std::sync::Mutex;
 
 use kronwave::{Error, Result};
@@ -41,4 +42,10 @@ pub fn print(text: impl Display) -> Result<()> {
 /// Writes a line to standard error. If that fails, there is nowhere left to say so.
 pub fn say(line: impl Display) {
     writeln!(io::stderr(), "{line}").ok();
+}
+
+/// A file's name for a message, with its control characters as escapes.
+pub fn shown(path: &Path) -> String {
+    let escaped = |letter: char| if letter.is_control() { letter.escape_debug().to_string() } else { letter.into() };
+    path.to_string_lossy().chars().map(escaped).collect()
 }

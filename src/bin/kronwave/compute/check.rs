@@ -1,0 +1,95 @@
+//! `--verify`: picks the host's check for a command, and judges the error that it finds.
+
+use kronwave::ndarray::ArrayD;
+use kronwave::{Error, Result, Ring};
+
+use super::Operation;
+use super::job::Job;
+use crate::messages::say;
+use crate::number::{Kind, Number};
+use crate::verify::{self, IterateCheck, KronSumCheck};
+
+/// At this relative error no digit is confirmed.
+const WRONG: f64 = 0.5;
+
+type Whole<'a, E> = Box<dyn FnOnce(&ArrayD<E>) -> f64 + 'a>;
+
+pub enum Check<'a, E> {
+    KronSum(KronSumCheck),
+    Iterate(IterateCheck),
+    /// The other checks need the whole result.
+    Held {
+        entries: Vec<E>,
+        shape: Vec<usize>,
+        error_of: Whole<'a, E>,
+    },
+}
+
+impl<'a, E: Number> Check<'a, E> {
+    pub fn new<R: Ring<Elem = E>>(job: &'a Job<R>, shape: &[usize]) -> Result<Self> {
+        let (ring, x) = (job.ring, |operand: usize| &job.operands[operand].array);
+        let error_of: Whole<E> = match job.operation {
+            Operation::KronSum { apply: None, .. } => {
+                return Ok(Self::KronSum(KronSumCheck::new(ring, x(0), x(1), &job.terms(), Some(job.rows()))));
+            }
+            Operation::Iterate { steps, skip, .. } => {
+                return Ok(Self::Iterate(IterateCheck::new(ring, x(0), x(1), *steps, skip)));
+            }
+            Operation::KronSum { .. } => {
+                Box::new(move |y| verify::kron_sum_apply(ring, x(0), x(1), &job.terms(), x(2), y))
+            }
+            Operation::Kron { .. } => Box::new(move |y| verify::kron(ring, x(0), x(1), y)),
+            Operation::Matmul { .. } => Box::new(move |y| verify::matmul(ring, x(0), x(1), y)),
+            Operation::Power { e, .. } => Box::new(move |y| verify::power(ring, x(0), e, y)),
+            Operation::Inverse { .. } => Box::new(move |y| verify::inverse(ring, x(0), y)),
+            Operation::Solve { .. } => Box::new(move |y| verify::solve(ring, x(0), x(1), y)),
+            Operation::Det { log: false, .. } => Box::new(move |y| verify::det(ring, x(0), y)),
+            Operation::Det { log: true, .. } => Box::new(move |y| verify::log_det(ring, x(0), y)),
+            Operation::Rank { .. } => Box::new(move |y| verify::rank(ring, x(0), y)),
+            Operation::Rref { .. } => Box::new(move |y| verify::rref(ring, x(0), y)),
+            Operation::Nullspace { .. } => Box::new(move |y| verify::nullspace(ring, x(0), y)),
+        };
+        let mut entries = Vec::new();
+        let no_room = |_| Error::Limit("the host has no room for the whole result; leave out --verify".into());
+        entries.try_reserve_exact(shape.iter().product()).map_err(no_room)?;
+        Ok(Self::Held { entries, shape: shape.to_vec(), error_of })
+    }
+
+    pub fn take(&mut self, part: &[E]) {
+        match self {
+            Self::KronSum(check) => check.take(part),
+            Self::Iterate(check) => check.take(part),
+            Self::Held { entries, .. } => entries.extend_from_slice(part),
+        }
+    }
+
+    /// Prints the error, and fails if the result is wrong, unless `force` is set.
+    pub fn finish(self, force: bool) -> Result<()> {
+        let error = match self {
+            Self::KronSum(check) => check.error(),
+            Self::Iterate(check) => check.error(),
+            Self::Held { entries, shape, error_of } => {
+                ArrayD::from_shape_vec(shape, entries).map_or(f64::INFINITY, |result| error_of(&result))
+            }
+        };
+        judge::<E>(error, force)
+    }
+}
+
+/// Rounding can explain a large error in floats, so there only one that leaves no digit is a failure.
+fn judge<E: Number>(error: f64, force: bool) -> Result<()> {
+    let (found, is_wrong) = match E::KIND {
+        Kind::Residue if error == 0.0 => ("exact".into(), false),
+        Kind::Residue => (format!("{:.2}% of the numbers compared differ", error * 100.0), true),
+        _ => (format!("relative error {error:.1e}"), error.is_nan() || error >= WRONG),
+    };
+    if !is_wrong {
+        say(format_args!("verified: {found}"));
+    } else if force {
+        log::warn!("the host's check failed: {found}");
+    } else {
+        let doubt = if E::KIND == Kind::Residue { "" } else { ", which an ill-conditioned problem can also cause" };
+        return Err(Error::Device(format!("the host's check failed ({found}{doubt}; --force keeps the result)")));
+    }
+    Ok(())
+}

@@ -1,0 +1,50 @@
+//! The options that every computing command takes, and the syntax of their values.
+
+use std::ops::Range;
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+use kronwave::Modular;
+
+use crate::args::count;
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Result")]
+pub struct Flags {
+    /// Write a .npy, .csv, .tsv, .txt or .mtx file, or a .png heat map [default: CSV on standard output]
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    /// The float type [default: f32 if every input is an f32 or f16 .npy file, else f64]
+    #[arg(long, value_name = "TYPE")]
+    pub dtype: Option<Dtype>,
+    /// Compute exactly, in the integers mod M, from 2 to 2^32
+    #[arg(long = "mod", value_name = "M", value_parser = modulus, conflicts_with = "dtype", allow_negative_numbers = true)]
+    pub modulus: Option<Modular>,
+    /// Check the result on the host by another method, and print the error
+    #[arg(long)]
+    pub verify: bool,
+    /// Write a result that would be refused as singular, with NaN where there is none
+    #[arg(long)]
+    pub force: bool,
+    /// End standard error with a line of JSON: submissions, dispatches and times
+    #[arg(long)]
+    pub stats: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+pub enum Dtype {
+    F32,
+    F64,
+}
+
+pub fn rows(text: &str) -> Result<Range<usize>, String> {
+    let ends = text.split_once("..").filter(|(from, to)| !from.is_empty() && !to.is_empty());
+    let (from, to) = ends.ok_or("write both ends, as in 0..100")?;
+    let rows = count(from)?..count(to)?;
+    if rows.start <= rows.end { Ok(rows) } else { Err("FROM must not be after TO".into()) }
+}
+
+fn modulus(text: &str) -> Result<Modular, &'static str> {
+    let ring = count(text).ok().and_then(|modulus| Modular::new(modulus).ok());
+    ring.ok_or("a modulus is an integer from 2 to 2^32, such as 251 or 2^31-1")
+}

@@ -1,0 +1,72 @@
+//! Chooses the ring from the options and the files, and reads the operands.
+
+use std::path::Path;
+
+use kronwave::io::Source;
+use kronwave::ndarray::ArrayD;
+use kronwave::{Error, F32, F64, Modular, Result, Ring};
+
+use super::flags::{Dtype, Flags};
+use crate::messages::shown;
+
+/// An input file's array.
+pub struct Operand<E> {
+    /// The file, for messages.
+    pub name: String,
+    pub array: ArrayD<E>,
+    /// The largest magnitude in the file, if it has only integers.
+    pub integer_bound: Option<f64>,
+    /// Whether the file is text, which has no vectors.
+    pub is_text: bool,
+    /// Whether the file holds binary floats, which were rounded before they came here.
+    pub is_float: bool,
+}
+
+pub type Operands<E> = Vec<Operand<E>>;
+
+/// The operands, in the ring that they will be computed in if the adapter has it.
+pub enum Typed {
+    F32(Operands<f32>),
+    F64(Operands<f64>),
+    Mod(Modular, Operands<u32>),
+}
+
+impl Typed {
+    pub fn read(paths: &[&Path], flags: &Flags) -> Result<Self> {
+        if paths.iter().filter(|path| is_stdin(path)).count() > 1 {
+            return Err(Error::Input("standard input can be read only once; give the other operands as files".into()));
+        }
+        let sources: Vec<Source> = paths.iter().map(Source::open).collect::<Result<_>>()?;
+        let all_single = !sources.is_empty() && sources.iter().all(Source::is_single_precision);
+        Ok(match (flags.modulus, flags.dtype.unwrap_or(if all_single { Dtype::F32 } else { Dtype::F64 })) {
+            (Some(ring), _) => Self::Mod(ring, read_all(paths, sources, ring)?),
+            (None, Dtype::F32) => Self::F32(read_all(paths, sources, F32)?),
+            (None, Dtype::F64) => Self::F64(read_all(paths, sources, F64)?),
+        })
+    }
+}
+
+fn is_stdin(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+fn read_all<R: Ring>(paths: &[&Path], sources: Vec<Source>, ring: R) -> Result<Operands<R::Elem>> {
+    let read = |(path, source): (&&Path, Source)| {
+        let name = if is_stdin(path) { "standard input".into() } else { shown(path) };
+        let (is_text, is_float) = (source.is_text(), source.dtype().is_some_and(|dtype| dtype.starts_with("float")));
+        let loaded = source.read(ring)?;
+        loaded.notes.iter().for_each(|note| log::warn!("{note}"));
+        log::info!("read {name}: shape {:?}", loaded.array.shape());
+        Ok(Operand { name, array: loaded.array, integer_bound: loaded.integer_bound, is_text, is_float })
+    };
+    paths.iter().zip(sources).map(read).collect()
+}
+
+/// An operand in f32, for an adapter that turned out to have no f64.
+pub fn narrowed(operand: Operand<f64>) -> Result<Operand<f32>> {
+    let Operand { name, array, integer_bound, is_text, is_float } = operand;
+    if let Some(value) = array.iter().find(|&&value| value.is_finite() && (value as f32).is_infinite()) {
+        return Err(Error::Input(format!("{name}: {value:e} is too large for f32; scale the data")));
+    }
+    Ok(Operand { name, array: array.mapv(|value| value as f32), integer_bound, is_text, is_float })
+}

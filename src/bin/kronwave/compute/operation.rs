@@ -1,0 +1,165 @@
+//! The commands that compute an array, with their arguments and help.
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use clap::Subcommand;
+use kronwave::Integer;
+
+use super::flags::{Flags, rows};
+use crate::args::count;
+use crate::shards::Shard;
+
+#[derive(Debug, Subcommand)]
+pub enum Operation {
+    /// The sum of A^k ⊗ B^k over k < K
+    ///
+    /// This is not the A ⊕ B that is also called a Kronecker sum. A result larger than the memory budget is made
+    /// in bands and streamed to the file.
+    #[command(after_help = "Examples:
+  kronwave kron-sum a.npy b.npy --terms 128 -o gamma.npy
+  kronwave kron-sum a.csv b.csv --terms 2^60 --apply x.csv --mod 65521
+  kronwave kron-sum a.npy b.npy --shard 3/64 -o shard-3.npy")]
+    KronSum {
+        /// A square matrix
+        a: PathBuf,
+        /// A square matrix, of any order
+        b: PathBuf,
+        /// The number of terms, such as 128, 1e6 or 2^127 [default: A's order]
+        #[arg(long, value_name = "K", allow_negative_numbers = true)]
+        terms: Option<Integer>,
+        /// Give the sum of A^k X (B^k)^T instead: the sum times X flattened by rows, without forming it
+        #[arg(long, value_name = "X", group = "part")]
+        apply: Option<PathBuf>,
+        /// Give only these rows, counted from 0; TO is excluded
+        #[arg(long, value_name = "FROM..TO", value_parser = rows, group = "part")]
+        rows: Option<Range<usize>>,
+        /// Give only band I of N, counted from 0, for 'kronwave merge'
+        #[arg(long, value_name = "I/N", group = "part")]
+        shard: Option<Shard>,
+        #[command(flatten)]
+        flags: Flags,
+    },
+    /// The Kronecker product A ⊗ B, as NumPy's kron
+    #[command(after_help = "Example:\n  kronwave kron a.csv b.csv -o product.png")]
+    Kron {
+        /// An array
+        a: PathBuf,
+        /// An array
+        b: PathBuf,
+        #[command(flatten)]
+        flags: Flags,
+    },
+    /// The product A B, as NumPy's matmul
+    #[command(after_help = "Example:\n  kronwave matmul batch.npy weights.npy -o product.npy")]
+    Matmul {
+        /// A matrix, a batch of them, or a vector
+        a: PathBuf,
+        /// A matrix, a batch of them, or a vector
+        b: PathBuf,
+        #[command(flatten)]
+        flags: Flags,
+    },
+    /// A to the power E, as NumPy's matrix_power
+    #[command(after_help = "Example:\n  kronwave power a.csv 2^127 --mod 4294967087")]
+    Power {
+        /// A square matrix, or a batch of them
+        a: PathBuf,
+        /// An integer, such as 12, -1, 1e6 or 2^127
+        #[arg(allow_hyphen_values = true)]
+        e: Integer,
+        #[command(flatten)]
+        flags: Flags,
+    },
+    /// Every state of v ← M v
+    ///
+    /// Row i, counted from 0, is M^(S+i+1) v. A vector of d gives N×d, and d×s starts give N×d×s.
+    #[command(after_help = "Example:\n  kronwave iterate m.csv seed.csv --steps 1e6 --mod 2^31-1 -o keys.csv")]
+    Iterate {
+        /// A square matrix
+        m: PathBuf,
+        /// The start: a vector, which in text is one row or one column, or several as a matrix's columns
+        v: PathBuf,
+        /// The number of states
+        #[arg(long, value_name = "N", value_parser = count::<usize>, allow_negative_numbers = true)]
+        steps: usize,
+        /// The number of states to pass over first, such as 1e6 or 2^127
+        #[arg(long, value_name = "S", default_value = "0", allow_negative_numbers = true)]
+        skip: Integer,
+        #[command(flatten)]
+        flags: Flags,
+    },
+    /// The inverse of A
+    #[command(after_help = "Example:\n  kronwave inverse a.csv --verify -o inverse.csv")]
+    Inverse {
+        /// A square matrix, or a batch of them
+        a: PathBuf,
+        #[command(flatten)]
+        flags: Flags,
+    },
+    /// X with A X = B
+    #[command(after_help = "Example:\n  kronwave solve a.mtx b.csv")]
+    Solve {
+        /// A square matrix, or a batch of them
+        a: PathBuf,
+        /// A vector, or right-hand sides as a matrix's columns
+        b: PathBuf,
+        #[command(flatten)]
+        flags: Flags,
+    },
+    /// The determinant of A
+    #[command(after_help = "Example:\n  kronwave det a.npy --log")]
+    Det {
+        /// A square matrix, or a batch of them
+        a: PathBuf,
+        /// Give the sign, and then the natural logarithm of the absolute value
+        #[arg(long, conflicts_with = "modulus")]
+        log: bool,
+        #[command(flatten)]
+        flags: Flags,
+    },
+    /// The rank of A, mod a prime
+    #[command(after_help = "Example:\n  kronwave rank a.mtx --mod 2")]
+    Rank {
+        /// A matrix, or a batch of them
+        a: PathBuf,
+        #[command(flatten)]
+        flags: Flags,
+    },
+    /// The reduced row echelon form of A, mod a prime
+    #[command(after_help = "Example:\n  kronwave rref a.csv --mod 7")]
+    Rref {
+        /// A matrix, or a batch of them
+        a: PathBuf,
+        #[command(flatten)]
+        flags: Flags,
+    },
+    /// A basis of A's null space, in columns, mod a prime
+    #[command(after_help = "Example:\n  kronwave nullspace checks.mtx --mod 2 -o code.npy")]
+    Nullspace {
+        /// A matrix, or a batch of them
+        a: PathBuf,
+        #[command(flatten)]
+        flags: Flags,
+    },
+}
+
+impl Operation {
+    /// The input files, in the order of the operands, and the options that every operation has.
+    pub fn parts(&self) -> (Vec<&Path>, &Flags) {
+        match self {
+            Self::Power { a, flags, .. }
+            | Self::Inverse { a, flags }
+            | Self::Det { a, flags, .. }
+            | Self::Rank { a, flags }
+            | Self::Rref { a, flags }
+            | Self::Nullspace { a, flags } => (vec![a], flags),
+            Self::KronSum { a, b, apply: None, flags, .. }
+            | Self::Kron { a, b, flags }
+            | Self::Matmul { a, b, flags }
+            | Self::Iterate { m: a, v: b, flags, .. }
+            | Self::Solve { a, b, flags } => (vec![a, b], flags),
+            Self::KronSum { a, b, apply: Some(c), flags, .. } => (vec![a, b, c], flags),
+        }
+    }
+}

@@ -1,0 +1,44 @@
+//! What the command needs to know about an element type.
+
+use kronwave::Element;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    F32,
+    F64,
+    Residue,
+}
+
+pub trait Number: Element {
+    const KIND: Kind;
+    const NAME: &str;
+    /// The binary digits of an integer that it always holds exactly.
+    const DIGITS: u32;
+}
+
+impl Number for f32 {
+    const KIND: Kind = Kind::F32;
+    const NAME: &str = "f32";
+    const DIGITS: u32 = f32::MANTISSA_DIGITS;
+}
+
+impl Number for f64 {
+    const KIND: Kind = Kind::F64;
+    const NAME: &str = "f64";
+    const DIGITS: u32 = f64::MANTISSA_DIGITS;
+}
+
+impl Number for u32 {
+    const KIND: Kind = Kind::Residue;
+    const NAME: &str = "u32";
+    const DIGITS: u32 = u32::BITS;
+}
+
+/// A number for the eye: all of a residue, or a float to some significant digits.
+pub fn brief<E: Number>(value: f64, digits: usize) -> String {
+    if E::KIND == Kind::Residue || value == 0.0 || !value.is_finite() {
+        return value.to_string().to_lowercase();
+    }
+    let rounded: f64 = format!("{value:.*e}", digits - 1).parse().unwrap_or(value);
+    if (1e-4..1e6).contains(&rounded.abs()) { rounded.to_string() } else { format!("{rounded:e}") }
+}

@@ -1,0 +1,116 @@
+//! `kronwave merge`: joins shards in bounded memory, or names each one that is wrong.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use kronwave::{Error, F32, F64, Modular, Result, Ring};
+
+use super::{Record, Shard};
+use crate::messages::shown;
+use crate::number::Number;
+use crate::output::Output;
+
+type Part<'a> = (&'a Path, Record);
+
+pub fn merge(paths: &[PathBuf], target: &Path) -> Result<()> {
+    let output = Output::open(Some(target))?;
+    let (mut parts, mut problems) = (Vec::new(), Vec::new());
+    // A pattern such as `shards/*` names the records too.
+    for path in paths.iter().filter(|path| !paths.contains(&path.with_extension("")) || !is_json(path)) {
+        match Record::read(path) {
+            Ok(record) => parts.push((path.as_path(), record)),
+            Err(problem) => problems.push(problem),
+        }
+    }
+    keep_one_job(&mut parts, &mut problems);
+    parts.sort_by_key(|(_, record)| (record.rows.start, record.rows.end));
+    check_cover(&parts, &mut problems);
+    let mut dtype = None;
+    for (path, record) in &parts {
+        match record.open(path) {
+            Ok(source) => dtype = dtype.or(source.dtype()),
+            Err(error) => problems.push(error.to_string()),
+        }
+    }
+    refuse(&problems)?;
+    match dtype {
+        Some("float32") => join(&parts, F32, output),
+        Some("float64") => join(&parts, F64, output),
+        _ => join(&parts, Modular::new(1 << 32)?, output),
+    }
+}
+
+fn is_json(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "json")
+}
+
+/// The job is the one that most shards have, or among equals the first that was named.
+fn keep_one_job(parts: &mut Vec<Part>, problems: &mut Vec<String>) {
+    let job_of = |record: &Record| (record.job.clone(), record.order);
+    let mut votes = HashMap::new();
+    parts.iter().for_each(|(_, record)| *votes.entry(job_of(record)).or_insert(0) += 1);
+    let Some((model, record)) = parts.iter().min_by_key(|(_, record)| Reverse(votes[&job_of(record)])) else { return };
+    let (model, job) = (shown(model), job_of(record));
+    for (path, _) in parts.extract_if(.., |(_, record)| job_of(record) != job) {
+        problems.push(format!("{} is from another job than {model}: the inputs, terms or ring differ", shown(path)));
+    }
+}
+
+/// `parts` are in the order of their rows.
+fn check_cover(parts: &[Part], problems: &mut Vec<String>) {
+    let Some((first, Record { order, .. })) = parts.first() else { return };
+    let (mut covered, mut last) = (0, first);
+    for (path, Record { rows, .. }) in parts.iter().filter(|(_, record)| !record.rows.is_empty()) {
+        if rows.start > covered {
+            problems.push(missing(covered..rows.start, parts));
+        } else if rows.start < covered {
+            let doubled = rows.start..rows.end.min(covered);
+            problems.push(format!("rows {doubled:?} are doubled, in {} and in {}", shown(last), shown(path)));
+        }
+        if rows.end > covered {
+            (covered, last) = (rows.end, path);
+        }
+    }
+    if covered < *order {
+        problems.push(missing(covered..*order, parts));
+    }
+}
+
+/// Names a gap by its shards, if all the others come from one division.
+fn missing(rows: Range<usize>, parts: &[Part]) -> String {
+    let count_of = |(_, record): &Part| record.shard.map(|shard| shard.count);
+    let Some(count) = count_of(&parts[0]).filter(|&count| parts.iter().all(|part| count_of(part) == Some(count)))
+    else {
+        return format!("rows {rows:?} are missing");
+    };
+    match [rows.start, rows.end - 1].map(|row| Shard::holding(row, parts[0].1.order, count)) {
+        [first, last] if first == last => format!("shard {first} is missing (rows {rows:?})"),
+        [first, last] => format!("shards {first} to {last} are missing (rows {rows:?})"),
+    }
+}
+
+fn join<R: Ring<Elem: Number>>(parts: &[Part], ring: R, mut output: Output) -> Result<()> {
+    let order = parts.first().map_or(0, |(_, record)| record.order);
+    output.write(&[order, order], |push| {
+        let mut problems = Vec::new();
+        // After one damaged shard the rest are only checked, so that one message names them all.
+        for (path, record) in parts {
+            let writing = problems.is_empty();
+            if !record.stream(path, ring, &mut |part| if writing { push(part) } else { Ok(()) })? {
+                problems.push(format!("{} is damaged: its checksum is not the one in its record", shown(path)));
+            }
+        }
+        refuse(&problems)
+    })?;
+    output.commit()
+}
+
+fn refuse(problems: &[String]) -> Result<()> {
+    if problems.is_empty() {
+        return Ok(());
+    }
+    let remedy = "Name each shard of one job once. Running the job's shards again redoes only those that need it.";
+    Err(Error::Input(format!("the shards cannot be merged:\n  {}\n{remedy}", problems.join("\n  "))))
+}

@@ -1,0 +1,133 @@
+//! The record beside a shard: which job, which rows, and a checksum.
+
+use std::io::{ErrorKind, Read, Write};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use kronwave::io::Source;
+use kronwave::ndarray::ArrayD;
+use kronwave::{Error, Result, Ring};
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::Xxh3;
+
+use super::Shard;
+use crate::messages::shown;
+use crate::number::Number;
+use crate::output::{self, Output, Push};
+
+const VERSION: u64 = 1;
+/// A longer file is no record.
+const MOST_BYTES: u64 = 1 << 16;
+
+/// XXH3-128, which is the same in every release and on every platform.
+#[derive(Default)]
+pub struct Checksum(Xxh3);
+
+impl Checksum {
+    pub fn add<E: Number>(&mut self, entries: &[E]) {
+        self.0.update(bytemuck::cast_slice(entries));
+    }
+
+    pub fn hex(&self) -> String {
+        format!("{:032x}", self.0.digest128())
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Record {
+    version: u64,
+    /// A hash of all that decides the sum: the ring, the number of terms, and the entries of A and B.
+    pub(super) job: String,
+    /// The order of the whole sum.
+    pub(super) order: usize,
+    pub(super) rows: Range<usize>,
+    pub(super) shard: Option<Shard>,
+    /// Of the shard's entries.
+    pub(super) checksum: String,
+}
+
+impl Record {
+    /// The record of a band that is not computed yet. `method` names the ring and the number of terms.
+    pub fn new<E: Number>(method: &str, factors: [&ArrayD<E>; 2], rows: Range<usize>, shard: Option<Shard>) -> Self {
+        let orders = factors.map(|factor| factor.shape()[0]);
+        let mut job = Checksum::default();
+        job.0.update(format!("kron-sum {}x{} {method}\n", orders[0], orders[1]).as_bytes());
+        factors.iter().flat_map(|factor| factor.iter()).for_each(|&entry| job.add(&[entry]));
+        Self { version: VERSION, job: job.hex(), order: orders[0] * orders[1], rows, shard, checksum: String::new() }
+    }
+
+    fn beside(shard: &Path) -> PathBuf {
+        let mut name = shard.as_os_str().to_owned();
+        name.push(".json");
+        name.into()
+    }
+
+    /// Reads the record of a shard. The error is a line for the user.
+    pub(super) fn read(shard: &Path) -> std::result::Result<Self, String> {
+        let path = Self::beside(shard);
+        let (name, own_name) = (shown(shard), shown(&path));
+        let mut text = Vec::new();
+        std::fs::File::open(&path).and_then(|file| file.take(MOST_BYTES).read_to_end(&mut text)).map_err(|error| {
+            match error.kind() {
+                ErrorKind::NotFound if !shard.exists() => format!("{name} does not exist"),
+                ErrorKind::NotFound => format!("{name} is no finished shard: it has no {own_name} beside it"),
+                _ => format!("{own_name}: {error}"),
+            }
+        })?;
+        let damaged = || format!("the record {own_name} is damaged");
+        let json: serde_json::Value = serde_json::from_slice(&text).map_err(|_| damaged())?;
+        if let Some(version) = json["version"].as_u64().filter(|&version| version != VERSION) {
+            return Err(format!("{own_name} has version {version}, and this kronwave reads version {VERSION}"));
+        }
+        serde_json::from_value(json).ok().filter(Self::is_consistent).ok_or_else(damaged)
+    }
+
+    fn is_consistent(&self) -> bool {
+        let has_these_rows = |shard: Shard| shard.index < shard.count && shard.rows(self.order) == self.rows;
+        self.rows.start <= self.rows.end && self.rows.end <= self.order && self.shard.is_none_or(has_these_rows)
+    }
+
+    /// Opens the shard that this describes.
+    pub(super) fn open(&self, shard: &Path) -> Result<Source> {
+        let source = Source::open(shard)?;
+        if source.shape() != Some(&[self.rows.len(), self.order]) {
+            return Err(Error::Input(format!("{} is damaged: its shape is not the one in its record", shown(shard))));
+        }
+        Ok(source)
+    }
+
+    /// Hands over the shard's entries, and tells whether they have the recorded checksum.
+    pub(super) fn stream<R: Ring<Elem: Number>>(
+        &self,
+        shard: &Path,
+        ring: R,
+        push: &mut Push<R::Elem>,
+    ) -> Result<bool> {
+        let mut checksum = Checksum::default();
+        self.open(shard)?.stream(ring, |part| {
+            checksum.add(part);
+            push(part)
+        })?;
+        Ok(checksum.hex() == self.checksum)
+    }
+
+    /// Whether the file holds this band already, undamaged.
+    pub fn is_finished<R: Ring<Elem: Number>>(&self, shard: &Path, ring: R) -> bool {
+        Self::read(shard).is_ok_and(|old| {
+            (&old.job, &old.rows, old.shard) == (&self.job, &self.rows, self.shard)
+                && old.stream(shard, ring, &mut |_| Ok(())).unwrap_or(false)
+        })
+    }
+
+    /// Puts the shard in its place and then the record, so that a run killed before the end has not finished.
+    pub fn commit(self, checksum: &Checksum, shard: &Path, output: Output) -> Result<()> {
+        let path = Self::beside(shard);
+        let mut file = output::create(&path)?;
+        serde_json::to_vec_pretty(&Self { checksum: checksum.hex(), ..self })
+            .map_err(Into::into)
+            .and_then(|json| file.write_all(&[&json[..], b"\n"].concat()))
+            .map_err(|source| Error::Io { path, source })?;
+        output.commit()?;
+        file.commit()
+    }
+}
