@@ -8,7 +8,7 @@ use num_bigint::{BigInt, BigUint, Sign};
 use crate::{Error, Result};
 
 /// Each bit of an exponent is a round of dispatches, so this bounds a plan's length.
-const MAX_BITS: u64 = 16384;
+pub(crate) const MAX_BITS: u64 = 16384;
 
 /// An exponent, a skip or a number of terms: an integer of up to 16384 bits.
 ///

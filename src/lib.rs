@@ -25,6 +25,7 @@
 //! |---|---|
 //! | run one operation on floats | the methods of [`Gpu`] |
 //! | chain operations, or compute mod m | [`Plan`], [`Modular`] |
+//! | write a pipeline as a formula | [`Plan::eval`] |
 //! | rerun with new inputs, read statistics, or keep results on the device | [`Prepared`], [`DeviceArray`] |
 //! | make a result larger than memory | [`Bands`] |
 //! | choose an adapter or set limits | [`Options`] |
@@ -37,6 +38,7 @@
 
 mod context;
 mod error;
+mod expr;
 mod gpu;
 mod integer;
 pub mod io;

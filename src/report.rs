@@ -15,7 +15,8 @@ pub struct Report {
     /// The refusals that [`Options::force`](crate::Options::force) overrode.
     pub singular: Vec<Singular>,
     /// The largest relative residual of the plan's solutions in floats. For A x = b it is
-    /// max|b − A x| / (max|A|·max|x|).
+    /// max|b − A x| / (max|A|·max|x|), and for the series of X = A X B + C it is
+    /// max|A X B + C − X| / (max(1, max|A|·max|B|)·max|X|).
     pub residual: Option<f64>,
 }
 

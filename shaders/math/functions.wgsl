@@ -1,3 +1,44 @@
-// The functions that a float formula may call, beyond the ring's own.
+// The functions that a float formula may call, beyond the ring's own. Drivers may fuse and regroup
+// operations and assume that every value is finite, so special values are told and made on bits.
+{% set wide_float = ring == "f64" %}
+alias Bits = {{ "u64" if wide_float else "u32" }};
+const WIDTH = {{ 64 if wide_float else 32 }}u;
+const FRACTION_BITS = {{ 52 if wide_float else 23 }}u;
 
-fn div(a: Elem, b: Elem) -> Elem { return a / b; }
+// x, as a value that the compiler knows nothing about: the operation that made it is rounded on its own,
+// and merges with none that follows. The modulus is 0 in a float ring, but only at run time.
+fn rounded(x: Elem) -> Elem { return with_head(x, head(x) + p.step.modulus); }
+
+// The bits of |x|, which are ordered as the magnitudes are, with NaN above infinity.
+fn magnitude(x: Elem) -> Bits { return (bitcast<Bits>(x) << 1u) >> 1u; }
+
+fn is_zero(x: Elem) -> bool { return magnitude(x) == Bits(0); }
+fn is_finite(x: Elem) -> bool { return score(x) < INFINITE; }
+fn is_nan(x: Elem) -> bool { return magnitude(x) > (Bits(TOP_FIELD) << FRACTION_BITS); }
+fn is_negative(x: Elem) -> bool { return head(x) >= SIGN; }
+
+fn negated_if(x: Elem, condition: bool) -> Elem { return with_head(x, head(x) ^ select(0u, SIGN, condition)); }
+fn negated(x: Elem) -> Elem { return negated_if(x, true); }
+fn absolute(x: Elem) -> Elem { return with_head(x, score(x)); }
+
+// A compiler would take x - x for 0, which it is not for an infinity.
+fn difference(a: Elem, b: Elem) -> Elem { return a - rounded(b); }
+
+// An integer that grows with x, from minus to plus infinity.
+fn ordinal(x: Elem) -> Bits {
+    return select(bitcast<Bits>(negated(x)), ~bitcast<Bits>(x), is_negative(x));
+}
+
+fn minimum(a: Elem, b: Elem) -> Elem { return select(b, a, is_nan(a) || (!is_nan(b) && ordinal(a) < ordinal(b))); }
+fn maximum(a: Elem, b: Elem) -> Elem { return select(b, a, is_nan(a) || (!is_nan(b) && ordinal(a) > ordinal(b))); }
+
+// x over the power of two of a level.
+fn normalized(x: Elem, peak: u32) -> Elem { return scale(x, normalizing(peak)); }
+fn denormalized(x: Elem, peak: u32) -> Elem { return scale(x, -normalizing(peak)); }
+
+{% if libraries %}
+{% include "math/pairs.wgsl" %}
+{% endif %}
+{% for library in libraries %}
+{% include "math/" ~ library ~ ".wgsl" %}
+{% endfor %}

@@ -101,4 +101,30 @@ impl Gpu {
     pub fn det<T: Float>(&self, a: &ArrayRef<T, impl Dimension>) -> Result<ArrayD<T>> {
         self.once([a.view().into_dyn()], |plan, x| plan.det(x[0]))
     }
+
+    /// [`Plan::stein`] on host arrays.
+    ///
+    /// # Errors
+    /// Those of [`Plan::stein`] and [`Plan::run`].
+    pub fn stein<T: Float>(
+        &self,
+        a: &ArrayRef<T, impl Dimension>,
+        b: &ArrayRef<T, impl Dimension>,
+        c: &ArrayRef<T, impl Dimension>,
+    ) -> Result<ArrayD<T>> {
+        let arrays = [a.view().into_dyn(), b.view().into_dyn(), c.view().into_dyn()];
+        self.once(arrays, |plan, x| plan.stein(x[0], x[1], x[2]))
+    }
+
+    /// [`Plan::lyapunov`] on host arrays.
+    ///
+    /// # Errors
+    /// Those of [`Plan::lyapunov`] and [`Plan::run`].
+    pub fn lyapunov<T: Float>(
+        &self,
+        a: &ArrayRef<T, impl Dimension>,
+        q: &ArrayRef<T, impl Dimension>,
+    ) -> Result<ArrayD<T>> {
+        self.once([a.view().into_dyn(), q.view().into_dyn()], |plan, x| plan.lyapunov(x[0], x[1]))
+    }
 }

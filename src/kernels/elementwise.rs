@@ -38,7 +38,7 @@ pub(crate) fn elementwise(
     }
 
     let shape = &tensors[0].shape;
-    let work = TRAFFIC + 8 * weight(result.arith) * formula.0.len() as u64;
+    let work = TRAFFIC + 8 * weight(result.arith) * formula.cost();
     let mut space = Space::new(shape, &tensors.iter().collect::<Vec<_>>(), work);
     // The shader has four axes, so the shortest of any others are walked by dispatches.
     let mut axes: Vec<usize> = (0..shape.len()).collect();
@@ -50,7 +50,7 @@ pub(crate) fn elementwise(
     if types.contains(&"f64") {
         launch = launch.define("f64", true);
     }
-    launch = launch.define("types", types);
+    launch = launch.define("types", types).define("libraries", formula.libraries());
     space.pieces(recorder)?.iter().try_for_each(|piece| dispatch(recorder, launch.clone(), formula, piece))
 }
 
@@ -72,15 +72,15 @@ fn dispatch(recorder: &mut Recorder, launch: Launch, formula: &Formula, piece: &
         .zip(formula.constants())
         .for_each(|(words, bits)| *words = [bits as u32, (bits >> 32) as u32]);
 
-    // Small arrays gain nothing from vec4s, and share a shader without them.
-    let last = axes.last().copied().filter(|_| piece.volume() >= 1 << 12);
+    // Small arrays gain nothing from vec4s, and share a shader without them. Nor do costly formulas.
+    let last = axes.last().copied().filter(|_| piece.volume() >= 1 << 12 && formula.cost() <= 64);
     let contiguous: Vec<bool> =
         piece.operands.iter().map(|o| last.is_some_and(|last| o.is_wide(last, piece.extent[last]))).collect();
     let operands = contiguous.len() - 1;
     let wide = contiguous[operands] && (0..operands).all(|index| contiguous[index] || params.strides[index][3] == 0);
     let [threads, items] = recorder.target.knobs.elementwise;
     // A long formula is not repeated for several items, which would only slow its compile.
-    let items = if formula.0.len() > 16 { 1 } else { items };
+    let items = if formula.cost() > 16 { 1 } else { items };
     let launch = launch
         .define("wide", wide)
         .define("vectors", contiguous[..operands].iter().map(|&contiguous| wide && contiguous).collect::<Vec<_>>())

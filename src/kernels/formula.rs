@@ -1,5 +1,6 @@
 //! A fused elementwise formula, and the WGSL for it.
 
+use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use crate::ring::Arith;
@@ -13,13 +14,28 @@ pub(crate) enum Term {
     Word(usize),
     /// The bits of an element.
     Constant(u64),
-    /// A function of the ring's prelude or of `math/functions.wgsl`.
+    /// A function of the ring's prelude or of a file in `math/`.
     Call(&'static str, Vec<usize>),
 }
+
+/// The files of `math/` that are included only on demand: each with its functions, and about how many
+/// simple operations one of them takes.
+const LIBRARIES: [(&str, &[&str], u64); 3] = [
+    ("division", &["div", "square_root"], 4),
+    ("exponential", &["exponential", "logarithm", "hyperbolic_tangent", "power", "even_power", "odd_power"], 32),
+    ("trigonometry", &["sine", "cosine"], 32),
+];
 
 /// Terms in order of use; the last is the result.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Formula(pub Vec<Term>);
+
+impl Term {
+    fn library(&self) -> Option<(&'static str, u64)> {
+        let Self::Call(function, _) = self else { return None };
+        LIBRARIES.iter().find(|(_, functions, _)| functions.contains(function)).map(|&(file, _, cost)| (file, cost))
+    }
+}
 
 impl Formula {
     /// With the status and the result, the eight bindings that every adapter has.
@@ -41,6 +57,16 @@ impl Formula {
         self.0.iter().filter_map(|term| if let Term::Constant(bits) = term { Some(*bits) } else { None })
     }
 
+    /// The files of `math/` that it needs.
+    pub(super) fn libraries(&self) -> Vec<&'static str> {
+        self.0.iter().filter_map(Term::library).map(|(file, _)| file).collect::<BTreeSet<_>>().into_iter().collect()
+    }
+
+    /// Its length in simple operations.
+    pub(super) fn cost(&self) -> u64 {
+        self.0.iter().map(|term| term.library().map_or(1, |(_, cost)| cost)).sum()
+    }
+
     /// The body of `fn formula`.
     pub(super) fn body(&self, arith: Arith) -> String {
         let mut body = String::new();
@@ -52,7 +78,9 @@ impl Formula {
                 Term::Constant(_) => format!("constant({}u)", constants.next().unwrap_or(0)),
                 Term::Call(function, arguments) => {
                     let arguments: Vec<String> = arguments.iter().map(|argument| format!("t{argument}")).collect();
-                    format!("{function}({})", arguments.join(", "))
+                    let call = format!("{function}({})", arguments.join(", "));
+                    // Each operation rounds on its own, as in NumPy, whatever the driver would fuse.
+                    if arith.is_float() { format!("rounded({call})") } else { call }
                 }
             };
             let _ = writeln!(body, "    let t{index} = {value};");

@@ -7,6 +7,8 @@ use crate::Result;
 
 const THREADS: u32 = 256;
 
+pub(crate) const LEVEL_OF_ONE: u32 = 4096 << 16;
+
 params!(Params {
     batch,
     lines,

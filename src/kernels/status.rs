@@ -1,6 +1,6 @@
 //! What status words mean. Operations leave a [`Check`] for each, and the host reads them after the run.
 
-use super::Recorder;
+use super::{Recorder, Series};
 use crate::Result;
 
 /// A question for the host about the status after a run.
@@ -12,6 +12,12 @@ pub(crate) enum Check {
     DeterminantRange { word: u32 },
     /// The verdicts on one batch of inverses: one for floats, or one for each prime of the modulus.
     Inverse { batch: u64, verdicts: Vec<(Verdict, Option<u32>)> },
+    /// As `Inverse`, for the Kronecker systems of a matrix equation.
+    Equation { batch: u64, verdicts: Vec<(Verdict, Option<u32>)> },
+    /// `word` holds the level of the factor by which a Kronecker system magnifies rounding errors.
+    Sensitivity { word: u32 },
+    /// Whether the series of a matrix equation reached its solution.
+    Series(Series),
     /// `word` holds the level of a relative residual, which should be below `bound`.
     Residual { word: u32, bound: f64 },
     /// If `word` is set, the method for `node` failed, and the plan runs again with its next one.

@@ -10,8 +10,11 @@ mod matmul;
 mod power;
 mod reduction;
 mod solve;
+mod stein;
+mod stein_direct;
 #[cfg(test)]
 mod tests;
+mod totals;
 
 pub(crate) use inverse::inverse;
 pub(crate) use iterate::{Recurrence, iterate};
@@ -22,6 +25,9 @@ pub(crate) use matmul::matmul;
 pub(crate) use power::{identity, power};
 pub(crate) use reduction::{Reduction, determinant, reduce_rows};
 pub(crate) use solve::solve;
+pub(crate) use stein::stein;
+pub(crate) use stein_direct::MAX_DIRECT_UNKNOWNS;
+pub(crate) use totals::{norm, sum, trace};
 
 use crate::Result;
 use crate::kernels::{Recorder, Tensor};

@@ -11,14 +11,18 @@ const REFINEMENTS: usize = 4;
 
 pub(crate) fn solve(recorder: &mut Recorder, a: &Tensor, b: &Tensor, attempt: Attempt) -> Result<Tensor> {
     let inverse = inverse(recorder, a, attempt)?;
+    solve_with(recorder, a, &inverse, b)
+}
+
+pub(super) fn solve_with(recorder: &mut Recorder, a: &Tensor, inverse: &Tensor, b: &Tensor) -> Result<Tensor> {
     recorder.exactly(|recorder| {
-        let x = matmul(recorder, &inverse, b)?;
+        let x = matmul(recorder, inverse, b)?;
         if !x.arith.is_float() || x.len() == 0 {
             return Ok(x);
         }
         for _ in 0..REFINEMENTS {
             let residual = residual(recorder, a, &x, b)?;
-            product(recorder, &inverse, &residual, &x, Mode::Add)?;
+            product(recorder, inverse, &residual, &x, Mode::Add)?;
         }
         let residual = residual(recorder, a, &x, b)?;
         report(recorder, a, &x, &residual).map(|()| x)

@@ -9,6 +9,7 @@ use num_bigint::BigUint;
 use rayon::prelude::*;
 
 use super::*;
+use crate::kernels::{Formula, Term, elementwise};
 use crate::program::{SOURCES, Variant};
 use crate::ring::Arith;
 use crate::settings::{Target, Units};
@@ -40,6 +41,13 @@ fn targets() -> [Target; 3] {
     })
 }
 
+/// One call into each file of `math/`, which is then validated and translated whole.
+fn every_function() -> Formula {
+    let mut formula = Formula::call("square_root", &[Term::Operand(0)]);
+    formula.0.extend([Term::Call("sine", vec![1]), Term::Call("power", vec![1, 2])]);
+    formula
+}
+
 fn record_everything(recorder: &mut Recorder, arith: Arith) -> Result<()> {
     let attempt = Attempt { node: 0, failures: 0 };
     for order in [7, 128, 1001] {
@@ -52,6 +60,13 @@ fn record_everything(recorder: &mut Recorder, arith: Arith) -> Result<()> {
     kron(recorder, &a, &a.slice(0, 0..2), &[256, 16384])?;
     matmul(recorder, &tall, &a.slice(0, 0..48).slice(1, 0..48))?;
     recorder.gated(1, |recorder| determinant(recorder, &a, false))?;
+    if arith.is_float() {
+        let small = recorder.input(arith, &[7, 7])?;
+        stein(recorder, &small, Some(&small), &small, attempt)?;
+        stein(recorder, &small, None, &small, Attempt { failures: 1, ..attempt })?;
+        norm(recorder, &a)?;
+        elementwise(recorder, &every_function(), &[&a], &a)?;
+    }
     let large = recorder.input(arith, &[9000, 9000])?;
     inverse(recorder, &large, attempt)?;
     if matches!(arith, Arith::Mod(ring) if ring.is_prime()) {

@@ -31,7 +31,7 @@ impl<R: Ring> Plan<'_, R> {
     /// # Errors
     /// [`Error::Shape`] if the shapes do not broadcast.
     pub fn sub(&mut self, a: Value, b: Value) -> Result<Value> {
-        self.binary("sub", a, b)
+        self.binary(if self.graph.arith.is_float() { "difference" } else { "sub" }, a, b)
     }
 
     /// a·b, entry by entry.
@@ -60,7 +60,8 @@ impl<R: Ring> Plan<'_, R> {
     /// # Errors
     /// [`Error::Input`] if the value is another plan's.
     pub fn neg(&mut self, a: Value) -> Result<Value> {
-        self.graph.add(Op::Call("neg"), &[a], self.graph.shape(a)?)
+        let function = if self.graph.arith.is_float() { "negated" } else { "neg" };
+        self.graph.add(Op::Call(function), &[a], self.graph.shape(a)?)
     }
 
     /// Each entry to an integer power.
@@ -69,6 +70,16 @@ impl<R: Ring> Plan<'_, R> {
     /// [`Error::Unsupported`] for a negative exponent mod m.
     pub fn powi(&mut self, a: Value, exponent: impl Into<Integer>) -> Result<Value> {
         let exponent = exponent.into();
+        // In floats the error of repeated squaring grows with the exponent, and a power may overflow
+        // where its reciprocal does not.
+        if self.graph.arith.is_float() && !(-1..=3).any(|small| exponent == small.into()) {
+            let function = if exponent.bits().next() == Some(true) { "odd_power" } else { "even_power" };
+            // A larger exponent gives the same zeros, ones and infinities.
+            let bounded =
+                i128::try_from(&exponent.0).unwrap_or(if exponent.is_negative() { i128::MIN } else { i128::MAX });
+            let exponent = self.constant(self.ring.of_integer(bounded))?;
+            return self.binary(function, a, exponent);
+        }
         let one = self.constant(self.ring.of_integer(1))?;
         let mut power = if exponent.bits().next().is_some() { a } else { self.binary("first", one, a)? };
         for bit in exponent.bits().rev().skip(1) {

@@ -34,6 +34,11 @@ pub(super) enum Op {
         logarithm: bool,
     },
     ReduceRows(Reduction),
+    Sum,
+    Trace,
+    Norm,
+    Stein,
+    Lyapunov,
 }
 
 impl Op {
@@ -53,6 +58,11 @@ impl Op {
             Self::Solve => "solution",
             Self::Determinant { .. } => "determinant",
             Self::ReduceRows(_) => "row reduction",
+            Self::Sum => "sum",
+            Self::Trace => "trace",
+            Self::Norm => "norm",
+            Self::Stein => "Stein solution",
+            Self::Lyapunov => "Lyapunov solution",
         }
     }
 

@@ -132,6 +132,11 @@ fn record(
         Op::Solve => ops::solve(recorder, operand(0), operand(1), attempt),
         Op::Determinant { logarithm } => ops::determinant(recorder, operand(0), *logarithm),
         Op::ReduceRows(wanted) => ops::reduce_rows(recorder, operand(0), *wanted),
+        Op::Sum => ops::sum(recorder, operand(0)),
+        Op::Trace => ops::trace(recorder, operand(0)),
+        Op::Norm => ops::norm(recorder, operand(0)),
+        Op::Stein => ops::stein(recorder, operand(0), Some(operand(1)), operand(2), attempt),
+        Op::Lyapunov => ops::stein(recorder, operand(0), None, operand(1), attempt),
     }
 }
 

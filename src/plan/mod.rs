@@ -3,12 +3,16 @@
 mod algebra;
 mod device_array;
 mod elementwise;
+mod equation_verdict;
+mod equations;
+mod functions;
 mod fusion;
 mod graph;
 mod input;
 mod lower;
 mod prepared;
 mod shapes;
+mod totals;
 mod verdict;
 
 use std::sync::atomic::{AtomicU64, Ordering};

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::equation_verdict::{judge_sensitivity, judge_series, not_unique};
 use crate::kernels::{Check, level_value};
 use crate::ring::Arith;
 use crate::{Error, Report, Result, Singular, Warning};
@@ -25,7 +26,7 @@ pub(super) fn judge(
                 return Err(Error::Overflow(format!("the {what} overflows {}: an entry is not finite", arith.name())));
             }
             Check::DeterminantRange { word } if is_set(word) => return Err(Error::DeterminantRange(arith.name())),
-            Check::Inverse { batch, verdicts } => {
+            Check::Inverse { batch, verdicts } | Check::Equation { batch, verdicts } => {
                 let (mut matrices, mut factor) = (BTreeSet::new(), None);
                 for (verdict, prime) in verdicts {
                     let refused: Vec<usize> = verdict.refused(status, *batch).collect();
@@ -39,8 +40,15 @@ pub(super) fn judge(
                 let singular = Singular { matrices: matrices.into_iter().collect(), batch: *batch as usize, factor };
                 match singular.matrices.is_empty() {
                     true => {}
+                    false if matches!(check, Check::Equation { .. }) => return Err(not_unique(&singular, arith)),
                     false if force => overridden.push(singular),
                     false => return Err(Error::Singular(singular)),
+                }
+            }
+            Check::Sensitivity { word } => judge_sensitivity(status[*word as usize], arith, &mut warnings)?,
+            Check::Series(series) => {
+                if let Some(node) = judge_series(series, status, arith, &mut warnings)? {
+                    return Ok(Some(node));
                 }
             }
             Check::Residual { word, bound } => {

@@ -1,0 +1,105 @@
+//! The elementwise functions of a [`Plan`], which only floats have. They fuse as the operators do, and
+//! take and give infinities, NaN and signed zeros as NumPy's do.
+
+use super::graph::Op;
+use super::{Plan, Value};
+use crate::ring::Ring;
+use crate::{Error, Result};
+
+impl<R: Ring> Plan<'_, R> {
+    /// The absolute value of each entry.
+    ///
+    /// # Errors
+    /// [`Error::Unsupported`] mod m.
+    pub fn abs(&mut self, x: Value) -> Result<Value> {
+        self.unary("abs", "absolute", x)
+    }
+
+    /// The square root of each entry; NaN below zero.
+    ///
+    /// # Errors
+    /// [`Error::Unsupported`] mod m.
+    pub fn sqrt(&mut self, x: Value) -> Result<Value> {
+        self.unary("sqrt", "square_root", x)
+    }
+
+    /// e to the power of each entry.
+    ///
+    /// # Errors
+    /// [`Error::Unsupported`] mod m.
+    pub fn exp(&mut self, x: Value) -> Result<Value> {
+        self.unary("exp", "exponential", x)
+    }
+
+    /// The natural logarithm of each entry; minus infinity at zero, and NaN below.
+    ///
+    /// # Errors
+    /// [`Error::Unsupported`] mod m.
+    pub fn log(&mut self, x: Value) -> Result<Value> {
+        self.unary("log", "logarithm", x)
+    }
+
+    /// The sine of each entry, in radians and of any size.
+    ///
+    /// # Errors
+    /// [`Error::Unsupported`] mod m.
+    pub fn sin(&mut self, x: Value) -> Result<Value> {
+        self.unary("sin", "sine", x)
+    }
+
+    /// The cosine of each entry, in radians and of any size.
+    ///
+    /// # Errors
+    /// [`Error::Unsupported`] mod m.
+    pub fn cos(&mut self, x: Value) -> Result<Value> {
+        self.unary("cos", "cosine", x)
+    }
+
+    /// The hyperbolic tangent of each entry.
+    ///
+    /// # Errors
+    /// [`Error::Unsupported`] mod m.
+    pub fn tanh(&mut self, x: Value) -> Result<Value> {
+        self.unary("tanh", "hyperbolic_tangent", x)
+    }
+
+    /// The smaller of each two entries, as NumPy's `minimum`: NaN if either is.
+    ///
+    /// # Errors
+    /// [`Error::Shape`] if the shapes do not broadcast; [`Error::Unsupported`] mod m.
+    pub fn min(&mut self, x: Value, y: Value) -> Result<Value> {
+        self.for_floats("min")?;
+        self.binary("minimum", x, y)
+    }
+
+    /// The larger of each two entries, as NumPy's `maximum`: NaN if either is.
+    ///
+    /// # Errors
+    /// [`Error::Shape`] if the shapes do not broadcast; [`Error::Unsupported`] mod m.
+    pub fn max(&mut self, x: Value, y: Value) -> Result<Value> {
+        self.for_floats("max")?;
+        self.binary("maximum", x, y)
+    }
+
+    /// Each entry of x to the power of y's. A negative base gives NaN unless its exponent is whole, and
+    /// 0⁰ is 1. [`powi`](Self::powi) takes one integer exponent, in any ring.
+    ///
+    /// # Errors
+    /// [`Error::Shape`] if the shapes do not broadcast; [`Error::Unsupported`] mod m.
+    pub fn pow(&mut self, x: Value, y: Value) -> Result<Value> {
+        self.for_floats("a power with an array as its exponent")?;
+        self.binary("power", x, y)
+    }
+
+    fn unary(&mut self, name: &str, function: &'static str, x: Value) -> Result<Value> {
+        self.for_floats(name)?;
+        self.graph.add(Op::Call(function), &[x], self.graph.shape(x)?)
+    }
+
+    pub(super) fn for_floats(&self, operation: &str) -> Result<()> {
+        if self.graph.arith.is_float() {
+            return Ok(());
+        }
+        Err(Error::Unsupported(format!("{operation} needs floats; it has no meaning mod m")))
+    }
+}

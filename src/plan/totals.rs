@@ -1,0 +1,35 @@
+//! The operations of a [`Plan`] that add entries up.
+
+use super::graph::Op;
+use super::{Plan, Value};
+use crate::Result;
+use crate::ring::Ring;
+
+impl<R: Ring> Plan<'_, R> {
+    /// The sum of all entries, over every axis.
+    ///
+    /// # Errors
+    /// [`Error::Input`](crate::Error::Input) if the value is another plan's.
+    pub fn sum(&mut self, x: Value) -> Result<Value> {
+        self.graph.add(Op::Sum, &[x], Vec::new())
+    }
+
+    /// The sum of the diagonal of each matrix, which need not be square.
+    ///
+    /// # Errors
+    /// [`Error::Shape`](crate::Error::Shape) for a vector or a scalar.
+    pub fn trace(&mut self, a: Value) -> Result<Value> {
+        let (batch, ..) = self.matrices("trace", a)?;
+        self.graph.add(Op::Trace, &[a], batch)
+    }
+
+    /// The square root of the sum of the squares of all entries: a vector's length, or a matrix's Frobenius
+    /// norm. Nothing overflows or underflows on the way.
+    ///
+    /// # Errors
+    /// [`Error::Unsupported`](crate::Error::Unsupported) mod m.
+    pub fn norm(&mut self, x: Value) -> Result<Value> {
+        self.for_floats("norm")?;
+        self.graph.add(Op::Norm, &[x], Vec::new())
+    }
+}

@@ -1,0 +1,79 @@
+//! Devices, seeded arrays, and a way to run one formula.
+
+use std::sync::LazyLock;
+
+use fastrand::Rng;
+use kronwave::ndarray::{Array2, ArrayD, Ix2};
+use kronwave::{F64, Gpu, Options, Report, Result, Ring};
+
+/// The adapter with all that it offers, and with poisoned buffers.
+pub fn gpu() -> Gpu {
+    static GPU: LazyLock<Gpu> = LazyLock::new(|| {
+        let mut options = Options::default();
+        options.poison = true;
+        Gpu::with_options(&options).expect("the tests need an adapter")
+    });
+    GPU.clone()
+}
+
+pub fn with(change: impl FnOnce(&mut Options)) -> Gpu {
+    let mut options = gpu().options().clone();
+    change(&mut options);
+    gpu().reconfigured(&options).unwrap()
+}
+
+/// Tiny bindings, buffers and grids, so that small data crosses every boundary.
+pub fn cramped() -> Gpu {
+    with(|options| {
+        (options.max_binding, options.max_buffer, options.max_workgroups) = (Some(4096), Some(20_000), Some(4));
+    })
+}
+
+/// Runs a formula. The entries go in and come out as f64, which holds those of every ring.
+pub fn attempt<R: Ring>(
+    gpu: &Gpu,
+    ring: R,
+    formula: &str,
+    inputs: &[(&str, &ArrayD<f64>)],
+) -> Result<(ArrayD<f64>, Report)> {
+    let arrays: Vec<_> = inputs.iter().map(|(_, array)| array.mapv(|entry| ring.of_float(entry).unwrap())).collect();
+    let mut plan = gpu.plan(ring);
+    let names: Vec<_> =
+        inputs.iter().zip(&arrays).map(|((name, _), array)| (*name, plan.input(array).unwrap())).collect();
+    let result = plan.eval(formula, &names)?;
+    let outcome = plan.prepare(&[result])?.run()?;
+    Ok((outcome.arrays[0].mapv(Into::into), outcome.report))
+}
+
+/// Runs a formula, which must take one submission and raise no doubt.
+#[track_caller]
+pub fn eval<R: Ring>(gpu: &Gpu, ring: R, formula: &str, inputs: &[(&str, &ArrayD<f64>)]) -> ArrayD<f64> {
+    let (result, report) = attempt(gpu, ring, formula, inputs).unwrap_or_else(|error| panic!("{ring:?}: {error}"));
+    assert_eq!((report.stats.submissions, &report.warnings[..]), (1, &[][..]), "{formula}");
+    result
+}
+
+/// Calls a check with the ring of f64, if the adapter has it.
+pub fn in_f64(check: impl FnOnce(F64)) {
+    if gpu().adapter().f64 {
+        check(F64);
+    }
+}
+
+/// Entries in (-1, 1) that f32 holds exactly.
+pub fn uniform(rng: &mut Rng, shape: &[usize]) -> ArrayD<f64> {
+    ArrayD::from_shape_simple_fn(shape, || f64::from(2.0 * rng.f32() - 1.0))
+}
+
+pub fn matrix(array: &ArrayD<f64>) -> Array2<f64> {
+    array.clone().into_dimensionality::<Ix2>().unwrap()
+}
+
+#[track_caller]
+pub fn assert_close(got: &ArrayD<f64>, wanted: &ArrayD<f64>, tolerance: f64) {
+    assert_eq!(got.shape(), wanted.shape());
+    let bound = tolerance * wanted.fold(0.0, |peak: f64, entry| peak.max(entry.abs()));
+    for (got, wanted) in got.iter().zip(wanted) {
+        assert!((got - wanted).abs() <= bound, "{got:e} is not within {bound:e} of {wanted:e}");
+    }
+}
