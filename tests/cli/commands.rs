@@ -115,9 +115,8 @@ fn verify_confirms_every_command() {
     let desk = desk();
     let in_floats = ["kron-sum a.csv b.csv --rows 1..3", "iterate a.csv row.csv --steps 9 --skip 2", "det b.csv --log"];
     for job in in_floats.into_iter().chain(["solve a.csv b.csv"]) {
-        let err = desk.run(&format!("{job} --verify --dtype f32")).err;
-        let error = err.lines().find_map(|line| line.strip_prefix("verified: relative error ")).unwrap();
-        assert!(error.parse::<f64>().unwrap() < 1e-5, "{job}: {err}");
+        let error = desk.run(&format!("{job} --verify --dtype f32")).verified();
+        assert!(error < 1e-5, "{job}: {error}");
     }
     for job in [
         "kron-sum a.csv b.csv --terms 2^70",

@@ -1,6 +1,9 @@
 //! The `kronwave` command, driven as a user drives it.
 
 mod commands;
+#[cfg(unix)]
+mod cookbook;
+mod formulas;
 mod messages;
 mod output;
 mod refusals;
@@ -22,7 +25,7 @@ const BINARY: &str = env!("CARGO_BIN_EXE_kronwave");
 
 static HAS_F64: LazyLock<bool> = LazyLock::new(|| Gpu::new().unwrap().adapter().f64);
 
-/// A folder to run the command in. A command line is split at spaces.
+/// A folder to run the command in. A command line is split at spaces, except in single quotes.
 struct Desk(TempDir);
 
 /// What a run wrote to its two streams.
@@ -70,9 +73,16 @@ impl Desk {
     }
 
     fn command(&self, line: &str) -> Command {
-        let mut command = Command::new(BINARY);
-        command.args(line.split_whitespace()).current_dir(self.0.path());
-        command.env("KRONWAVE_CACHE", self.path("cache")).env_remove("RUST_LOG");
+        let mut command = self.program(BINARY);
+        for (index, part) in line.split('\'').enumerate() {
+            command.args(if index % 2 == 0 { part.split_whitespace().collect() } else { vec![part] });
+        }
+        command
+    }
+
+    fn program(&self, name: &str) -> Command {
+        let mut command = Command::new(name);
+        command.current_dir(self.0.path()).env("KRONWAVE_CACHE", self.path("cache")).env_remove("RUST_LOG");
         command
     }
 
@@ -112,6 +122,11 @@ impl Said {
         for word in words {
             assert!(self.err.contains(word), "{word:?} is not in: {}", self.err);
         }
+    }
+
+    /// The error that `--verify` found.
+    fn verified(&self) -> f64 {
+        self.err.lines().find_map(|line| line.strip_prefix("verified: relative error ")).unwrap().parse().unwrap()
     }
 
     fn stats(&self) -> serde_json::Value {

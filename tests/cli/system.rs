@@ -64,6 +64,15 @@ fn a_closed_pipe_ends_quietly() {
 }
 
 #[test]
+fn a_server_with_no_desktop_hears_nothing_of_one() {
+    let desk = desk();
+    let end = desk.command("power two.csv 3 --mod 5").env_remove("XDG_RUNTIME_DIR").env_remove("DISPLAY").output();
+    let end = end.unwrap();
+    assert_eq!(end.stdout, b"3\n");
+    assert!(!String::from_utf8_lossy(&end.stderr).contains("XDG_RUNTIME_DIR"));
+}
+
+#[test]
 fn a_full_disk_is_a_failure_of_the_system() {
     let desk = desk();
     std::os::unix::fs::symlink("/dev/full", desk.path("full.csv")).unwrap();

@@ -19,6 +19,8 @@ use kronwave::Result;
 use args::{Cli, Command};
 
 fn main() -> ExitCode {
+    // SAFETY: no other thread has started.
+    unsafe { messages::quiet_mesa() };
     run(&Cli::parse()).map_or_else(|error| failure::report(&error), |()| ExitCode::SUCCESS)
 }
 

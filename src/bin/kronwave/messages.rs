@@ -33,6 +33,19 @@ pub fn init(verbosity: u8) {
         .init();
 }
 
+/// Turns off the Vulkan layer with which Mesa asks a desktop for its preferred card, where there is no desktop and no
+/// preference. There, as on a server, all that it does is print two errors about `XDG_RUNTIME_DIR` in every run.
+///
+/// # Safety
+/// It changes the environment, so no other thread may be running.
+pub unsafe fn quiet_mesa() {
+    let uses_the_layer = ["XDG_RUNTIME_DIR", "DISPLAY", "DRI_PRIME", "MESA_VK_DEVICE_SELECT"];
+    if cfg!(target_os = "linux") && uses_the_layer.iter().all(|name| std::env::var_os(name).is_none()) {
+        // SAFETY: the caller has promised it.
+        unsafe { std::env::set_var("NODEVICE_SELECT", "1") };
+    }
+}
+
 /// Writes a result to standard output. Unlike `print!`, it does not panic on a closed pipe.
 pub fn print(text: impl Display) -> Result<()> {
     let mut out = io::stdout().lock();

@@ -14,24 +14,39 @@ pub trait Number: Element {
     const NAME: &str;
     /// The binary digits of an integer that it always holds exactly.
     const DIGITS: u32;
+
+    /// The nearest float, or a residue that the host held in an `f64`.
+    fn nearest(value: f64) -> Self;
 }
 
 impl Number for f32 {
     const KIND: Kind = Kind::F32;
     const NAME: &str = "f32";
     const DIGITS: u32 = f32::MANTISSA_DIGITS;
+
+    fn nearest(value: f64) -> Self {
+        value as f32
+    }
 }
 
 impl Number for f64 {
     const KIND: Kind = Kind::F64;
     const NAME: &str = "f64";
     const DIGITS: u32 = f64::MANTISSA_DIGITS;
+
+    fn nearest(value: f64) -> Self {
+        value
+    }
 }
 
 impl Number for u32 {
     const KIND: Kind = Kind::Residue;
     const NAME: &str = "u32";
     const DIGITS: u32 = u32::BITS;
+
+    fn nearest(value: f64) -> Self {
+        value as u32
+    }
 }
 
 /// A number for the eye: all of a residue, or a float to some significant digits.

@@ -27,7 +27,9 @@ pub fn with_remedy<E: Number>(error: Error, operation: &Operation, operands: &[O
         }
         Error::Overflow(what) => Error::Overflow(format!("{what}; {}", remedy("scale the input"))),
         Error::Unsupported(what) if what.contains("prime modulus") => {
-            Error::Unsupported(format!("{what}; use --mod with a prime, such as 2^31-1"))
+            // A formula and its caret may follow the first line.
+            let (line, rest) = what.split_at(what.find('\n').unwrap_or(what.len()));
+            Error::Unsupported(format!("{line}; use --mod with a prime, such as 2^31-1{rest}"))
         }
         other => other,
     }
@@ -41,7 +43,7 @@ fn are_integers<E>(operands: &[Operand<E>]) -> bool {
 fn keeps_integers(operation: &Operation) -> bool {
     use Operation::*;
     match operation {
-        KronSum { .. } | Kron { .. } | Matmul { .. } | Iterate { .. } => true,
+        KronSum { .. } | Kron { .. } | Matmul { .. } | Iterate { .. } | Eval { .. } => true,
         Power { e, .. } => !e.is_negative(),
         Det { log, .. } => !log,
         _ => false,

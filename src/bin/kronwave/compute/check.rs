@@ -12,7 +12,7 @@ use crate::verify::{self, IterateCheck, KronSumCheck};
 /// At this relative error no digit is confirmed.
 const WRONG: f64 = 0.5;
 
-type Whole<'a, E> = Box<dyn FnOnce(&ArrayD<E>) -> f64 + 'a>;
+type Whole<'a, E> = Box<dyn FnOnce(&ArrayD<E>) -> Result<f64> + 'a>;
 
 pub enum Check<'a, E> {
     KronSum(KronSumCheck),
@@ -36,18 +36,24 @@ impl<'a, E: Number> Check<'a, E> {
                 return Ok(Self::Iterate(IterateCheck::new(ring, x(0), x(1), *steps, skip)));
             }
             Operation::KronSum { .. } => {
-                Box::new(move |y| verify::kron_sum_apply(ring, x(0), x(1), &job.terms(), x(2), y))
+                Box::new(move |y| Ok(verify::kron_sum_apply(ring, x(0), x(1), &job.terms(), x(2), y)))
             }
-            Operation::Kron { .. } => Box::new(move |y| verify::kron(ring, x(0), x(1), y)),
-            Operation::Matmul { .. } => Box::new(move |y| verify::matmul(ring, x(0), x(1), y)),
-            Operation::Power { e, .. } => Box::new(move |y| verify::power(ring, x(0), e, y)),
-            Operation::Inverse { .. } => Box::new(move |y| verify::inverse(ring, x(0), y)),
-            Operation::Solve { .. } => Box::new(move |y| verify::solve(ring, x(0), x(1), y)),
-            Operation::Det { log: false, .. } => Box::new(move |y| verify::det(ring, x(0), y)),
-            Operation::Det { log: true, .. } => Box::new(move |y| verify::log_det(ring, x(0), y)),
-            Operation::Rank { .. } => Box::new(move |y| verify::rank(ring, x(0), y)),
-            Operation::Rref { .. } => Box::new(move |y| verify::rref(ring, x(0), y)),
-            Operation::Nullspace { .. } => Box::new(move |y| verify::nullspace(ring, x(0), y)),
+            Operation::Kron { .. } => Box::new(move |y| Ok(verify::kron(ring, x(0), x(1), y))),
+            Operation::Matmul { .. } => Box::new(move |y| Ok(verify::matmul(ring, x(0), x(1), y))),
+            Operation::Power { e, .. } => Box::new(move |y| Ok(verify::power(ring, x(0), e, y))),
+            Operation::Inverse { .. } => Box::new(move |y| Ok(verify::inverse(ring, x(0), y))),
+            Operation::Solve { .. } => Box::new(move |y| Ok(verify::solve(ring, x(0), x(1), y))),
+            Operation::Det { log: false, .. } => Box::new(move |y| Ok(verify::det(ring, x(0), y))),
+            Operation::Det { log: true, .. } => Box::new(move |y| Ok(verify::log_det(ring, x(0), y))),
+            Operation::Rank { .. } => Box::new(move |y| Ok(verify::rank(ring, x(0), y))),
+            Operation::Rref { .. } => Box::new(move |y| Ok(verify::rref(ring, x(0), y))),
+            Operation::Nullspace { .. } => Box::new(move |y| Ok(verify::nullspace(ring, x(0), y))),
+            Operation::Stein { .. } => Box::new(move |y| Ok(verify::stein(ring, x(0), x(1), x(2), y))),
+            Operation::Lyapunov { .. } => Box::new(move |y| Ok(verify::lyapunov(ring, x(0), x(1), y))),
+            Operation::Eval { formula, inputs, .. } => {
+                let names: Vec<_> = inputs.iter().enumerate().map(|(at, input)| (input.name.as_str(), x(at))).collect();
+                Box::new(move |y| verify::formula(job.gpu, ring, formula, &names, y))
+            }
         };
         let mut entries = Vec::new();
         let no_room = |_| Error::Limit("the host has no room for the whole result; leave out --verify".into());
@@ -69,7 +75,7 @@ impl<'a, E: Number> Check<'a, E> {
             Self::KronSum(check) => check.error(),
             Self::Iterate(check) => check.error(),
             Self::Held { entries, shape, error_of } => {
-                ArrayD::from_shape_vec(shape, entries).map_or(f64::INFINITY, |result| error_of(&result))
+                ArrayD::from_shape_vec(shape, entries).map_or(Ok(f64::INFINITY), |result| error_of(&result))?
             }
         };
         judge::<E>(error, force)

@@ -37,6 +37,22 @@ pub enum Dtype {
     F64,
 }
 
+/// A formula's `NAME=FILE`.
+#[derive(Clone, Debug)]
+pub struct Named {
+    pub name: String,
+    pub path: PathBuf,
+}
+
+pub fn named(text: &str) -> Result<Named, &'static str> {
+    match text.split_once('=') {
+        Some((name, path)) if !name.is_empty() && !path.is_empty() => {
+            Ok(Named { name: name.into(), path: path.into() })
+        }
+        _ => Err("write an input as a=a.csv, and put the formula in quotes"),
+    }
+}
+
 pub fn rows(text: &str) -> Result<Range<usize>, String> {
     let ends = text.split_once("..").filter(|(from, to)| !from.is_empty() && !to.is_empty());
     let (from, to) = ends.ok_or("write both ends, as in 0..100")?;

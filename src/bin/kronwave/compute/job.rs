@@ -7,7 +7,7 @@ use super::Operation;
 use super::advice::{Exactness, with_remedy};
 use super::check::Check;
 use super::inputs::Operands;
-use crate::messages::{say, shown};
+use crate::messages::{print, say, shown};
 use crate::number::{Kind, Number};
 use crate::output::{Output, Push};
 use crate::shards::{Checksum, Record};
@@ -39,6 +39,10 @@ impl<'a, R: Ring<Elem: Number>> Job<'a, R> {
         let (plan, results) = self.plan()?;
         let shape = plan.shape(results[0])?;
         let report = match self.operation {
+            Operation::Eval { explain: true, .. } => {
+                print(format_args!("{}\n", plan.explain(&results)?))?;
+                Report::default()
+            }
             Operation::Nullspace { .. } => {
                 let (basis, report) = trimmed_basis(plan, &results)?;
                 let entries: Vec<_> = basis.iter().copied().collect();

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use clap::Subcommand;
 use kronwave::Integer;
 
-use super::flags::{Flags, rows};
+use super::flags::{Flags, Named, named, rows};
 use crate::args::count;
 use crate::shards::Shard;
 
@@ -142,6 +142,55 @@ pub enum Operation {
         #[command(flatten)]
         flags: Flags,
     },
+    /// X with X = A X B + C
+    ///
+    /// Neither A nor B is transposed. In floats, the relative residual goes to standard error.
+    #[command(after_help = "Example:\n  kronwave stein a.csv b.csv c.csv")]
+    Stein {
+        /// An n×n matrix, or a batch of them
+        a: PathBuf,
+        /// An m×m matrix, or a batch of them
+        b: PathBuf,
+        /// An n×m matrix, or a batch of them
+        c: PathBuf,
+        #[command(flatten)]
+        flags: Flags,
+    },
+    /// X with X = A X A^T + Q
+    ///
+    /// The transpose is on the right, as in SciPy's solve_discrete_lyapunov; for X = A^T X A + Q, pass A^T. In
+    /// floats, the relative residual goes to standard error.
+    #[command(after_help = "Example:\n  kronwave lyapunov a.csv q.csv -o gramian.csv")]
+    Lyapunov {
+        /// A square matrix, or a batch of them
+        a: PathBuf,
+        /// A matrix of A's order, or a batch of them
+        q: PathBuf,
+        #[command(flatten)]
+        flags: Flags,
+    },
+    /// A formula, as one pipeline
+    ///
+    /// The operators are NumPy's: + - * / and ** work on each entry and broadcast, @ is the matrix product, and .T
+    /// transposes. The functions are inv, solve, det, slogdet, matrix_power, kron, kron_sum, kron_sum_apply,
+    /// iterate, stein, lyapunov, rank, rref, nullspace, eye, reshape, sum, trace, norm, abs, sqrt, exp, log, sin,
+    /// cos, tanh, min and max.
+    #[command(after_help = "Examples:
+  kronwave eval '1/a + 1/b' a=a.npy b=b.npy -o c.npy
+  kronwave eval 'solve(kron_sum(A, B, 9), v)' A=a.csv B=b.csv v=v.csv --mod 251")]
+    Eval {
+        /// The formula, in quotes; it may start with a minus
+        #[arg(value_name = "EXPR", allow_hyphen_values = true)]
+        formula: String,
+        /// The array that a name stands for
+        #[arg(value_name = "NAME=FILE", value_parser = named)]
+        inputs: Vec<Named>,
+        /// Print the steps, dispatches and memory, and run nothing
+        #[arg(long, conflicts_with_all = ["output", "verify", "stats"])]
+        explain: bool,
+        #[command(flatten)]
+        flags: Flags,
+    },
 }
 
 impl Operation {
@@ -158,8 +207,12 @@ impl Operation {
             | Self::Kron { a, b, flags }
             | Self::Matmul { a, b, flags }
             | Self::Iterate { m: a, v: b, flags, .. }
-            | Self::Solve { a, b, flags } => (vec![a, b], flags),
-            Self::KronSum { a, b, apply: Some(c), flags, .. } => (vec![a, b, c], flags),
+            | Self::Solve { a, b, flags }
+            | Self::Lyapunov { a, q: b, flags } => (vec![a, b], flags),
+            Self::KronSum { a, b, apply: Some(c), flags, .. } | Self::Stein { a, b, c, flags } => {
+                (vec![a, b, c], flags)
+            }
+            Self::Eval { inputs, flags, .. } => (inputs.iter().map(|input| input.path.as_path()).collect(), flags),
         }
     }
 }

@@ -34,6 +34,12 @@ impl<R: Ring> Job<'_, R> {
                 let results = vec![plan.nullspace(x[0])?, plan.rank(x[0])?];
                 return Ok((plan, results));
             }
+            Operation::Stein { .. } => plan.stein(x[0], x[1], x[2]),
+            Operation::Lyapunov { .. } => plan.lyapunov(x[0], x[1]),
+            Operation::Eval { formula, inputs, .. } => {
+                let names: Vec<(&str, Value)> = inputs.iter().map(|input| input.name.as_str()).zip(x).collect();
+                plan.eval(formula, &names)
+            }
         }?;
         Ok((plan, vec![result]))
     }

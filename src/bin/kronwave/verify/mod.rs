@@ -7,6 +7,7 @@
 
 mod elimination;
 mod equations;
+mod formula;
 mod gap;
 mod host;
 mod products;
@@ -15,6 +16,7 @@ mod streams;
 
 pub use elimination::{det, log_det, nullspace, rank, rref};
 pub use equations::{inverse, lyapunov, solve, stein};
+pub use formula::formula;
 pub use host::Host;
 pub use products::{kron, kron_sum_apply, matmul, power};
 pub use streams::{IterateCheck, KronSumCheck};

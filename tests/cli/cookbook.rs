@@ -1,0 +1,39 @@
+//! The cookbook's commands print what it shows.
+
+use std::path::Path;
+use std::{env, iter};
+
+use crate::{BINARY, Desk, agree};
+
+/// The commands of a section's `console` blocks, each with the lines that follow it.
+fn transcript(section: &str) -> Vec<(&str, &str)> {
+    let blocks = section.split("```console").skip(1).filter_map(|block| block.split("\n```").next());
+    blocks
+        .flat_map(|block| block.split("\n$ ").skip(1))
+        .map(|step| step.split_once('\n').unwrap_or((step, "")))
+        .collect()
+}
+
+#[test]
+fn every_recipe_prints_what_it_shows() {
+    let folders = env::var_os("PATH").unwrap();
+    let own = Path::new(BINARY).parent().unwrap().to_path_buf();
+    let path = env::join_paths(iter::once(own).chain(env::split_paths(&folders))).unwrap();
+    let sections: Vec<_> = include_str!("../../docs/cookbook.md").split("\n## ").skip(1).collect();
+    assert!(sections.len() >= 6);
+    for section in sections {
+        let desk = Desk::with(&[]);
+        let shell = |line: &str| desk.program("sh").args(["-c", line]).env("PATH", &path).output().unwrap();
+        if section.contains("$ python3") && !shell("python3 -c 'import numpy'").status.success() {
+            eprintln!("NumPy is not installed, so its recipe is not run");
+            continue;
+        }
+        let steps = transcript(section);
+        assert!(steps.iter().any(|(_, shown)| !shown.is_empty()), "{section}");
+        for (line, shown) in steps {
+            let end = shell(line);
+            let [out, err] = [&end.stdout, &end.stderr].map(|bytes| String::from_utf8_lossy(bytes));
+            assert!(end.status.success() && agree(&out, shown), "{line}\n{out}{err}");
+        }
+    }
+}
