@@ -29,6 +29,7 @@
 //! | rerun with new inputs, read statistics, or keep results on the device | [`Prepared`], [`DeviceArray`] |
 //! | make a result larger than memory | [`Bands`] |
 //! | choose an adapter or set limits | [`Options`] |
+//! | share your own wgpu device, buffers and encoder | `Gpu::from_wgpu`, with the feature `wgpu-31` |
 //! | read and write files | [`io`] |
 //!
 //! It is a poor choice for one small operation, where opening the device costs more than a CPU needs
@@ -54,7 +55,11 @@ pub use context::{Bands, Gpu};
 pub use error::{Error, ErrorKind, Result, Singular};
 pub use integer::Integer;
 pub use ndarray;
+#[cfg(feature = "wgpu-31")]
+pub use plan::Recorded;
 pub use plan::{DeviceArray, Explanation, Outcome, Plan, Prepared, Stage, Value};
 pub use report::{KernelStats, Report, Stats, Warning};
 pub use ring::{Element, F32, F64, Float, Modular, Ring};
 pub use settings::{Adapter, Options, Tuning};
+#[cfg(feature = "wgpu-31")]
+pub use wgpu;

@@ -1,6 +1,8 @@
 //! The entry point: an open device and the options for using it.
 
 mod bands;
+#[cfg(feature = "wgpu-31")]
+mod embedding;
 mod shortcuts;
 
 use std::fmt;

@@ -24,7 +24,8 @@ pub(crate) struct Executable {
     /// The value of status word 0 after the last run.
     pub(super) sealed: u32,
     pub(super) profile: bool,
-    _blocks: Vec<Arc<Block>>,
+    #[cfg_attr(not(feature = "wgpu-31"), expect(dead_code, reason = "it keeps them out of the pool"))]
+    pub(super) blocks: Vec<Arc<Block>>,
 }
 
 pub(super) struct BoundStep {
@@ -86,7 +87,7 @@ impl Device {
         let steps = parts.map(|((step, pipeline), (uniform, next_kernel))| bind(step, pipeline, uniform, next_kernel));
         let steps = self.guarded(0, || steps.collect())?;
         let clock = Clock::new(self, marks.start - 2)?;
-        let _blocks = slots.iter().chain(kept.values()).cloned().collect();
+        let blocks = slots.iter().chain(kept.values()).cloned().collect();
         Ok(Executable {
             steps,
             submissions,
@@ -95,7 +96,7 @@ impl Device {
             clock,
             sealed: 0,
             profile: target.options.profile,
-            _blocks,
+            blocks,
         })
     }
 
@@ -132,6 +133,8 @@ impl Device {
 type Uniform = (wgpu::Buffer, u64);
 
 fn range(buffer: &wgpu::Buffer, offset: u64, bytes: u64) -> wgpu::BindingResource<'_> {
+    // Windows are rounded up, but a caller's own buffer may end with its last entry.
+    let bytes = bytes.min((buffer.size() - offset) & !3);
     wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer, offset, size: NonZeroU64::new(bytes) })
 }
 

@@ -4,6 +4,8 @@ mod adapters;
 mod clock;
 mod dispatcher;
 mod executable;
+#[cfg(feature = "wgpu-31")]
+mod guest;
 mod pipelines;
 mod pool;
 mod staging;
@@ -15,6 +17,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 pub(crate) use adapters::adapters;
 pub(crate) use dispatcher::Wait;
 pub(crate) use executable::Executable;
+#[cfg(feature = "wgpu-31")]
+pub(crate) use guest::Receipt;
 pub(crate) use pool::Block;
 pub(crate) use transfer::{Span, Uploads, copy_in_parallel};
 

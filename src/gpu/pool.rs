@@ -1,6 +1,7 @@
 //! Keeps device buffers for reuse: wgpu clears each new one, and large ones are slow to allocate.
 
 use std::collections::VecDeque;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use wgpu::BufferUsages;
@@ -19,13 +20,15 @@ pub(super) struct Pool(Mutex<VecDeque<wgpu::Buffer>>);
 #[derive(Debug)]
 pub(crate) struct Block {
     pub(super) buffer: wgpu::Buffer,
-    pub(super) pool: Option<Arc<Pool>>,
+    pub(super) pool: Arc<Pool>,
+    /// Whether the caller may hold the buffer too, so that it must not be reused.
+    pub(super) lent: AtomicBool,
 }
 
 impl Drop for Block {
     fn drop(&mut self) {
-        if let Some(pool) = &self.pool {
-            let mut idle = lock(&pool.0);
+        if !self.lent.load(Ordering::Relaxed) {
+            let mut idle = lock(&self.pool.0);
             idle.push_back(self.buffer.clone());
             if idle.len() > MAX_IDLE {
                 idle.pop_front();
@@ -65,7 +68,7 @@ impl Device {
             }
             other => other,
         };
-        let block = |buffer| Arc::new(Block { buffer, pool: Some(Arc::clone(&self.pool)) });
+        let block = |buffer| Arc::new(Block { buffer, pool: Arc::clone(&self.pool), lent: false.into() });
         reused
             .into_iter()
             .zip(sizes)

@@ -2,6 +2,7 @@
 //! streams through copy-only ones, with the host filling one staging buffer while the bus drains another.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::Instant;
 
 use rayon::prelude::*;
@@ -41,6 +42,11 @@ pub(super) struct Chunk {
 pub(crate) struct Uploads(Vec<(wgpu::Buffer, Chunk)>);
 
 impl Span {
+    /// Whether the caller may hold one of its buffers.
+    pub fn is_lent(&self) -> bool {
+        self.blocks.iter().any(|block| block.lent.load(Ordering::Relaxed))
+    }
+
     pub(super) fn chunks(&self) -> impl Iterator<Item = Chunk> + Send {
         (0..).zip(&self.blocks).flat_map(|(index, block): (u64, _)| {
             let end = self.segment.min(self.bytes - index * self.segment);
@@ -102,6 +108,15 @@ impl Device {
         self.reclaim(in_flight, wait).await?;
         stats.upload_ms += elapsed_ms(start);
         Ok(())
+    }
+
+    /// Sends the pending uploads now, without waiting for them.
+    #[cfg(feature = "wgpu-31")]
+    pub(super) fn send(&self, pending: &mut Uploads, stats: &mut Stats) -> Result<Vec<Mapping>> {
+        if pending.0.is_empty() {
+            return Ok(Vec::new());
+        }
+        self.submit(Submission::Transfer, stats, |encoder| std::mem::take(pending).record(encoder))
     }
 
     fn stage(&self, data: &[u8]) -> Result<wgpu::Buffer> {

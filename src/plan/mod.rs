@@ -11,6 +11,8 @@ mod graph;
 mod input;
 mod lower;
 mod prepared;
+#[cfg(feature = "wgpu-31")]
+mod recorded;
 mod shapes;
 mod totals;
 mod verdict;
@@ -23,6 +25,8 @@ use input::Input;
 pub use lower::{Explanation, Stage};
 use ndarray::{ArrayD, ArrayView, AsArray, Dimension};
 pub use prepared::{Outcome, Prepared};
+#[cfg(feature = "wgpu-31")]
+pub use recorded::Recorded;
 
 use crate::gpu::Wait;
 use crate::ring::Ring;
@@ -106,7 +110,12 @@ impl<'a, R: Ring> Plan<'a, R> {
     /// [`Error::Input`] if it is of another device or ring, or was made under another buffer limit.
     pub fn input_device(&mut self, array: &DeviceArray<R>) -> Result<Value> {
         array.check_usable(&self.gpu, self.ring)?;
-        self.add_input(Input::Device(array.clone()), array.shape())
+        let input = self.add_input(Input::Device(array.clone()), array.shape())?;
+        // The caller can write any words into a buffer that they hold, and the kernels need residues.
+        if array.span.is_lent() && !self.graph.arith.is_float() {
+            return self.graph.add(Op::Call("reduce_word"), &[input], self.graph.shape(input)?);
+        }
+        Ok(input)
     }
 
     fn add_input(&mut self, input: Input<'a, R>, shape: &[usize]) -> Result<Value> {

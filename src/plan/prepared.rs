@@ -46,19 +46,19 @@ pub struct Outcome<E> {
 /// # Ok::<(), kronwave::Error>(())
 /// ```
 pub struct Prepared<R: Ring> {
-    gpu: Gpu,
+    pub(super) gpu: Gpu,
     ring: R,
-    graph: Graph,
+    pub(super) graph: Graph,
     /// The input nodes that are needed.
     inputs: HashMap<usize, Slot>,
     result_nodes: Vec<usize>,
     results: Vec<Span>,
-    first: Loaded,
-    uploads: Uploads,
+    pub(super) first: Loaded,
+    pub(super) uploads: Uploads,
     /// What was done since the last run, for the next one's report.
-    stats: Stats,
+    pub(super) stats: Stats,
     /// Whether the results hold a run that succeeded.
-    complete: bool,
+    pub(super) complete: bool,
 }
 
 struct Slot {
@@ -68,10 +68,10 @@ struct Slot {
 }
 
 /// One lowering of the graph, on the device.
-struct Loaded {
-    executable: Executable,
-    checks: Vec<Check>,
-    device_bytes: u64,
+pub(super) struct Loaded {
+    pub(super) executable: Executable,
+    pub(super) checks: Vec<Check>,
+    pub(super) device_bytes: u64,
 }
 
 impl Loaded {

@@ -1,14 +1,18 @@
 //! Devices, seeded arrays, and a way to run one formula.
 
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Mutex};
 
 use fastrand::Rng;
 use kronwave::ndarray::{Array2, ArrayD, Ix2};
 use kronwave::{F64, Gpu, Options, Report, Result, Ring};
 
+/// Some drivers crash when two threads open devices at once.
+pub static OPENING: Mutex<()> = Mutex::new(());
+
 /// The adapter with all that it offers, and with poisoned buffers.
 pub fn gpu() -> Gpu {
     static GPU: LazyLock<Gpu> = LazyLock::new(|| {
+        let _alone = OPENING.lock();
         let mut options = Options::default();
         options.poison = true;
         Gpu::with_options(&options).expect("the tests need an adapter")

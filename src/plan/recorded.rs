@@ -1,0 +1,111 @@
+//! A run that is recorded into the caller's own encoder.
+
+use std::fmt;
+
+use super::Prepared;
+use super::verdict::judge;
+use crate::gpu::{Receipt, Wait};
+use crate::kernels::Check;
+use crate::ring::{Arith, Ring};
+use crate::{Error, Gpu, Report, Result};
+
+/// The verdict to come on a run from [`Prepared::record`]. Needs the feature `wgpu-31`.
+#[must_use = "the results may be garbage unless `finish` succeeds"]
+pub struct Recorded {
+    gpu: Gpu,
+    arith: Arith,
+    checks: Vec<Check>,
+    receipt: Receipt,
+    report: Report,
+}
+
+impl<R: Ring> Prepared<R> {
+    /// Records one run into an encoder of the device that [`Gpu::from_wgpu`] was given, for the caller to
+    /// submit. Later commands in the encoder can use the buffers of [`result`](Self::result). Needs the
+    /// feature `wgpu-31`.
+    ///
+    /// New inputs from the host go ahead on the queue at once, as with `Queue::write_buffer`. There is no
+    /// fallback to a second method, and [`Options::max_submission_work`](crate::Options::max_submission_work)
+    /// splits nothing.
+    ///
+    /// ```
+    /// use kronwave::wgpu::{self, util::DeviceExt};
+    /// use kronwave::{DeviceArray, F32, Gpu, Options};
+    ///
+    /// let adapter = pollster::block_on(wgpu::Instance::default().request_adapter(&Default::default()))?;
+    /// let (device, queue) = pollster::block_on(adapter.request_device(&Default::default()))?;
+    /// let contents = bytemuck::cast_slice(&[0.0f32, 2.0, 4.0, 0.0]);
+    /// let usage = wgpu::BufferUsages::STORAGE;
+    /// let buffer = device.create_buffer_init(&wgpu::util::BufferInitDescriptor { label: None, contents, usage });
+    ///
+    /// let gpu = Gpu::from_wgpu(&adapter, &device, &queue, &Options::default())?;
+    /// let mut plan = gpu.plan(F32);
+    /// let a = plan.input_device(&DeviceArray::from_wgpu(&gpu, F32, &buffer, &[2, 2])?)?;
+    /// let inverse = plan.inverse(a)?;
+    /// let mut prepared = plan.prepare(&[inverse])?;
+    ///
+    /// let mut encoder = device.create_command_encoder(&Default::default());
+    /// let recorded = prepared.record(&mut encoder)?;
+    /// let inverse = prepared.result(inverse)?;
+    /// assert!(inverse.wgpu_buffer()?.usage().contains(usage));
+    /// queue.submit([encoder.finish()]);
+    /// recorded.finish()?;
+    /// assert_eq!(inverse.read()?[[0, 1]], 0.25);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    /// [`Error::OutOfMemory`] or [`Error::Device`] if the device fails. wgpu reports a fault of the
+    /// encoder itself to the caller, when they finish it.
+    pub fn record(&mut self, encoder: &mut wgpu::CommandEncoder) -> Result<Recorded> {
+        let mut report = Report { stats: std::mem::take(&mut self.stats), ..Report::default() };
+        report.stats.device_bytes = self.first.device_bytes;
+        let receipt =
+            self.gpu.device().record_into(&self.first.executable, &mut self.uploads, encoder, &mut report.stats)?;
+        self.complete = true;
+        Ok(Recorded {
+            gpu: self.gpu.clone(),
+            arith: self.graph.arith,
+            checks: self.first.checks.clone(),
+            receipt,
+            report,
+        })
+    }
+}
+
+impl Recorded {
+    /// Waits for all that the queue was given, and judges the run. Call it after the encoder is submitted,
+    /// however much later. The report counts no submission and no device time.
+    ///
+    /// # Errors
+    /// - Those of [`Prepared::run`] if the problem has no answer.
+    /// - [`Error::NoSolution`] too where [`Prepared::run`] would go on to a second method.
+    /// - [`Error::Device`] if the encoder was not submitted, or the device failed.
+    pub fn finish(self) -> Result<Report> {
+        pollster::block_on(self.judged(Wait::Here))
+    }
+
+    /// [`finish`](Self::finish) for any executor. The future is pending while the device works.
+    ///
+    /// # Errors
+    /// As for [`finish`](Self::finish).
+    pub async fn finish_async(self) -> Result<Report> {
+        self.judged(Wait::Elsewhere).await
+    }
+
+    async fn judged(mut self, wait: Wait) -> Result<Report> {
+        let status = self.gpu.device().redeem(self.receipt, wait).await?;
+        match judge(&self.checks, &status, self.arith, self.gpu.options().force, &mut self.report)? {
+            None => Ok(self.report),
+            Some(_) => Err(Error::NoSolution(
+                "these inputs need a second method, and a recorded plan has no fallback; use Prepared::run".into(),
+            )),
+        }
+    }
+}
+
+impl fmt::Debug for Recorded {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Recorded").finish_non_exhaustive()
+    }
+}
