@@ -17,14 +17,17 @@ fn each_workload_reports_its_figures() {
         ("inverse-40-mod", 40 * 40),
         ("inverse-batch-3x50", 50 * 3 * 3),
         ("recip-add-30-host", 30 * 30),
+        ("lyapunov-12", 12 * 12),
     ];
     let objects = objects(&format!("bench --json {}", cases.map(|(name, _)| name).join(" ")));
     assert_eq!(objects.len(), cases.len());
     for (object, (name, entries)) in objects.iter().zip(cases) {
         let mut fields: Vec<&str> = object.as_object().unwrap().keys().map(String::as_str).collect();
         fields.sort_unstable();
-        let wanted = "adapter case device_bytes device_ms dispatches error first_ms result_bytes submissions wall_ms";
+        let wanted =
+            "adapter case device_bytes device_ms dispatches error first_ms result_bytes right submissions wall_ms";
         assert_eq!(fields.join(" "), wanted);
+        assert_eq!(object["right"], true, "{name}");
         assert_eq!(object["case"], name);
         assert_eq!(object["submissions"], 1, "{name}");
         assert_eq!(object["result_bytes"], 4 * entries, "{name}");

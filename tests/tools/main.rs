@@ -1,6 +1,8 @@
 //! `bench`, `demo` and `tune`, through the real executable.
 
 mod bench;
+mod demo;
+mod tune;
 
 use std::path::Path;
 

@@ -38,8 +38,12 @@ pub enum Command {
         #[arg(short, long, value_name = "FILE")]
         output: PathBuf,
     },
+    /// Run the reference workloads, each timed and checked
+    Demo(crate::demo::Args),
     /// Time and check benchmark cases
     Bench(crate::bench::Args),
+    /// Find the fastest kernel parameters for this adapter, and save them
+    Tune(crate::tune::Args),
     /// List the adapters, with their features and limits
     #[command(after_help = "Example:\n  kronwave devices")]
     Devices,

@@ -3,12 +3,14 @@
 mod args;
 mod bench;
 mod compute;
+mod demo;
 mod devices;
 mod failure;
 mod messages;
 mod number;
 mod output;
 mod shards;
+mod tune;
 mod verify;
 
 use std::process::ExitCode;
@@ -29,7 +31,9 @@ fn run(cli: &Cli) -> Result<()> {
     match &cli.command {
         Command::Compute(operation) => compute::run(&cli.global, operation),
         Command::Merge { shards, output } => shards::merge(shards, output),
+        Command::Demo(args) => demo::run(&cli.global.open()?, args),
         Command::Bench(args) => bench::run(&cli.global.open()?, args),
+        Command::Tune(args) => tune::run(&cli.global.open()?, args),
         Command::Devices => devices::run(&cli.global.open()?),
         Command::Completions { shell } => messages::print(args::completions(*shell)),
     }

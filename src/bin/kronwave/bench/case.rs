@@ -5,7 +5,7 @@ use std::str::FromStr;
 use super::workload::Workload;
 
 /// The cases that run when none is named.
-pub const STANDARD: [&str; 21] = [
+pub const STANDARD: [&str; 22] = [
     "kron-sum",
     "kron-sum-fast",
     "kron-sum-f64",
@@ -27,6 +27,7 @@ pub const STANDARD: [&str; 21] = [
     "inverse-batch-88",
     "recip-add",
     "recip-add-host",
+    "lyapunov-1000-f64",
 ];
 
 /// The grammar, for the help.
@@ -40,6 +41,7 @@ A case is a workload, with sizes or without:
   inverse-ORDER                  an inverse
   inverse-batch-ORDER[xCOUNT]    many inverses; about 6e7 entries in all
   recip-add[-ORDER]              1/A + 1/B; 6400
+  lyapunov-ORDER                 X = A X A' + Q, with A 0.9 times an orthogonal matrix
 and then any of these:
   -f64                           in f64, not f32
   -mod, -mod-M, -mod-32bit       mod 65521, mod M, mod 4294967291
@@ -114,6 +116,7 @@ fn workload(stem: &str, sizes: &[usize]) -> Option<Workload> {
         ("inverse", &[order]) => Workload::Inverse { batch: 1, order },
         ("inverse-batch", &[order] | &[order, _]) => Workload::Inverse { batch: or(1, batch_of(order)), order },
         ("recip-add", [] | [_]) => Workload::RecipAdd { order: or(0, 6400) },
+        ("lyapunov", &[order]) => Workload::Lyapunov { order },
         _ => return None,
     })
 }

@@ -1,6 +1,7 @@
 //! `kronwave bench`: named cases, timed and checked. `demo` and `tune` are made of the same cases.
 
 mod case;
+mod facts;
 mod inputs;
 mod problem;
 pub mod table;
@@ -9,8 +10,10 @@ mod workload;
 use kronwave::{Error, Gpu, KernelStats, Result};
 use serde_json::json;
 
-pub use case::Case;
+pub use case::{Case, Numbers};
+pub use inputs::{Entry, zeros};
 pub use problem::{Effort, Measurement, pose};
+pub use workload::Workload;
 
 use crate::messages::{print, say};
 
@@ -109,6 +112,7 @@ fn line(gpu: &Gpu, name: &str, measured: &Measurement, kernels: Option<&[KernelS
         "device_bytes": measured.checked.device_bytes,
         "result_bytes": measured.result_bytes,
         "error": measured.error,
+        "right": measured.is_right(),
     });
     if let Some(kernels) = kernels {
         let share = |share: &KernelStats| json!({"kernel": share.kernel, "dispatches": share.dispatches, "device_ms": share.device_ms});

@@ -92,7 +92,7 @@ impl<R: Ring<Elem: Entry>> Posed<R> {
         let result = case.workload.build(&mut plan, &stand_ins)?;
         plan.explain(&[result])?;
 
-        let operands = draws.iter().map(|(draw, shape)| draw.array(Host::of(ring), shape)).collect::<Result<_>>()?;
+        let operands = case.workload.draw(Host::of(ring))?;
         let (result_shape, result) = (plan.shape(result)?, zeros(&[0])?);
         Ok(Box::new(Self { case: case.clone(), ring, operands, result_shape, result }))
     }

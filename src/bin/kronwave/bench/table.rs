@@ -8,13 +8,12 @@ pub const TITLES: &str = " device ms    wall ms   first ms  submissions  dispatc
 pub fn figures(measured: &Measurement) -> String {
     let [device, wall, first] = [measured.device_ms, measured.wall_ms, measured.first_ms].map(rounded);
     let (submissions, dispatches) = (measured.checked.submissions, measured.checked.dispatches);
-    format!("{device:>10} {wall:>10} {first:>10} {submissions:>12} {dispatches:>11} {}", verdict(measured))
+    let (error, verdict) = (error_text(measured.error), if measured.is_right() { "ok" } else { "WRONG" });
+    format!("{device:>10} {wall:>10} {first:>10} {submissions:>12} {dispatches:>11} {error:>8}  {verdict}")
 }
 
-/// The error, and whether it is that of a right result.
-pub fn verdict(measured: &Measurement) -> String {
-    let error = if measured.error == 0.0 { "0".into() } else { format!("{:.1e}", measured.error) };
-    format!("{error:>8}  {}", if measured.is_right() { "ok" } else { "WRONG" })
+pub fn error_text(error: f64) -> String {
+    if error == 0.0 { "0".into() } else { format!("{error:.1e}") }
 }
 
 /// A figure with three significant digits, or with all that are before the point.

@@ -5,7 +5,7 @@ use kronwave::{Integer, Plan, Result, Ring, Value};
 use rayon::prelude::*;
 
 use super::inputs::{Draw, Entry};
-use crate::verify::{self, IterateCheck, KronSumCheck};
+use crate::verify::{self, Host, IterateCheck, KronSumCheck};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Workload {
@@ -29,6 +29,9 @@ pub enum Workload {
         order: usize,
     },
     RecipAdd {
+        order: usize,
+    },
+    Lyapunov {
         order: usize,
     },
 }
@@ -66,7 +69,13 @@ impl Workload {
             }
             Self::Inverse { batch, order } => vec![(Draw::Invertible, vec![batch, order, order])],
             Self::RecipAdd { order } => vec![(Draw::Positive, vec![order; 2]); 2],
+            Self::Lyapunov { order } => vec![(Draw::Orthogonal(0.9), vec![order; 2]), (Draw::Any, vec![order; 2])],
         }
+    }
+
+    /// Fresh random operands.
+    pub fn draw<E: Entry>(self, host: Host) -> Result<Vec<ArrayD<E>>> {
+        self.operands().iter().map(|(draw, shape)| draw.array(host, shape)).collect()
     }
 
     /// Adds the work to a plan that has the operands.
@@ -76,6 +85,7 @@ impl Workload {
             Self::Iterate { steps, .. } => plan.iterate(operands[0], operands[1], steps, 0),
             Self::Matmul { .. } => plan.matmul(operands[0], operands[1]),
             Self::Inverse { .. } => plan.inverse(operands[0]),
+            Self::Lyapunov { .. } => plan.lyapunov(operands[0], operands[1]),
             Self::RecipAdd { .. } => {
                 let one = plan.constant(Entry::of(1.0))?;
                 let (left, right) = (plan.div(one, operands[0])?, plan.div(one, operands[1])?);
@@ -102,6 +112,7 @@ impl Workload {
         match self {
             Self::Matmul { .. } => verify::matmul(ring, &operands[0], &operands[1], result),
             Self::Inverse { .. } => verify::inverse(ring, &operands[0], result),
+            Self::Lyapunov { .. } => verify::lyapunov(ring, &operands[0], &operands[1], result),
             Self::RecipAdd { .. } => {
                 let [a, b, c] = [&operands[0], &operands[1], result].map(|array| array.as_slice().unwrap_or_default());
                 let error = |((&a, &b), &c): ((&R::Elem, &R::Elem), &R::Elem)| {
@@ -126,7 +137,7 @@ impl Workload {
             Self::KronSum { terms, .. } => terms.saturating_mul(10).max(1000),
             Self::Iterate { .. } if wider => 10_000,
             Self::Iterate { steps, .. } => steps.saturating_mul(2).max(10_000),
-            Self::Matmul { .. } => 1000,
+            Self::Matmul { .. } | Self::Lyapunov { .. } => 1000,
             Self::Inverse { order, .. } => 1000 + order,
             Self::RecipAdd { .. } => 8,
         };
