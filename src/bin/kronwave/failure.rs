@@ -28,7 +28,7 @@ fn remedy(error: &Error) -> Option<&'static str> {
         Error::Device(_) => "try --portable or another adapter, or --max-work 1e11 if a display's watchdog stopped it",
         Error::OutOfMemory { .. } => "--max-memory sets the budget",
         Error::TooLarge { .. } => "--max-memory sets the budget, if the device has more",
-        Error::DeterminantRange(_) => "'det --log' gives its sign and logarithm",
+        Error::DeterminantRange(_) => "'det --log' gives its sign and logarithm, as slogdet does in a formula",
         Error::Io { source, .. } if matches!(source.kind(), StorageFull | QuotaExceeded) => {
             "free some space or write elsewhere"
         }

@@ -94,8 +94,14 @@ fn judge<E: Number>(error: f64, force: bool) -> Result<()> {
     } else if force {
         log::warn!("the host's check failed: {found}");
     } else {
-        let doubt = if E::KIND == Kind::Residue { "" } else { ", which an ill-conditioned problem can also cause" };
-        return Err(Error::Device(format!("the host's check failed ({found}{doubt}; --force keeps the result)")));
+        let remedy = match E::KIND {
+            Kind::Residue => "try --portable or another adapter",
+            _ => "unless the problem is too ill-conditioned for the type, try --portable or another adapter",
+        };
+        // This has the status of a device's failure, but not its words: rounding may be the cause.
+        let source =
+            std::io::Error::other(format!("the host's check failed: {found}; {remedy}. --force keeps the result"));
+        return Err(Error::Io { path: "--verify".into(), source });
     }
     Ok(())
 }
