@@ -9,6 +9,9 @@ fn moderate_quotient(a: Elem, b: Elem) -> Elem {
     return rough + rounded(shortfall(a, rough, b)) * reciprocal;
 }
 
+{% if ieee_division %}
+fn div(a: Elem, b: Elem) -> Elem { return a / rounded(b); }
+{% else %}
 fn div(a: Elem, b: Elem) -> Elem {
     // Nearly all operands lie within 2^±32, and need no more than this test.
     const LEAST = u32(EXPONENT_BIAS - 32) << (MANTISSA_BITS + 1u);
@@ -24,6 +27,7 @@ fn div(a: Elem, b: Elem) -> Elem {
     size = select(size, undefined(), is_nan(a) || is_nan(b) || (zero && infinite));
     return negated_if(size, is_negative(a) != is_negative(b));
 }
+{% endif %}
 
 fn square_root(x: Elem) -> Elem {
     let parts = parts_of(x);

@@ -6,6 +6,7 @@ use super::tensor::collapse;
 use super::{Formula, Recorder, Tensor, Term, params};
 use crate::Result;
 use crate::ring::Arith;
+use crate::settings::Target;
 
 params!(Params { extent: [u32; 4], offsets: [u32; 8], strides: [[u32; 4]; 7], constants: [[u32; 2]; 16] });
 
@@ -50,6 +51,11 @@ pub(crate) fn elementwise(
     if types.contains(&"f64") {
         launch = launch.define("f64", true);
     }
+    // Lavapipe divides as the CPU does, and would run both branches of our own division, at four times the
+    // cost. f64 and portable mode keep ours, so that it is tested there too.
+    let Target { adapter, options, .. } = recorder.target;
+    let lavapipe = adapter.backend == "vulkan" && adapter.name.starts_with("llvmpipe");
+    launch = launch.define("ieee_division", lavapipe && !options.portable && result.arith == Arith::F32);
     launch = launch.define("types", types).define("libraries", formula.libraries());
     space.pieces(recorder)?.iter().try_for_each(|piece| dispatch(recorder, launch.clone(), formula, piece))
 }

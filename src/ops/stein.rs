@@ -83,8 +83,9 @@ fn sum_in_place(recorder: &mut Recorder, pair: &Pair, x: &Tensor, tolerance: f64
     let (_, n, m) = x.matrices();
     // A round's powers are measured before they are squared.
     let ending = Ending { tolerance: tolerance.sqrt() / (n * m) as f64, done: recorder.status(1)?, failed };
-    // Beyond 1/roundoff terms, one rounding of A would change every digit of the sum.
-    let rounds = 2 - x.arith.roundoff().log2() as i32;
+    // A series that needs more terms than this magnifies one rounding of A to over 1%, which the residual
+    // may be too coarse to show.
+    let rounds = (0.25 / x.arith.roundoff()).log2().round() as u32;
     let levels = pair.zero_levels(recorder)?;
     let mut powers = pair.clone();
     for round in 0..rounds {

@@ -24,8 +24,9 @@ pub(super) fn judge_series(
     if failed != 0 {
         let which = if series.pairs > 1 { format!(" at index {}, from 0", series.pairs - failed) } else { "".into() };
         Err(Error::NoSolution(format!(
-            "the series for X does not converge{which}: the product of the spectral radii is not below 1; \
-             a solution may exist, but {obstacle}"
+            "the series for X does not converge{which}: the product of the spectral radii is not below 1, \
+             or too near it for {}; a solution may exist, but {obstacle}",
+            arith.name()
         )))
     } else if error.is_infinite() || residual.is_infinite() {
         Err(Error::Overflow(format!("the solution overflows {}: an entry is not finite", arith.name())))

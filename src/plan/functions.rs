@@ -84,6 +84,19 @@ impl<R: Ring> Plan<'_, R> {
     /// Each entry of x to the power of y's. A negative base gives NaN unless its exponent is whole, and
     /// 0⁰ is 1. [`powi`](Self::powi) takes one integer exponent, in any ring.
     ///
+    /// ```
+    /// use kronwave::ndarray::array;
+    /// use kronwave::{F32, Gpu};
+    ///
+    /// let (x, y) = (array![-2.0, 9.0, 0.0], array![3.0, 0.5, -1.0]);
+    /// let mut plan = Gpu::new()?.plan(F32);
+    /// let (x, y) = (plan.input(&x)?, plan.input(&y)?);
+    /// let power = plan.pow(x, y)?;
+    /// let size = plan.abs(power)?;
+    /// assert_eq!(plan.run([size])?[0], array![8.0, 3.0, f32::INFINITY].into_dyn());
+    /// # Ok::<(), kronwave::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// [`Error::Shape`] if the shapes do not broadcast; [`Error::Unsupported`] mod m.
     pub fn pow(&mut self, x: Value, y: Value) -> Result<Value> {

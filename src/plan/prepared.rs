@@ -242,7 +242,8 @@ impl<R: Ring> Prepared<R> {
     /// One of the results, where it lies on the device.
     ///
     /// # Errors
-    /// [`Error::Input`] if the value is not one of the results, or the last run did not succeed.
+    /// [`Error::Input`] if the value is not one of the results, or the last run did not succeed. A run
+    /// that was only recorded counts, as its verdict is still to come.
     pub fn result(&self, value: Value) -> Result<DeviceArray<R>> {
         let node = self.graph.index(value)?;
         let index = self.result_nodes.iter().position(|&result| result == node);

@@ -26,6 +26,18 @@ impl<R: Ring> Plan<'_, R> {
     /// The square root of the sum of the squares of all entries: a vector's length, or a matrix's Frobenius
     /// norm. Nothing overflows or underflows on the way.
     ///
+    /// ```
+    /// use kronwave::ndarray::array;
+    /// use kronwave::{F32, Gpu};
+    ///
+    /// let a = array![[3.0, 0.0], [-12.0, 4.0]];
+    /// let mut plan = Gpu::new()?.plan(F32);
+    /// let a = plan.input(&a)?;
+    /// let totals = [plan.norm(a)?, plan.sum(a)?, plan.trace(a)?];
+    /// assert_eq!(plan.run(totals)?.map(|total| total[[]]), [13.0, -5.0, 7.0]);
+    /// # Ok::<(), kronwave::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// [`Error::Unsupported`](crate::Error::Unsupported) mod m.
     pub fn norm(&mut self, x: Value) -> Result<Value> {

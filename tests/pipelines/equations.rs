@@ -133,3 +133,23 @@ fn a_prepared_equation_serves_both_kinds_of_input_in_turn() {
         assert_eq!((outcome.arrays[0][[0, 0]], outcome.report.stats.submissions), (wanted, submissions));
     }
 }
+
+#[test]
+fn near_the_edge_of_stability_a_result_is_right_or_doubted() {
+    let one = array![[1.0]];
+    let mut plan = gpu().plan(F32);
+    let (a, one) = (plan.input(&one).unwrap(), plan.input(&one).unwrap());
+    let x = plan.lyapunov(a, one).unwrap();
+    let mut prepared = plan.prepare(&[x]).unwrap();
+    for floats_below_one in (1..20).chain((20..400).step_by(7)) {
+        let factor = f32::from_bits(1f32.to_bits() - floats_below_one);
+        prepared.set_input(a, &array![[factor]]).unwrap();
+        match prepared.run() {
+            Ok(outcome) => {
+                let error = f64::from(outcome.arrays[0][[0, 0]]) * (1.0 - f64::from(factor).powi(2)) - 1.0;
+                assert!(error.abs() < 0.03 || !outcome.report.warnings.is_empty(), "{factor}: {error}");
+            }
+            Err(error) => assert!(matches!(error, Error::NoSolution(_)) && floats_below_one < 5, "{factor}: {error}"),
+        }
+    }
+}

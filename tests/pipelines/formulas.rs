@@ -5,7 +5,7 @@ use kronwave::ndarray::linalg::kron;
 use kronwave::ndarray::{Array2, ArrayD, Axis, arr0, array};
 use kronwave::{Error, F32, Modular};
 
-use crate::support::{assert_close, attempt, cramped, eval, gpu, in_f64, matrix, uniform, with};
+use crate::support::{assert_close, attempt, cramped, eval, gpu, in_f64, matrix, portable, uniform, with};
 
 #[test]
 fn operators_have_pythons_precedence() {
@@ -39,7 +39,7 @@ fn a_chain_of_matrix_operations_is_one_submission() {
     };
     let formula = "inv(kron_sum(A, B, 9)) @ v - 2 * v";
     check(eval(&gpu(), F32, formula, &inputs), 1e-5);
-    check(eval(&with(|options| options.portable = true), F32, formula, &inputs), 1e-5);
+    check(eval(&portable(), F32, formula, &inputs), 1e-5);
     in_f64(|ring| check(eval(&gpu(), ring, formula, &inputs), 1e-13));
 }
 

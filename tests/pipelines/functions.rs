@@ -2,9 +2,9 @@
 
 use fastrand::Rng;
 use kronwave::ndarray::{Array1, ArrayD};
-use kronwave::{F32, Ring};
+use kronwave::{F32, Gpu, Ring};
 
-use crate::support::{eval, gpu, in_f64};
+use crate::support::{eval, gpu, in_f64, portable};
 
 /// A formula of x and y, its value on the host, and how many floats apart the two may be.
 type Case = (&'static str, fn(f64, f64) -> f64, u64);
@@ -78,11 +78,11 @@ fn agrees<R: Ring>(ring: R, got: f64, wanted: f64, slack: u64) -> bool {
     }
 }
 
-fn check_cases<R: Ring>(ring: R) {
+fn check_cases<R: Ring>(gpu: &Gpu, ring: R) {
     let [x, y] = operands(ring);
     let mut faults = Vec::new();
     for &(formula, host, slack) in CASES {
-        let result = eval(&gpu(), ring, formula, &[("x", &x), ("y", &y)]);
+        let result = eval(gpu, ring, formula, &[("x", &x), ("y", &y)]);
         let wrong = x.iter().zip(&y).zip(&result).filter_map(|((&x, &y), &got)| {
             let wanted = narrowed(ring, host(x, y));
             (!agrees(ring, got, wanted, slack)).then(|| format!("{formula} at {x:e}, {y:e}: {got:e}, not {wanted:e}"))
@@ -94,12 +94,13 @@ fn check_cases<R: Ring>(ring: R) {
 
 #[test]
 fn single_precision_functions_match_the_host() {
-    check_cases(F32);
+    check_cases(&gpu(), F32);
+    check_cases(&portable(), F32);
 }
 
 #[test]
 fn double_precision_functions_match_the_host() {
-    in_f64(check_cases);
+    in_f64(|ring| check_cases(&gpu(), ring));
 }
 
 fn vector(entries: &[f64]) -> ArrayD<f64> {
@@ -112,7 +113,7 @@ fn quotients_and_roots_are_the_nearest_floats() {
     let [x, y] = [(); 2].map(|()| ArrayD::from_shape_simple_fn(vec![8192], || f64::from(rng.u32(1..1 << 24))));
     let inputs = [("x", &x), ("y", &y)];
     for (formula, wanted) in [("x / y", &x / &y), ("x / x", &x / &x), ("sqrt(x)", x.sqrt())] {
-        assert!(eval(&gpu(), F32, formula, &inputs) == wanted.mapv(|entry| narrowed(F32, entry)), "{formula}");
+        assert!(eval(&portable(), F32, formula, &inputs) == wanted.mapv(|entry| narrowed(F32, entry)), "{formula}");
         in_f64(|ring| assert!(eval(&gpu(), ring, formula, &inputs) == wanted, "{formula}"));
     }
 }
@@ -150,7 +151,7 @@ fn subnormal_operands_of_functions_count() {
     let tiny = 3.0 * 2f64.powi(-140);
     let x = vector(&[tiny]);
     for (formula, wanted) in [("log(x)", tiny.ln()), ("sqrt(x)", tiny.sqrt()), ("1e-10 / x", 1e-10 / tiny)] {
-        let got = eval(&gpu(), F32, formula, &[("x", &x)])[0];
+        let got = eval(&portable(), F32, formula, &[("x", &x)])[0];
         assert!(agrees(F32, got, narrowed(F32, wanted), 1), "{formula}: {got:e}");
     }
 }

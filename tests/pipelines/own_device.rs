@@ -31,6 +31,8 @@ impl Own {
         let adapter = adapters.into_iter().find(|adapter| adapter.get_info().name == wanted.name).unwrap();
         let descriptor = wgpu::DeviceDescriptor { required_limits, ..Default::default() };
         let (device, queue) = pollster::block_on(adapter.request_device(&descriptor)).unwrap();
+        // Closing a device while another thread opens one is no safer, so it stays open.
+        std::mem::forget(device.clone());
         Self { adapter, device, queue }
     }
 

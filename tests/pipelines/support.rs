@@ -26,6 +26,10 @@ pub fn with(change: impl FnOnce(&mut Options)) -> Gpu {
     gpu().reconfigured(&options).unwrap()
 }
 
+pub fn portable() -> Gpu {
+    with(|options| options.portable = true)
+}
+
 /// Tiny bindings, buffers and grids, so that small data crosses every boundary.
 pub fn cramped() -> Gpu {
     with(|options| {
