@@ -129,3 +129,10 @@ fn rows(name: &str, width: usize, measured: &Measurement, kernels: Option<&[Kern
     }
     rows
 }
+
+/// One device for all unit tests, as some drivers crash when two are opened at once.
+#[cfg(test)]
+pub fn shared_gpu() -> &'static Gpu {
+    static GPU: std::sync::LazyLock<Gpu> = std::sync::LazyLock::new(|| Gpu::new().unwrap());
+    &GPU
+}

@@ -144,3 +144,41 @@ impl Workload {
         roundings as f64
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use kronwave::{F32, Gpu, Modular};
+
+    use super::*;
+    use crate::bench::shared_gpu;
+
+    fn assert_one_wrong_entry_shows<R: Ring<Elem: Entry>>(gpu: &Gpu, ring: R, workload: Workload) {
+        let operands = workload.draw(Host::of(ring)).unwrap();
+        let mut plan = gpu.plan(ring);
+        let inputs: Vec<Value> = operands.iter().map(|operand| plan.input(operand).unwrap()).collect();
+        let result = workload.build(&mut plan, &inputs).unwrap();
+        let [mut result] = plan.run([result]).unwrap();
+        let tolerance = R::Elem::EPSILON * workload.allowance(false);
+        assert!(workload.error(ring, &operands, &result) <= tolerance, "{workload:?}");
+
+        let last = result.last_mut().unwrap();
+        *last = Entry::of((*last).into() + 1.0);
+        assert!(workload.error(ring, &operands, &result) > tolerance, "{workload:?}");
+    }
+
+    #[test]
+    fn every_check_sees_one_wrong_entry() {
+        let gpu = shared_gpu();
+        for workload in [
+            Workload::KronSum { order: 3, terms: 4 },
+            Workload::Iterate { steps: 20, order: 3 },
+            Workload::Matmul { batch: 2, rows: 3, cols: 4, depth: 5 },
+            Workload::Inverse { batch: 2, order: 4 },
+        ] {
+            assert_one_wrong_entry_shows(gpu, F32, workload);
+            assert_one_wrong_entry_shows(gpu, Modular::new(4_294_967_291).unwrap(), workload);
+        }
+        assert_one_wrong_entry_shows(gpu, F32, Workload::RecipAdd { order: 3 });
+        assert_one_wrong_entry_shows(gpu, F32, Workload::Lyapunov { order: 3 });
+    }
+}

@@ -77,7 +77,7 @@ mod tests {
 
     #[test]
     fn the_table_is_in_step_with_the_library() {
-        let tuning = kronwave::Gpu::new().unwrap().tuning();
+        let tuning = crate::bench::shared_gpu().tuning();
         for knob in KNOBS {
             let count = tuning.get(knob.name).map(<[u32]>::len);
             assert!(knob.candidates.iter().all(|values| Some(values.len()) == count), "{}", knob.name);
