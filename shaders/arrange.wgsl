@@ -31,22 +31,30 @@ fn put(matrix: u32, row: u32, col: u32, value: Elem) {
 fn main(place: Place) {
     if idle(place) { return; }
     let index = group_of(place) * THREADS + place.thread;
-    let row = index % p.book.rows;
+    let place_in_line = index % p.book.rows;
     let local_line = index / p.book.rows % p.count;
     let matrix = index / p.book.rows / p.count;
     if matrix >= p.batch { return; }
     let line = p.first_line + local_line;
     let page = page_of(matrix);
     let leader = book[page + PIVOT_ROWS + line];
+{% if form == "inverse" %}
+    // Scattered loads cost less than scattered stores.
+    let column = place_in_line;
+    let row = max(book[page + PIVOT_ROWS + column], 1u) - 1u;
+{% else %}
+    let row = place_in_line;
     let step = book[page + p.book.row_steps + row];
     let column = max(step, 1u) - 1u;
+{% endif %}
     let entry = lines[p.lines + matrix * p.lines_batch + local_line * pitch() + row];
-    let value = mul(entry, recip(pivots[p.pivots + matrix * p.book.cols + column]));
+    // A pivot's line holds its column of the transform, minus the identity.
+    let value = mul(select(entry, add(entry, ONE), row + 1u == leader), recip(pivots[p.pivots + matrix * p.book.cols + column]));
 
 {% if form == "inverse" %}
     if book[page + WEAKEST] >= NO_PIVOT {
-        put(matrix, line, row, undefined());
-        if line == 0u && row == 0u { refuse(matrix); }
+        put(matrix, line, column, undefined());
+        if line == 0u && column == 0u { refuse(matrix); }
         return;
     }
 {% if ring == "modular" %}

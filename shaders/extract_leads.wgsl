@@ -1,5 +1,6 @@
-// Moves the entries in a slab's pivot rows out of the lines outside it, leaving zeros. Applying the
-// slab's transform to those lines is then one accumulating product. A thread owns one entry.
+// Gathers a slab's pivot rows, with zeros for its columns that have none. Applying the slab's transform
+// to other lines is then one accumulating product. A thread owns one entry, and its neighbours the same
+// row in other lines.
 {% include "common/prelude.wgsl" %}
 {% include "common/book.wgsl" %}
 
@@ -7,29 +8,27 @@ struct Params {
     step: Step,
     book: Book,
     batch: u32, count: u32, first: u32, steps: u32,
-    lines: u32, lines_batch: u32, leads: u32, leads_batch: u32,
+    lines: u32, lines_batch: u32, leads: u32, leads_batch: u32, leads_step: u32,
 }
 
 const THREADS = 256u;
+const RUN = 8u;
 
 @group(0) @binding(2) var<storage, {{ read }}> book: array<u32>;
-@group(0) @binding(3) var<storage, read_write> lines: array<Elem>;
+@group(0) @binding(3) var<storage, {{ read }}> lines: array<Elem>;
 @group(0) @binding(4) var<storage, read_write> leads: array<Elem>;
 
 @compute @workgroup_size(THREADS)
 fn main(place: Place) {
     if idle(place) { return; }
     let index = group_of(place) * THREADS + place.thread;
-    let step = index % p.steps;
-    let line = index / p.steps % p.count;
-    let matrix = index / p.steps / p.count;
-    if matrix >= p.batch { return; }
+    let runs = ceil_div(p.count, RUN);
+    let step = index / RUN % p.steps;
+    let line = index / RUN / p.steps % runs * RUN + index % RUN;
+    let matrix = index / RUN / p.steps / runs;
+    if matrix >= p.batch || line >= p.count { return; }
     let leader = book[page_of(matrix) + PIVOT_ROWS + p.first + step];
     var lead = ZERO;
-    if leader != 0u {
-        let at = p.lines + matrix * p.lines_batch + line * pitch() + leader - 1u;
-        lead = lines[at];
-        lines[at] = ZERO;
-    }
-    leads[p.leads + matrix * p.leads_batch + line * p.steps + step] = lead;
+    if leader != 0u { lead = lines[p.lines + matrix * p.lines_batch + line * pitch() + leader - 1u]; }
+    leads[p.leads + matrix * p.leads_batch + step * p.leads_step + line] = lead;
 }

@@ -5,16 +5,22 @@
 // A line is a row of A or a column of B; a slot is one vec4 of four lines at one depth. An operand
 // is loaded "wide" (aligned vec4s), "across" (neighbouring threads on neighbouring lines) or "along"
 // (on neighbouring depths). Lines past the edge are read from a clamped address and never stored.
+//
+// NVIDIA's compiler is touchy here: forms that differ only in the order of declarations have run 25%
+// slower. Time `kron-sum` and `matmul-4096` after any edit.
 {% include "common/prelude.wgsl" %}
 {% include "common/product.wgsl" %}
 
 {% set threads_across = tile_cols // thread_cols %}
 {% set threads_down = tile_rows // thread_rows %}
 {% set threads = threads_across * threads_down %}
-{# Unless four lines move as one vec4, a slot's lines lie far apart, which keeps each access coalesced. #}
+{# Unless four lines move as one vec4, a slot's lines lie far apart, which keeps each access coalesced.
+   The spare slot in a pitch spreads the stores of an operand loaded along the depth over the memory banks. #}
 {% set operands = [
-    {"name": "a", "load": a_load, "slots": tile_rows // 4, "packed": a_load == "wide", "first": "first_row", "count": "p.rows"},
-    {"name": "b", "load": b_load, "slots": tile_cols // 4, "packed": wide_store, "first": "first_col", "count": "p.cols"},
+    {"name": "a", "load": a_load, "slots": tile_rows // 4, "pitch": tile_rows // 4 + (a_load == "along") | int,
+     "packed": a_load == "wide", "first": "first_row", "count": "p.rows"},
+    {"name": "b", "load": b_load, "slots": tile_cols // 4, "pitch": tile_cols // 4 + (b_load == "along") | int,
+     "packed": wide_store, "first": "first_col", "count": "p.cols"},
 ] %}
 {% macro line(o, slot, part) -%}
     {{ o.first }} + ({{ slot }}) * {{ 4 if o.packed else 1 }}u + {{ part * (1 if o.packed else o.slots) }}u
@@ -24,37 +30,57 @@ const DEPTH = {{ tile_depth }}u;
 
 {% for o in operands %}
 @group(0) @binding({{ loop.index + 1 }}) var<storage, {{ read }}> {{ o.name }}: array<{{ "Elem4" if o.load == "wide" else "Elem" }}>;
-// The spare slot spreads the stores of an operand loaded along the depth over the memory banks.
-const PITCH_{{ o.name }} = {{ o.slots + (1 if o.load == "along" else 0) }}u;
-var<workgroup> tile_{{ o.name }}: array<Elem4, 2u * DEPTH * PITCH_{{ o.name }}>;
+const SLICE_{{ o.name }} = DEPTH * {{ o.pitch }}u;
+var<workgroup> tile_{{ o.name }}: array<Elem4, 2u * SLICE_{{ o.name }}>;
 {% endfor %}
 @group(0) @binding(4) var<storage, read_write> c: array<{{ "Elem4" if wide_store else "Elem" }}>;
 
+{# Calls its body for each slot of a slice that this thread loads. #}
+{% macro each_load(o) %}
+{% set loads = o.slots * tile_depth %}
+{% for u in range((loads + threads - 1) // threads) %}
+        {% if (u + 1) * threads > loads %}if place.thread < {{ loads - u * threads }}u {% endif %}{
+{{ caller(o.name ~ u) }}
+        }
+{% endfor %}
+{% endmacro %}
+
 {% macro fetch(from) %}
 {% for o in operands %}
-{% for u in range((o.slots * tile_depth + threads - 1) // threads) %}
 {% set n = o.name %}
+{% call(load) each_load(o) %}
 {% if o.load == "wide" %}
-        next_{{ n }}{{ u }} = {{ n }}[min(start_{{ n }}{{ u }} + {{ from }} * (p.{{ n }}_step / 4u), last_{{ n }})];
+            next_{{ load }} = {{ n }}[min(start_{{ load }} + {{ from }} * (p.{{ n }}_step / 4u), last_{{ n }})];
 {% else %}
-        next_{{ n }}{{ u }} = Elem4(
 {% for part in range(4) %}
-            {{ n }}[min(start_{{ n }}{{ u }} + {{ from }} * p.{{ n }}_step + {{ part * (1 if o.packed else o.slots) }}u * p.{{ n }}_line, last_{{ n }})],
+            next_{{ load }}[{{ part }}] = {{ n }}[min(start_{{ load }} + {{ from }} * p.{{ n }}_step + {{ part * (1 if o.packed else o.slots) }}u * p.{{ n }}_line, last_{{ n }})];
 {% endfor %}
-        );
 {% endif %}
-{% endfor %}
+{% endcall %}
 {% endfor %}
 {% endmacro %}
 
 {% macro stash(ragged) %}
 {% for o in operands %}
-{% for u in range((o.slots * tile_depth + threads - 1) // threads) %}
-{% set n = o.name %}
-        {% if (u + 1) * threads > o.slots * tile_depth %}if place.thread < {{ o.slots * tile_depth - u * threads }}u {% endif %}{
-            tile_{{ n }}[(half + k_{{ n }}{{ u }}) * PITCH_{{ n }} + slot_{{ n }}{{ u }}] =
-                {% if ragged %}select(Elem4(), next_{{ n }}{{ u }}, k_{{ n }}{{ u }} < done){% else %}next_{{ n }}{{ u }}{% endif %};
-        }
+{% call(load) each_load(o) %}
+            tile_{{ o.name }}[half * SLICE_{{ o.name }} + home_{{ load }}] = {% if ragged %}select(Elem4(), next_{{ load }}, k_{{ load }} < done){% else %}next_{{ load }}{% endif %};
+{% endcall %}
+{% endfor %}
+{% endmacro %}
+
+{% macro read_slots(k, declare) %}
+{% for i in range(thread_rows // 4) %}
+        {{ declare }} a{{ k }}_{{ i }} = tile_a[from_a + {{ k * operands[0].pitch }}u + {{ i * threads_down }}u];
+{% endfor %}
+{% for j in range(thread_cols // 4) %}
+        {{ declare }} b{{ k }}_{{ j }} = tile_b[from_b + {{ k * operands[1].pitch }}u + {{ j * threads_across }}u];
+{% endfor %}
+{% endmacro %}
+
+{% macro multiply(k) %}
+{% for i in range(thread_rows) %}
+{% for j in range(thread_cols // 4) %}
+        sum{{ i }}_{{ j }} = mac(sum{{ i }}_{{ j }}, Elem4(a{{ k }}_{{ i // 4 }}[{{ i % 4 }}]), b{{ k }}_{{ j }});
 {% endfor %}
 {% endfor %}
 {% endmacro %}
@@ -69,8 +95,14 @@ fn main(place: Place) {
     let matrix = band / tiles_down;
     let first_row = (band - matrix * tiles_down) * {{ tile_rows }}u;
     let first_col = (group - band * tiles_across) * {{ tile_cols }}u;
-    let across = place.thread % {{ threads_across }}u;
-    let down = place.thread / {{ threads_across }}u;
+    // Neighbouring threads form squares, so that they read fewer distinct slots at a time. Stores of
+    // single words need longer runs across.
+{% set wanted = 4 if wide_store or ring == "f64" else 2 %}
+{% set side = wanted if threads_across % wanted == 0 and threads_down % wanted == 0 else 1 %}
+    let square = place.thread / {{ side * side }}u;
+    let corner = place.thread % {{ side * side }}u;
+    let across = square % {{ threads_across // side }}u * {{ side }}u + ((corner & 1u) | (corner >> 1u & 2u));
+    let down = square / {{ threads_across // side }}u * {{ side }}u + ((corner >> 1u & 1u) | (corner >> 2u & 2u));
 
 {% for o in operands %}
 {% set n = o.name %}
@@ -78,11 +110,13 @@ fn main(place: Place) {
     let base_{{ n }} = p.{{ n }} + matrix * p.{{ n }}_batch;
     let last_{{ n }} = (base_{{ n }} + ({{ o.count }} - 1u) * p.{{ n }}_line + (p.depth - 1u) * p.{{ n }}_step) / {{ per }}u;
 {% for u in range((o.slots * tile_depth + threads - 1) // threads) %}
-{% set unit = "(place.thread + " ~ u * threads ~ "u)" %}
-    let k_{{ n }}{{ u }} = {{ unit }} {% if o.load == "along" %}% DEPTH{% else %}/ {{ o.slots }}u{% endif %};
-    let slot_{{ n }}{{ u }} = {{ unit }} {% if o.load == "along" %}/ DEPTH{% else %}% {{ o.slots }}u{% endif %};
-    let start_{{ n }}{{ u }} = (base_{{ n }} + ({{ line(o, "slot_" ~ n ~ u, 0) }}) * p.{{ n }}_line + k_{{ n }}{{ u }} * p.{{ n }}_step) / {{ per }}u;
-    var next_{{ n }}{{ u }}: Elem4;
+{% set load = n ~ u %}
+{% set index = "(place.thread + " ~ u * threads ~ "u)" %}
+    let k_{{ load }} = {{ index }} {% if o.load == "along" %}% DEPTH{% else %}/ {{ o.slots }}u{% endif %};
+    let slot_{{ load }} = {{ index }} {% if o.load == "along" %}/ DEPTH{% else %}% {{ o.slots }}u{% endif %};
+    let start_{{ load }} = (base_{{ n }} + ({{ line(o, "slot_" ~ load, 0) }}) * p.{{ n }}_line + k_{{ load }} * p.{{ n }}_step) / {{ per }}u;
+    let home_{{ load }} = k_{{ load }} * {{ o.pitch }}u + slot_{{ load }};
+    var next_{{ load }}: Elem4;
 {% endfor %}
 {% endfor %}
 
@@ -95,34 +129,32 @@ fn main(place: Place) {
     var half = 0u;
 {{ fetch("0u") }}
 {{ stash(true) }}
+    workgroupBarrier();
+    var from_a = down;
+    var from_b = across;
+{{ read_slots(0, "var") }}
     loop {
-        // The slices just stashed are complete, and nobody reads the other half any more.
-        workgroupBarrier();
         let more = done < p.depth;
         if more {
 {{ fetch("done") }}
         }
-        let from_a = half * PITCH_a + down;
-        let from_b = half * PITCH_b + across;
-{% for k in range(tile_depth) %}
-        {
-{% for i in range(thread_rows // 4) %}
-            let a{{ i }} = tile_a[from_a + {{ k }}u * PITCH_a + {{ i * threads_down }}u];
+{% for k in range(1, tile_depth) %}
+{{ read_slots(k, "let") }}
+{{ multiply(k - 1) }}
 {% endfor %}
-{% for j in range(thread_cols // 4) %}
-            let b{{ j }} = tile_b[from_b + {{ k }}u * PITCH_b + {{ j * threads_across }}u];
-{% endfor %}
-{% for i in range(thread_rows) %}
-{% for j in range(thread_cols // 4) %}
-            sum{{ i }}_{{ j }} = mac(sum{{ i }}_{{ j }}, Elem4(a{{ i // 4 }}[{{ i % 4 }}]), b{{ j }});
-{% endfor %}
-{% endfor %}
-        }
-{% endfor %}
-        if !more { break; }
         done += DEPTH;
-        half = DEPTH - half;
+        half = 1u - half;
+        if more {
 {{ stash(false) }}
+        }
+        // The slices just stashed are complete, and nobody reads the other half any more. The last depth
+        // is multiplied while the next slice's first is read.
+        workgroupBarrier();
+        from_a = half * SLICE_a + down;
+        from_b = half * SLICE_b + across;
+{{ read_slots(0, "") }}
+{{ multiply(tile_depth - 1) }}
+        if !more { break; }
     }
 
 {% set parts = [0] if wide_store else range(4) %}
@@ -141,24 +173,23 @@ fn main(place: Place) {
 {% endfor %}
 {% endfor %}
 
-    // All loads come before any store, so that they overlap.
-    if p.mode != ASSIGN {
-{% for i in range(thread_rows) %}
-{% for j in range(thread_cols // 4) %}
-        out{{ i }}_{{ j }} = combine4(Elem4({% for part in parts %}c[left{{ i }} + right{{ j }}_{{ part }}], {% endfor %}), out{{ i }}_{{ j }});
-{% endfor %}
-{% endfor %}
-    }
-
     var loudest = 0u;
-{% for i in range(thread_rows) %}
+{# Old values are loaded two rows at a time: loads overlap, and the registers still suffice. #}
+{% for pair in range(thread_rows) | batch(2) %}
+{% for i in pair if accumulate %}
+{% for j in range(thread_cols // 4) %}
+    out{{ i }}_{{ j }} = combine4(Elem4({% for part in parts %}c[left{{ i }} + right{{ j }}_{{ part }}], {% endfor %}), out{{ i }}_{{ j }});
+{% endfor %}
+{% endfor %}
+{% for i in pair %}
 {% for j in range(thread_cols // 4) %}
 {% for part in parts %}
 {% set value = "out" ~ i ~ "_" ~ j ~ ("" if wide_store else "[" ~ part ~ "]") %}
-    if row{{ i }} < p.rows && col{{ j }}_{{ part }} < p.cols {
+    if (row{{ i }} < p.rows) & (col{{ j }}_{{ part }} < p.cols) {
         c[left{{ i }} + right{{ j }}_{{ part }}] = {{ value }};
         loudest = max(loudest, alarm{{ "4" if wide_store else "" }}({{ value }}));
     }
+{% endfor %}
 {% endfor %}
 {% endfor %}
 {% endfor %}

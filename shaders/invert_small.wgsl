@@ -3,11 +3,8 @@
 // columns, which makes loads and stores coalesced; "row" below means a row of the transpose.
 {% include "common/prelude.wgsl" %}
 {% set float = ring != "modular" %}
-{% set row_bits = 8 %}
-{# After a team's ballots for the steps come two for the probe, then one for each column's peak. #}
-{% set per_team = 2 * width + 2 %}
-{% set ballots = teams * per_team %}
-{% include "common/pivot_search.wgsl" %}
+{# After a team's ballots for the steps come a spare one and two for the probe, then one for each column's peak. #}
+{% set per_team = 2 * width + 3 %}
 {% include "common/weakness.wgsl" %}
 {% include "common/verdict.wgsl" %}
 
@@ -19,22 +16,39 @@ struct Params {
 const WIDTH = {{ width }}u;
 const LANES = {{ lanes }}u;
 const TEAMS = {{ teams }}u;
+const ROW_MASK = 255u;
+// The distance between the vectors of two teams: an odd number of vec4s, which spreads them over the banks.
+const SPAN = WIDTH | 4u;
 
 @group(0) @binding(2) var<storage, {{ read }}> a: array<Elem>;
 @group(0) @binding(3) var<storage, read_write> out: array<Elem>;
 
-var<workgroup> pivot_row: array<Elem4, TEAMS * WIDTH / 4u>;
+var<workgroup> ballots: array<atomic<u32>, TEAMS * {{ per_team }}u>;
+var<workgroup> pivot_row: array<Elem4, TEAMS * SPAN / 4u>;
 // For each register at the end: where its row of the result starts.
-var<workgroup> targets: array<u32, TEAMS * WIDTH>;
+var<workgroup> targets: array<u32, TEAMS * SPAN>;
 {% if float %}
-var<workgroup> line_factors: array<Elem, TEAMS * WIDTH>;
-var<workgroup> vector: array<Elem, TEAMS * WIDTH>;
-var<workgroup> second_vector: array<Elem, TEAMS * WIDTH>;
+var<workgroup> line_factors: array<Elem, TEAMS * SPAN>;
+var<workgroup> vector: array<Elem, TEAMS * SPAN>;
+var<workgroup> second_vector: array<Elem, TEAMS * SPAN>;
 
 fn factor_for(peak_score: u32) -> Elem {
     return power_of_two(EXPONENT_BIAS - i32(peak_score >> MANTISSA_BITS));
 }
 {% endif %}
+
+fn entry(source: u32, c: u32) -> Elem {
+    return select(ZERO, a[source + min(c, p.order - 1u) * p.order], c < p.order);
+}
+
+{% macro on_lead(r) %}
+                        step{{ r }} = step;
+                        pivot{{ r }} = x{{ r }}_0;
+{% endmacro %}
+{% macro on_step() %}{% endmacro %}
+{% set with_identity = true %}
+{# The probe needs the input again. A few entries stay in registers, and more are read anew in a loop. #}
+{% set kept = width <= 16 %}
 
 @compute @workgroup_size(LANES * TEAMS)
 fn main(place: Place) {
@@ -44,41 +58,38 @@ fn main(place: Place) {
     let wanted = group_of(place) * TEAMS + team;
     let matrix = min(wanted, p.batch - 1u);
     let steps = p.order;
-    let first_step = 0u;
     let first_ballot = team * {{ per_team }}u;
-    let first_slot = team * WIDTH / 4u;
-    let mine = team * WIDTH;
+    let first_slot = team * SPAN / 4u;
+    let mine = team * SPAN;
     let spare = WIDTH - steps;
     for (var ballot = lane; ballot < {{ per_team }}u; ballot += LANES) {
         atomicStore(&ballots[first_ballot + ballot], 0u);
     }
 
-{# An entry of the input. Only the last columns of a size class can lie outside the matrix. #}
-{% macro entry(r, c) -%}
-{% if c < surely %}a[source{{ r }} + {{ c }}u * steps]{% else %}select(ZERO, a[source{{ r }} + min({{ c }}u, steps - 1u) * steps], {{ c }}u < steps){% endif %}
-{%- endmacro %}
 {% for r in range(held) %}
-    // Rows past the order repeat the last one, and count as used so that they never lead.
+    // Rows past the order repeat the last one, and never lead. Only the last columns of a size class
+    // can lie outside the matrix.
     let row{{ r }} = lane + {{ r }}u * LANES;
     let real{{ r }} = row{{ r }} < steps;
     let source{{ r }} = p.a + matrix * steps * steps + min(row{{ r }}, steps - 1u);
-    var step{{ r }} = select(row{{ r }} + 1u, 0u, real{{ r }});
+    var open{{ r }} = select(0u, ~ROW_MASK, real{{ r }});
+    var step{{ r }} = row{{ r }};
     var pivot{{ r }} = select(ONE, ZERO, real{{ r }});
 {% for c in range(width) %}
-    var x{{ r }}_{{ c }} = {{ entry(r, c) }};
+    var x{{ r }}_{{ c }} = {% if c < surely %}a[source{{ r }} + {{ c }}u * steps]{% else %}entry(source{{ r }}, {{ c }}u){% endif %};
 {% endfor %}
 {% endfor %}
     workgroupBarrier();
 
 {% if float %}
-    let peaks = first_ballot + WIDTH + 2u;
+    let peaks = first_ballot + WIDTH + 3u;
 {% for c in range(width) %}
     {
         var peak = 0u;
 {% for r in range(held) %}
         peak = max(peak, score(x{{ r }}_{{ c }}));
 {% endfor %}
-        vote(peaks + {{ c }}u, (peak & ~ROW_MASK) | lane);
+        atomicMax(&ballots[peaks + {{ c }}u], peak);
     }
 {% endfor %}
     workgroupBarrier();
@@ -88,18 +99,21 @@ fn main(place: Place) {
     workgroupBarrier();
 {% for r in range(held) %}
     var peak{{ r }} = ZERO;
-    var unscaled_peak{{ r }} = ZERO;
 {% for c in range(width) %}
-    unscaled_peak{{ r }} = max(unscaled_peak{{ r }}, abs(x{{ r }}_{{ c }}));
     x{{ r }}_{{ c }} *= line_factors[mine + {{ c }}u];
     peak{{ r }} = max(peak{{ r }}, abs(x{{ r }}_{{ c }}));
 {% endfor %}
     // A row this faint may have lost entries to underflow just now. The host then falls back on the
     // blocked method, which scales in exponents.
-    if exponent_field(peak{{ r }}) < 54 && unscaled_peak{{ r }} > ZERO { atomicStore(&status[p.verdict + 2u], 1u); }
+    for (var c = 0u; c < steps && exponent_field(peak{{ r }}) < 54; c++) {
+        if entry(source{{ r }}, c) != ZERO { atomicStore(&status[p.verdict + 2u], 1u); }
+    }
     let cross_factor{{ r }} = factor_for(score(peak{{ r }}));
 {% for c in range(width) %}
     x{{ r }}_{{ c }} *= cross_factor{{ r }};
+{% if kept %}
+    let input{{ r }}_{{ c }} = x{{ r }}_{{ c }};
+{% endif %}
 {% endfor %}
 {% endfor %}
 {% endif %}
@@ -110,14 +124,14 @@ fn main(place: Place) {
 {% for r in range(held) %}
     weak = max(weak, weakness(pivot{{ r }}, row{{ r }}));
 {% endfor %}
-    vote(first_ballot + WIDTH, weak);
+    atomicMax(&ballots[first_ballot + WIDTH + 2u], weak);
     workgroupBarrier();
-    let weakest = atomicLoad(&ballots[first_ballot + WIDTH]);
+    let weakest = atomicLoad(&ballots[first_ballot + WIDTH + 2u]);
     let missing = weakest >= NO_PIVOT;
     if missing && lane == 0u { refuse(matrix); }
 {% for r in range(held) %}
     // Row r of the transposed inverse is row `line`, and its right-hand side meets register `slot`.
-    let line{{ r }} = select(step{{ r }} - 1u, row{{ r }}, missing);
+    let line{{ r }} = select(step{{ r }}, row{{ r }}, missing);
     let slot{{ r }} = mine + select(row{{ r }} - steps, spare + line{{ r }}, real{{ r }});
     let reciprocal{{ r }} = select(recip(pivot{{ r }}), undefined(), missing);
     if row{{ r }} < WIDTH { targets[slot{{ r }}] = row{{ r }} * steps; }
@@ -140,7 +154,7 @@ fn main(place: Place) {
     z{{ r }} = select(ZERO, z{{ r }}, real{{ r }});
     z_level = max(z_level, level(z{{ r }}));
 {% endfor %}
-    vote(first_ballot + WIDTH + 1u, z_level);
+    atomicMax(&ballots[first_ballot + WIDTH + 1u], z_level);
     workgroupBarrier();
     let z_peak = atomicLoad(&ballots[first_ballot + WIDTH + 1u]);
     let z_factor = power_of_two(normalizing(z_peak));
@@ -152,13 +166,14 @@ fn main(place: Place) {
     // Four partial sums keep the residual's own rounding small.
     var sums{{ r }} = Elem4();
     var squares{{ r }} = ZERO;
-{% for c in range(width) %}
-    {
-        let term = {{ entry(r, c) }} * line_factors[mine + {{ c }}u] * second_vector[mine + {{ c }}u] * cross_factor{{ r }};
-        sums{{ r }}[{{ c % 4 }}] += term;
-        squares{{ r }} = fma(term, term, squares{{ r }});
-    }
+    {% if kept %}{ let c = 0u;{% else %}for (var c = 0u; c < steps; c += 8u) {{ "{" }}{% endif +%}
+{% for q in range(width if kept else 8) %}
+        let scaled{{ q }} = {% if kept %}input{{ r }}_{{ q }}{% else %}entry(source{{ r }}, c + {{ q }}u) * line_factors[mine + c + {{ q }}u] * cross_factor{{ r }}{% endif %};
+        let term{{ q }} = scaled{{ q }} * second_vector[mine + c + {{ q }}u];
+        sums{{ r }}[{{ q % 4 }}] += term{{ q }};
+        squares{{ r }} = fma(term{{ q }}, term{{ q }}, squares{{ r }});
 {% endfor %}
+    }
 {% endfor %}
     workgroupBarrier();
 {% for r in range(held) %}

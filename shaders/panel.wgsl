@@ -1,6 +1,30 @@
-// Gauss-Jordan on a panel that fits one workgroup's registers. A thread owns `held` rows.
+// Gauss-Jordan on a panel that fits one workgroup's registers. A thread owns `held` rows, which it
+// loads and stores in vec4s if there are that many.
+//
+// One workgroup takes longer to store a tall, narrow panel than all take to repeat its steps. So with
+// `replayed` the lines stay as they are, and the trail gets each step's pivot row and then its
+// negated reciprocal, for panel_update.wgsl.
 {% include "common/prelude.wgsl" %}
+{% set per = 4 if held >= 4 else 1 %}
 {% include "common/panel.wgsl" %}
+{% set with_identity = false %}
+{% macro on_lead(r) %}{% endmacro %}
+{% macro on_step() %}
+        rank += u32(found && step <= lane);
+        pivot = select(pivot, lead0.x, step == lane);
+{% if replayed %}
+        if lane <= WIDTH / 4u {
+            trail[p.trail / 4u + (matrix * WIDTH + step) * (WIDTH / 4u + 1u) + lane] =
+                select(pivot_row[lane % (WIDTH / 4u)], Elem4(reciprocal), lane == WIDTH / 4u);
+        }
+{% endif %}
+{% endmacro %}
+
+const PER = {{ per }}u;
+
+fn row_of(lane: u32, r: u32) -> u32 {
+    return (r / PER * LANES + lane) * PER + r % PER;
+}
 
 @compute @workgroup_size(LANES)
 fn main(place: Place) {
@@ -8,37 +32,43 @@ fn main(place: Place) {
     let matrix = group_of(place);
     let lane = place.thread;
     let steps = p.steps;
-    let first_step = p.first;
     let first_ballot = 0u;
     let first_slot = 0u;
-    let panel = p.lines + matrix * p.lines_batch;
-    let rank_before = atomicLoad(&book[page_of(matrix) + p.book.ranks + p.first]);
+    let panel = (p.lines + matrix * p.lines_batch) / PER;
+    let height = pitch() / PER;
+    // Thread `step` keeps the rank after that step, and its pivot.
+    var rank = atomicLoad(&book[page_of(matrix) + p.book.ranks + p.first]);
+    var pivot = ZERO;
     if lane < WIDTH { atomicStore(&ballots[lane], 0u); }
 
-    // Rows and columns past the edge repeat the last one. Such rows count as used, so they never lead.
-{% for r in range(held) %}
-    let row{{ r }} = lane + {{ r }}u * LANES;
-    let near{{ r }} = min(row{{ r }}, p.book.rows - 1u);
-    var step{{ r }} = atomicLoad(&book[page_of(matrix) + p.book.row_steps + near{{ r }}]) | select(0x80000000u, 0u, row{{ r }} == near{{ r }});
-    var pivot{{ r }} = ZERO;
-{% endfor %}
+    // Rows and columns past the edge repeat the last one, and such rows never lead.
 {% for c in range(width) %}
-    let line{{ c }} = panel + min({{ c }}u, steps - 1u) * pitch();
-{% for r in range(held) %}
-    var x{{ r }}_{{ c }} = lines[line{{ c }} + near{{ r }}];
+    let line{{ c }} = panel + min({{ c }}u, steps - 1u) * height;
+{% for run in range(held // per) %}
+    let loaded{{ run }}_{{ c }} = lines[line{{ c }} + min(lane + {{ run }}u * LANES, height - 1u)];
+    {% for q in range(per) %}var x{{ run * per + q }}_{{ c }} = loaded{{ run }}_{{ c }}{% if per == 4 %}[{{ q }}]{% endif %}; {% endfor +%}
 {% endfor %}
+{% endfor %}
+{% for r in range(held) %}
+    let used{{ r }} = atomicLoad(&book[page_of(matrix) + p.book.row_steps + min(row_of(lane, {{ r }}u), p.book.rows - 1u)]);
+{% endfor %}
+{% for r in range(held) %}
+    var open{{ r }} = select(0u, ~ROW_MASK, (used{{ r }} == 0u) & (row_of(lane, {{ r }}u) < p.book.rows));
 {% endfor %}
     workgroupBarrier();
 
 {% include "common/pivot_steps.wgsl" %}
 
-{% for r in range(held) %}
-    if row{{ r }} < p.book.rows {
+{% for run in range(held // per) if not replayed %}
+    if lane + {{ run }}u * LANES < height {
+        let first = panel + lane + {{ run }}u * LANES + (steps - WIDTH) * height;
 {% for c in range(width) %}
-        if {{ c }}u + steps >= WIDTH { lines[panel + ({{ c }}u + steps - WIDTH) * pitch() + row{{ r }}] = x{{ r }}_{{ c }}; }
+        if {{ c }}u + steps >= WIDTH { lines[first + {{ c }}u * height] = Elem{{ "4" if per == 4 else "" }}({% for q in range(per) %}x{{ run * per + q }}_{{ c }}, {% endfor %}); }
 {% endfor %}
-        if step{{ r }} > first_step { record_pivot(matrix, row{{ r }}, step{{ r }} - 1u, pivot{{ r }}); }
     }
 {% endfor %}
-    record_rank(matrix, lane, rank_before);
+    if lane < steps {
+        let winner = atomicLoad(&ballots[lane]);
+        record_step(matrix, lane, winner > ROW_MASK, row_of((winner & ROW_MASK) / {{ held }}u, winner % {{ held }}u), pivot, rank);
+    }
 }

@@ -1,6 +1,7 @@
 // Gauss-Jordan on a panel too tall for registers, in place in storage. A thread owns every LANES-th
 // row, and no other thread touches those, so only the pivot row needs a barrier.
 {% include "common/prelude.wgsl" %}
+{% set per = 1 %}
 {% include "common/panel.wgsl" %}
 
 @compute @workgroup_size(LANES)
@@ -10,7 +11,7 @@ fn main(place: Place) {
     let lane = place.thread;
     let row_steps = page_of(matrix) + p.book.row_steps;
     let panel = p.lines + matrix * p.lines_batch;
-    let rank_before = atomicLoad(&book[page_of(matrix) + p.book.ranks + p.first]);
+    var rank = atomicLoad(&book[page_of(matrix) + p.book.ranks + p.first]);
 {% for c in range(width) %}
     let line{{ c }} = panel + min({{ c }}u, p.steps - 1u) * pitch();
 {% endfor %}
@@ -21,17 +22,18 @@ fn main(place: Place) {
         let column = panel + step * pitch();
         var key = lane;
         for (var row = lane; row < p.book.rows; row += LANES) {
-            key = max(key, select(0u, key_of(lines[column + row], row), atomicLoad(&book[row_steps + row]) == 0u));
+            key = max(key, select(0u, (score(lines[column + row]) & ~ROW_MASK) | row, atomicLoad(&book[row_steps + row]) == 0u));
         }
-        vote(step, key);
+        atomicMax(&ballots[step], key);
         workgroupBarrier();
         let winner = atomicLoad(&ballots[step]);
-        let leader = winner & ROW_MASK;
-        if winner > ROW_MASK && leader % LANES == lane {
+        let leader = min(winner & ROW_MASK, p.book.rows - 1u);
+        rank += u32(winner > ROW_MASK);
+        if leader % LANES == lane {
 {% for c in range(0, width, 4) %}
             pivot_row[{{ c // 4 }}] = Elem4({% for q in range(4) %}lines[line{{ c + q }} + leader], {% endfor %});
 {% endfor %}
-            record_pivot(matrix, leader, p.first + step, lines[column + leader]);
+            record_step(matrix, step, winner > ROW_MASK, leader, lines[column + leader], rank);
         }
         workgroupBarrier();
         let pivot = pivot_row[step / 4u][step % 4u];
@@ -42,9 +44,8 @@ fn main(place: Place) {
             let x{{ c }} = mul_add(factor, pivot_row[{{ c // 4 }}][{{ c % 4 }}], lines[line{{ c }} + row]);
 {% endfor %}
 {% for c in range(width) %}
-            if {{ c }}u < p.steps { lines[line{{ c }} + row] = select(x{{ c }}, select(factor, ONE, row == leader), step == {{ c }}u); }
+            if {{ c }}u < p.steps { lines[line{{ c }} + row] = select(x{{ c }}, factor, step == {{ c }}u); }
 {% endfor %}
         }
     }
-    record_rank(matrix, lane, rank_before);
 }

@@ -1,6 +1,6 @@
 // Applies a panel's transform T to the other lines of its slab, from one buffer into another:
-// x[i] becomes Σ_s T[i, s]·x[pivot row s], plus x[i] itself unless i is one of those pivot rows.
-// The panel's own lines are copied. A workgroup owns 4·LANES rows of TEAMS·HELD lines, and a thread
+// the panel holds E = T - I, and x[i] gains Σ_s E[i, s]·x[pivot row s].
+// With `replayed`, E is first made from the panel's trail (panel.wgsl). A workgroup owns 4·LANES rows of TEAMS·HELD lines, and a thread
 // four rows of HELD lines.
 {% include "common/prelude.wgsl" %}
 {% include "common/book.wgsl" %}
@@ -10,7 +10,7 @@ struct Params {
     book: Book,
     // The panel starts at column `first` of the matrix, which is line `panel` of the slab.
     first: u32, steps: u32, panel: u32, count: u32,
-    before: u32, before_batch: u32, after: u32, after_batch: u32,
+    before: u32, before_batch: u32, after: u32, after_batch: u32, trail: u32,
 }
 
 const WIDTH = {{ width }}u;
@@ -22,11 +22,19 @@ const QUADS = TEAMS * HELD / 4u;
 @group(0) @binding(2) var<storage, {{ read }}> before: array<Elem4>;
 @group(0) @binding(3) var<storage, {{ read }}> entries_before: array<Elem>;
 @group(0) @binding(4) var<storage, {{ read }}> book: array<u32>;
-@group(0) @binding(5) var<storage, read_write> after: array<Elem4>;
+{% if replayed %}
+@group(0) @binding(5) var<storage, {{ read }}> trail: array<Elem4>;
+{% endif %}
+@group(0) @binding({{ 6 if replayed else 5 }}) var<storage, read_write> after: array<Elem4>;
 
-var<workgroup> transform: array<Elem4, WIDTH * LANES>;
+var<workgroup> transform: array<{{ "Elem, 4u *" if replayed else "Elem4," }} WIDTH * LANES>;
 // For each step, the pivot row's entries in this workgroup's lines.
 var<workgroup> leads: array<Elem4, WIDTH * QUADS>;
+
+fn column_of(step: u32, lane: u32) -> Elem4 {
+    let at = step * LANES + lane;
+    return {% if replayed %}Elem4({% for q in range(4) %}transform[4u * at + {{ q }}u], {% endfor %}){% else %}transform[at]{% endif %};
+}
 
 @compute @workgroup_size(LANES * TEAMS)
 fn main(place: Place) {
@@ -44,19 +52,49 @@ fn main(place: Place) {
     let source = p.before + matrix * p.before_batch;
     let page = page_of(matrix);
 
+    // The last threads gather the pivot rows, as the first ones may be busy with the replay.
+    let gatherer = LANES * TEAMS - 1u - place.thread;
 {% set gathers = (width * held // 4 + lanes - 1) // lanes %}
 {% for round in range(gathers) %}
-    let slot{{ round }} = min(place.thread + {{ round }}u * LANES * TEAMS, WIDTH * QUADS - 1u);
+    let slot{{ round }} = min(gatherer + {{ round }}u * LANES * TEAMS, WIDTH * QUADS - 1u);
     let step{{ round }} = slot{{ round }} / QUADS;
     let leader{{ round }} = select(0u, book[page + PIVOT_ROWS + p.first + min(step{{ round }}, p.steps - 1u)], step{{ round }} < p.steps);
 {% endfor %}
-    let rows = page + p.book.row_steps + min(4u * quad + vec4(0u, 1u, 2u, 3u), vec4(p.book.rows - 1u));
-    let replaced = vec4(book[rows.x], book[rows.y], book[rows.z], book[rows.w]) > vec4(p.first);
 {% for h in range(held) %}
     let line{{ h }} = first_line + team * HELD + {{ h }}u;
     let old{{ h }} = before[source / 4u + min(line{{ h }}, p.count - 1u) * quads_down + quad];
 {% endfor %}
-{% for round in range((width + teams - 1) // teams) %}
+{% for round in range(gathers) %}
+    let lines{{ round }} = min(first_line + slot{{ round }} % QUADS * 4u + vec4(0u, 1u, 2u, 3u), vec4(p.count - 1u));
+    let at{{ round }} = source + lines{{ round }} * pitch() + max(leader{{ round }}, 1u) - 1u;
+{% endfor %}
+{% if replayed %}
+    // A thread takes one row through the panel's steps.
+    if place.thread < 4u * LANES {
+        let row = min(4u * (wanted - lane) + place.thread, p.book.rows - 1u);
+        let led_at = book[page + p.book.row_steps + row] - (p.first + 1u);
+{% for step in range(width) %}
+        var x{{ step }} = entries_before[source + (p.panel + min({{ step }}u, p.steps - 1u)) * pitch() + row];
+{% for quad in range(width // 4 + 1) %}
+        let mark{{ step }}_{{ quad }} = trail[p.trail / 4u + (matrix * WIDTH + min({{ step }}u, p.steps - 1u)) * (WIDTH / 4u + 1u) + {{ quad }}u];
+{% endfor %}
+{% endfor %}
+{% for step in range(width) %}
+        {
+            let reciprocal = select(ZERO, mark{{ step }}_{{ width // 4 }}.x, {{ step }}u < p.steps);
+            let factor = quotient(select(x{{ step }}, ZERO, led_at == {{ step }}u), mark{{ step }}_0.x, reciprocal);
+            x{{ step }} = select(factor, x{{ step }}, reciprocal == ZERO);
+{% for c in range(1, width) %}
+            x{{ (step + c) % width }} = mul_add(factor, mark{{ step }}_{{ c // 4 }}[{{ c % 4 }}], x{{ (step + c) % width }});
+{% endfor %}
+        }
+{% endfor %}
+{% for step in range(width) %}
+        transform[{{ step }}u * 4u * LANES + place.thread] = x{{ step }};
+{% endfor %}
+    }
+{% endif %}
+{% for round in range((width + teams - 1) // teams) if not replayed %}
     {
         // Steps past the last repeat it; their leads are zero.
         let step = team + {{ round }}u * TEAMS;
@@ -65,11 +103,9 @@ fn main(place: Place) {
     }
 {% endfor %}
 {% for round in range(gathers) %}
-    {
-        let lines = min(first_line + slot{{ round }} % QUADS * 4u + vec4(0u, 1u, 2u, 3u), vec4(p.count - 1u));
-        let at = source + lines * pitch() + max(leader{{ round }}, 1u) - 1u;
-        let lead = Elem4({% for q in "xyzw" %}entries_before[at.{{ q }}], {% endfor %});
-        if place.thread + {{ round }}u * LANES * TEAMS < WIDTH * QUADS { leads[slot{{ round }}] = select(Elem4(), lead, leader{{ round }} != 0u); }
+    if gatherer + {{ round }}u * LANES * TEAMS < WIDTH * QUADS {
+        let gathered = Elem4({% for q in "xyzw" %}entries_before[at{{ round }}.{{ q }}], {% endfor %});
+        leads[slot{{ round }}] = select(Elem4(), gathered, leader{{ round }} != 0u);
     }
 {% endfor %}
     workgroupBarrier();
@@ -79,7 +115,7 @@ fn main(place: Place) {
 {% endfor %}
 {% for step in range(width) %}
     {
-        let column = transform[{{ step }}u * LANES + lane];
+        let column = column_of({{ step }}u, lane);
 {% for h in range(held) %}
 {% if h % 4 == 0 %}
         let lead{{ h // 4 }} = leads[{{ step }}u * QUADS + team * (HELD / 4u) + {{ h // 4 }}u];
@@ -91,8 +127,9 @@ fn main(place: Place) {
 
 {% for h in range(held) %}
     if wanted == quad && line{{ h }} < p.count {
-        let updated = add4(select(old{{ h }}, Elem4(), replaced), reduce(sum{{ h }}));
-        after[(p.after + matrix * p.after_batch) / 4u + line{{ h }} * quads_down + quad] = select(updated, old{{ h }}, line{{ h }} - p.panel < p.steps);
+        var updated = add4(old{{ h }}, reduce(sum{{ h }}));
+        if line{{ h }} - p.panel < p.steps { updated = column_of(line{{ h }} - p.panel, lane); }
+        after[(p.after + matrix * p.after_batch) / 4u + line{{ h }} * quads_down + quad] = updated;
     }
 {% endfor %}
 }

@@ -17,12 +17,20 @@ const LANES = {{ lanes }}u;
 const THREADS = 256u;
 
 @group(0) @binding(2) var<storage, {{ read }}> rows: array<Elem>;
-@group(0) @binding(3) var<storage, read_write> vectors: array<Elem>;
-@group(0) @binding(4) var<storage, read_write> book: array<atomic<u32>>;
+// The book again, for plain loads, which are cached where atomic ones are not.
+@group(0) @binding(3) var<storage, {{ read }}> levels: array<u32>;
+@group(0) @binding(4) var<storage, read_write> vectors: array<Elem>;
+@group(0) @binding(5) var<storage, read_write> book: array<atomic<u32>>;
 
 var<workgroup> partial: array<vec2<Elem>, THREADS>;
 
 fn word(at: u32) -> u32 { return atomicLoad(&book[at]); }
+
+// Whether X was reported as out of range, and no pivot was weak enough to explain that.
+fn merely_overflowed(weakest: u32) -> bool {
+    let sound = power_of_two(4095 - i32(weakest >> 18u)) > 256.0 * ROUNDOFF;
+    return sound && p.step.watch != 0u && atomicLoad(&status[p.step.watch]) != 0u;
+}
 
 @compute @workgroup_size(THREADS)
 fn main(place: Place) {
@@ -46,7 +54,7 @@ fn main(place: Place) {
 
     var sum = vec2(ZERO);
     for (var col = lane; col < n; col += LANES) {
-        let entry = scale(rows[source + col], select(-1, 1, forward) * (row_exponent + normalizing(word(col_levels + col))));
+        let entry = scale(rows[source + col], select(-1, 1, forward) * (row_exponent + normalizing(levels[col_levels + col])));
         if p.phase == 0u {
             sum.x += entry * probe_entry(weakest, col);
         } else if forward {
@@ -69,7 +77,7 @@ fn main(place: Place) {
     } else if forward {
         vectors[z + n + row] = probe_entry(weakest, row) * z_factor - sum.x;
         vectors[z + 2u * n + row] = sum.y;
-    } else {
+    } else if !(z_peak >= TOP_LEVEL && merely_overflowed(weakest)) {
         judge(matrix, n, z_peak, sum.x, sum.y);
     }
 }

@@ -1,130 +1,183 @@
 // The product on matrix units, from operands that unit_pack.wgsl made. A subgroup owns block_rows ×
-// block_cols blocks of C, with one f32 accumulator for each of `limbs`, and loads its operands
-// straight from storage.
+// block_cols blocks of C, with an f32 accumulator for each limb. One slice of the workgroup's lines is
+// in workgroup memory, while the next is on its way into registers.
 //   f32      high·high + high·low + low·high, then the lines' scales are undone
-//   mod m    Σ_j (A·256^j mod m)·(digit j of B), by digits i of the left factor. The depth is bounded
+//   mod m    Σ_j (A·256^j mod m)·(digit j of B), by digits of the left factor. The depth is bounded
 //            so that every partial sum is an integer of at most 2^24, which f32 holds exactly
 {% include "common/prelude.wgsl" %}
 {% include "common/product.wgsl" %}
-{% set float = ring == "f32" %}
-{% set a_planes = 2 if float else limbs * limbs %}
-{% set b_planes = 2 if float else limbs %}
-{# Results leave through workgroup memory in strips of this many blocks across. #}
-{% set strip = [block_cols // 2 ** (limbs - 1), 1] | max %}
+{% include "common/slices.wgsl" %}
+{% set threads = teams_down * teams_across * lanes %}
+{% set chunks = unit * unit // 4 %}
+{% set operands = [
+    {"name": "a", "blocks": teams_down * block_rows * limbs, "first": "first_row * LIMBS", "count": "ceil_div(p.rows, UNIT) * LIMBS"},
+    {"name": "b", "blocks": teams_across * block_cols, "first": "first_col", "count": "ceil_div(p.cols, UNIT)"},
+] %}
+{% set per = 4 if wide_store else 1 %}
+{% set four = "4" if wide_store else "" %}
 
-const UNIT = {{ unit }}u;
-const AREA = UNIT * UNIT;
-const LANES = {{ lanes }}u;
-const STRIP = {{ strip }}u * UNIT;
-// The spare words spread a block's rows over the memory banks.
-const PITCH = STRIP + 8u;
-const SCRATCH = {{ limbs }}u * UNIT * PITCH;
+const THREADS = {{ threads }}u;
+const ROWS = {{ teams_down * block_rows }}u * UNIT;
+const COLS = {{ teams_across * block_cols }}u * UNIT;
+// Both pitches have spare room, which spreads a block's rows over the memory banks.
+const TILE_PITCH = UNIT / 2u + 2u;
+const PITCH = (UNIT + 8u) / {{ per }}u;
 
 alias Left = coop_mat{{ unit }}x{{ unit }}<f16, A>;
 alias Right = coop_mat{{ unit }}x{{ unit }}<f16, B>;
 alias Sum = coop_mat{{ unit }}x{{ unit }}<f32, C>;
 
-@group(0) @binding(2) var<storage, {{ read }}> a: array<f16>;
-@group(0) @binding(3) var<storage, {{ read }}> b: array<f16>;
+{% for o in operands %}
+@group(0) @binding({{ loop.index + 1 }}) var<storage, {{ read }}> {{ o.name }}: array<vec4<u32>>;
+var<workgroup> tile_{{ o.name }}: array<vec4<f16>, {{ o.blocks }}u * UNIT * TILE_PITCH>;
+{% endfor %}
 {% if float %}
 @group(0) @binding(4) var<storage, {{ read }}> row_levels: array<u32>;
 @group(0) @binding(5) var<storage, {{ read }}> col_levels: array<u32>;
 {% endif %}
-@group(0) @binding({{ 6 if float else 4 }}) var<storage, read_write> c: array<{{ "Elem4" if wide_store else "Elem" }}>;
+@group(0) @binding({{ 6 if float else 4 }}) var<storage, read_write> c: array<Elem{{ four }}>;
 
-var<workgroup> scratch: array<f32, {{ teams_down * teams_across }}u * SCRATCH>;
-
-fn finish(at: u32, exponent: i32) -> Elem {
+// Results leave through a block of workgroup memory for each subgroup.
+var<workgroup> scratch: array<{{ "vec4<f32>" if wide_store else "f32" }}, THREADS / {{ lanes }}u * UNIT * PITCH>;
+// For the tile's rows and then its columns: where they lie in C, and the exponents that undo their scales.
+var<workgroup> offsets: array<u32, ROWS + COLS>;
 {% if float %}
-    return scale(scratch[at], exponent);
+var<workgroup> exponents: array<i32, ROWS + COLS>;
+{% endif %}
+
+// The limbs' sums, each with its weight.
+alias Total = {{ "f32" if float else "i32" if limbs == 1 else "i64" }};
+
+fn finish(total: Total, exponent: i32) -> Elem {
+{% if float %}
+    // In two halves, since the whole exponent may be out of range where the result is not.
+    let whole = max(exponent, -252) + 254;
+    return total * bitcast<f32>(whole >> 1u << 23u) * bitcast<f32>((whole + 1) >> 1u << 23u);
 {% elif limbs == 1 %}
     // A multiple of m above 2^24 makes the sum positive.
-    return reduce_word(u32(i32(scratch[at])) + (p.step.modulus << (25u - firstLeadingBit(p.step.modulus))));
+    return reduce_word(u32(total) + (p.step.modulus << (25u - firstLeadingBit(p.step.modulus))));
 {% else %}
     // A multiple of m above 2^49 makes the sum positive; 2^32 needs none.
-    var total = u64(p.step.modulus) << (19u + countLeadingZeros(p.step.modulus));
-{% for limb in range(limbs) %}
-    total += bitcast<u64>(i64(i32(scratch[at + {{ limb }}u * UNIT * PITCH]))) << {{ 8 * limb }}u;
-{% endfor %}
-    return reduce_pair(reduce_word(u32(total >> 32u)), u32(total));
+    let positive = bitcast<u64>(total) + (u64(p.step.modulus) << (19u + countLeadingZeros(p.step.modulus)));
+    return reduce_pair(reduce_word(u32(positive >> 32u)), u32(positive));
 {% endif %}
 }
 
-@compute @workgroup_size({{ teams_down * teams_across }}u * LANES)
+{% macro fetch(slice) %}
+{% for o in operands %}
+{% for u in range((o.blocks * chunks + threads - 1) // threads) %}
+        next_{{ o.name }}{{ u }} = {{ o.name }}[start_{{ o.name }}{{ u }} + {{ slice }} * CHUNKS];
+{% endfor %}
+{% endfor %}
+{% endmacro %}
+
+{% macro stash() %}
+{% for o in operands %}
+{% for u in range((o.blocks * chunks + threads - 1) // threads) %}
+        {% if (u + 1) * threads > o.blocks * chunks %}if place.thread < {{ o.blocks * chunks - u * threads }}u {% endif %}{
+            let chunk = place.thread + {{ u * threads }}u;
+            let at = (chunk / CHUNKS * UNIT + chunk % UNIT) * TILE_PITCH + chunk % CHUNKS / UNIT * 2u;
+            tile_{{ o.name }}[at] = bitcast<vec4<f16>>(next_{{ o.name }}{{ u }}.xy);
+            tile_{{ o.name }}[at + 1u] = bitcast<vec4<f16>>(next_{{ o.name }}{{ u }}.zw);
+        }
+{% endfor %}
+{% endfor %}
+{% endmacro %}
+
+@compute @workgroup_size(THREADS)
 fn main(place: Place, @builtin(subgroup_id) team: u32, @builtin(subgroup_invocation_id) lane: u32) {
     // naga allows no early return before matrix operations. Spare workgroups lie below the last row
-    // and store nothing, and this kernel is never gated.
-    let tiles_across = ceil_div(p.cols, {{ teams_across * block_cols }}u * UNIT);
-    let down = (group_of(place) / tiles_across * {{ teams_down }}u + team / {{ teams_across }}u) * {{ block_rows }}u;
-    let across = (group_of(place) % tiles_across * {{ teams_across }}u + team % {{ teams_across }}u) * {{ block_cols }}u;
-    let blocks_deep = ceil_div(p.depth, UNIT);
+    // and store nothing, and this kernel is never gated. Rows and columns are counted in blocks here.
+    let tiles_across = ceil_div(p.cols, COLS);
+    let first_row = group_of(place) / tiles_across * (ROWS / UNIT);
+    let first_col = group_of(place) % tiles_across * (COLS / UNIT);
+    let down = team / {{ teams_across }}u * {{ block_rows }}u;
+    let across = team % {{ teams_across }}u * {{ block_cols }}u;
+    let slices = ceil_div(p.depth, RUN) * LIMBS;
 
-{% for i in range(block_rows) %}
-    let from_a{{ i }} = min(down + {{ i }}u, (p.rows - 1u) / UNIT) * blocks_deep * {{ a_planes }}u * AREA;
-{% for j in range(block_cols) %}
-   {% for limb in range(limbs) %} var sum{{ i }}_{{ j }}_{{ limb }} = Sum();{% endfor +%}
+{% for o in operands %}
+{% for u in range((o.blocks * chunks + threads - 1) // threads) %}
+{% set chunk = "(place.thread + " ~ u * threads ~ "u)" %}
+    let start_{{ o.name }}{{ u }} = min({{ o.first }} + {{ chunk }} / CHUNKS, {{ o.count }} - 1u) * slices * CHUNKS + {{ chunk }} % CHUNKS;
+    var next_{{ o.name }}{{ u }}: vec4<u32>;
 {% endfor %}
 {% endfor %}
-{% for j in range(block_cols) %}
-    let from_b{{ j }} = min(across + {{ j }}u, (p.cols - 1u) / UNIT) * blocks_deep * {{ b_planes }}u * AREA;
+{% for i in range(block_rows * limbs) %}
+   {% for j in range(block_cols) %} var sum{{ i }}_{{ j }} = Sum();{% endfor +%}
 {% endfor %}
 
-    for (var k = 0u; k < blocks_deep; k++) {
-{% for plane in range(b_planes) %}
+{{ fetch("0u") }}
+    for (var line = place.thread; line < ROWS + COLS; line += THREADS) {
+        if line < ROWS {
+            let row = min(first_row * UNIT + line, p.rows - 1u);
+            offsets[line] = (p.c + row_offset(row)) / {{ per }}u;
+{% if float %}
+            exponents[line] = -14 - normalizing(row_levels[row]);
+{% endif %}
+        } else {
+            let col = min(first_col * UNIT + line - ROWS, p.cols - 1u);
+            offsets[line] = col_offset(col) / {{ per }}u;
+{% if float %}
+            exponents[line] = -14 - normalizing(col_levels[col]);
+{% endif %}
+        }
+    }
+    for (var next = 1u; next <= slices; next++) {
+        workgroupBarrier();
+{{ stash() }}
+        if next < slices {
+{{ fetch("next") }}
+        }
+        workgroupBarrier();
+{% for half in range(2) %}
 {% for j in range(block_cols) %}
-        let b{{ j }}_{{ plane }} = coopLoad<Right>(&b[from_b{{ j }} + (k * {{ b_planes }}u + {{ plane }}u) * AREA], UNIT);
+        let b{{ j }}_{{ half }} = coopLoad<Right>(&tile_b[(across + {{ j }}u) * UNIT * TILE_PITCH + {{ half * unit // 4 }}u], TILE_PITCH);
 {% endfor %}
 {% endfor %}
-{% for plane in range(a_planes) %}
-{% for i in range(block_rows) %}
-        let a{{ i }}_{{ plane }} = coopLoadT<Left>(&a[from_a{{ i }} + (k * {{ a_planes }}u + {{ plane }}u) * AREA], UNIT);
-{% for partner in (range(2 - plane) if float else [plane // limbs]) %}
+{% for half in range(2) %}
+{% for i in range(block_rows * limbs) %}
+        let a{{ i }}_{{ half }} = coopLoadT<Left>(&tile_a[(down * LIMBS + {{ i }}u) * UNIT * TILE_PITCH + {{ half * unit // 4 }}u], TILE_PITCH);
+{% for partner in (range(2 - half) if float else [half]) %}
 {% for j in range(block_cols) %}
-{% set sum = "sum" ~ i ~ "_" ~ j ~ "_" ~ plane % limbs %}
-        {{ sum }} = coopMultiplyAdd(a{{ i }}_{{ plane }}, b{{ j }}_{{ partner }}, {{ sum }});
+        sum{{ i }}_{{ j }} = coopMultiplyAdd(a{{ i }}_{{ half }}, b{{ j }}_{{ partner }}, sum{{ i }}_{{ j }});
 {% endfor %}
 {% endfor %}
 {% endfor %}
 {% endfor %}
     }
 
-{% set per = 4 if wide_store else 1 %}
-{% set per_row = strip * unit // per %}
-{% set lanes_across = [per_row, lanes] | min %}
-    let mine = team * SCRATCH;
+{% set lanes_across = unit // per %}
+{% set rounds = range(unit * lanes_across // lanes) %}
+    let mine = team * UNIT * PITCH;
     var loudest = 0u;
-{% for first in range(0, block_cols, strip) %}
-{% for round in range(per_row // lanes_across) %}
-{% set name = first ~ "_" ~ round %}
-    let inner{{ name }} = (lane % {{ lanes_across }}u + {{ round * lanes_across }}u) * {{ per }}u;
-    let col{{ name }} = (across + {{ first }}u) * UNIT + inner{{ name }};
-    let right{{ name }} = col_offset(col{{ name }});
-{% for part in range(per) %}
-    let shift{{ name }}_{{ part }} = {% if float %}-28 - normalizing(col_levels[min(col{{ name }} + {{ part }}u, p.cols - 1u)]){% else %}0{% endif %};
-{% endfor %}
-{% endfor %}
 {% for i in range(block_rows) %}
-    workgroupBarrier();
-{% for j in range(strip) %}
+{% for j in range(block_cols) %}
+    {
 {% for limb in range(limbs) %}
-    coopStoreT(sum{{ i }}_{{ first + j }}_{{ limb }}, &scratch[mine + {{ limb }}u * UNIT * PITCH + {{ j }}u * UNIT], PITCH);
+        subgroupBarrier();
+        coopStoreT(sum{{ i * limbs + limb }}_{{ j }}, &scratch[mine], PITCH);
+        subgroupBarrier();
+{% for round in rounds %}
+        let limb{{ limb }}_{{ round }} = scratch[mine + (lane + {{ round * lanes }}u) / {{ lanes_across }}u * PITCH + lane % {{ lanes_across }}u];
 {% endfor %}
 {% endfor %}
-    workgroupBarrier();
-    for (var inner = lane / {{ lanes_across }}u; inner < UNIT; inner += {{ lanes // lanes_across }}u) {
-        let row = (down + {{ i }}u) * UNIT + inner;
-        if row >= p.rows { break; }
-        let left = p.c + row_offset(row);
-        let shift = {% if float %}normalizing(row_levels[row]){% else %}0{% endif %};
-{% for round in range(per_row // lanes_across) %}
-{% set name = first ~ "_" ~ round %}
-{% set four = "4" if wide_store else "" %}
-        if col{{ name }} < p.cols {
-            let at = (left + right{{ name }}) / {{ per }}u;
-            var value = Elem{{ four }}({% for part in range(per) %}finish(mine + inner * PITCH + inner{{ name }} + {{ part }}u, shift{{ name }}_{{ part }} - shift), {% endfor %});
-            if p.mode != ASSIGN { value = combine{{ four }}(c[at], value); }
-            c[at] = value;
-            loudest = max(loudest, alarm{{ four }}(value));
+        let col = (across + {{ j }}u) * UNIT + lane % {{ lanes_across }}u * {{ per }}u;
+{% for round in rounds %}
+        {
+            let row = (down + {{ i }}u) * UNIT + (lane + {{ round * lanes }}u) / {{ lanes_across }}u;
+            let at = offsets[row] + offsets[ROWS + col];
+{% for part in range(per) %}
+{% set pick = "[" ~ part ~ "]" if wide_store else "" %}
+            let total{{ part }} = {% if float %}limb0_{{ round }}{{ pick }}{% else %}{% for limb in range(limbs) %}{{ " + " if limb }}Total(i32(limb{{ limb }}_{{ round }}{{ pick }})) * {{ 256 ** limb }}{% endfor %}{% endif %};
+{% endfor %}
+            var value = Elem{{ four }}({% for part in range(per) %}finish(total{{ part }}, {% if float %}exponents[row] + exponents[ROWS + col + {{ part }}u]{% else %}0{% endif %}), {% endfor %});
+            if (first_row * UNIT + row < p.rows) & (first_col * UNIT + col < p.cols) {
+{% if accumulate %}
+                value = combine{{ four }}(c[at], value);
+{% endif %}
+                c[at] = value;
+                loudest = max(loudest, alarm{{ four }}(value));
+            }
         }
 {% endfor %}
     }

@@ -1,53 +1,66 @@
-// Packs an operand for the matrix units: f16 blocks of UNIT lines by UNIT depths, each in several
-// planes, padded with zeros. A thread owns one entry in all planes.
-//   f32      the line is scaled so that its peak is near 2^14, and split into a high and a low half
-//   mod m    plane j·limbs + i is digit i of entry·256^j mod m, in balanced base 256; the right
-//            operand has j = 0 only
+// Packs an operand for the matrix units (common/slices.wgsl), padded with zeros. A thread owns four
+// neighbouring depths of one line.
+//   f32      the line is scaled so that its peak is near 2^14; a slice is the high and then the low
+//            halves of UNIT depths
+//   mod m    a slice is one digit, in balanced base 256, of 2·UNIT depths. The right operand has a slice
+//            for each digit j. In its place the left one has entry·256^j mod m, with a block of lines
+//            for each digit of that
 {% include "common/prelude.wgsl" %}
+{% include "common/slices.wgsl" %}
 
 struct Params {
     step: Step,
-    lines: u32, depth: u32, x: u32, x_line: u32, x_step: u32, multiples: u32,
+    lines: u32, depth: u32, x: u32, x_line: u32, x_step: u32,
+    // Nonzero for the left operand.
+    left: u32,
 }
 
-const UNIT = {{ unit }}u;
-const AREA = UNIT * UNIT;
+const THREADS = 256u;
 
 @group(0) @binding(2) var<storage, {{ read }}> x: array<Elem>;
-{% if ring == "f32" %}
+{% if float %}
 @group(0) @binding(3) var<storage, {{ read }}> levels: array<u32>;
 {% endif %}
-@group(0) @binding({{ 4 if ring == "f32" else 3 }}) var<storage, read_write> packed: array<f16>;
+@group(0) @binding({{ 4 if float else 3 }}) var<storage, read_write> packed: array<vec4<f16>>;
 
-@compute @workgroup_size(AREA)
+@compute @workgroup_size(THREADS)
 fn main(place: Place) {
     if idle(place) { return; }
-    let blocks_deep = ceil_div(p.depth, UNIT);
-    let line = group_of(place) / blocks_deep * UNIT + place.thread / UNIT;
-    let k = group_of(place) % blocks_deep * UNIT + place.thread % UNIT;
-    var entry = ZERO;
-    if line < p.lines && k < p.depth { entry = x[p.x + line * p.x_line + k * p.x_step]; }
-    var at = group_of(place) * p.multiples * {{ planes }}u * AREA + place.thread;
-{% if ring == "f32" %}
-    let scaled = scale(entry, normalizing(levels[min(line, p.lines - 1u)]) + 14);
+    let index = group_of(place) * THREADS + place.thread;
+    let runs = ceil_div(p.depth, RUN);
+    let inner = index % (UNIT * RUN / 4u);
+    let block = index / (UNIT * RUN / 4u) / runs;
+    let run = index / (UNIT * RUN / 4u) % runs;
+    if block * UNIT >= p.lines { return; }
+    let line = block * UNIT + inner / 2u % UNIT;
+    let k = run * RUN + inner / (2u * UNIT) * 8u + inner % 2u * 4u + vec4(0u, 1u, 2u, 3u);
+    let near = min(line, p.lines - 1u);
+    let at = p.x + near * p.x_line + min(k, vec4(p.depth - 1u)) * p.x_step;
+    var entries = select(Elem4(), Elem4(x[at.x], x[at.y], x[at.z], x[at.w]), k < vec4(select(0u, p.depth, line == near)));
+{% if float %}
+    let exponent = normalizing(levels[near]) + 14;
+    let scaled = Elem4({% for q in "xyzw" %}scale(entries.{{ q }}, exponent), {% endfor %});
     // Rounding on bits, since a compiler may take f32(f16(x)) for x.
-    let high = bitcast<f32>((bitcast<u32>(scaled) + 0x1000u) & 0xffffe000u);
-    packed[at] = f16(high);
-    packed[at + AREA] = f16(scaled - high);
+    let high = bitcast<vec4<f32>>((bitcast<vec4<u32>>(scaled) + 0x1000u) & vec4(0xffffe000u));
+    let first = (block * runs + run) * 2u * CHUNKS + inner;
+    packed[first] = vec4<f16>(high);
+    packed[first + CHUNKS] = vec4<f16>(scaled - high);
 {% else %}
-    for (var multiple = 0u; multiple < p.multiples; multiple++) {
-        // The residue nearest to zero is at most 128·256^(limbs - 1) in size, so each digit is at most 128.
-        let negative = entry > neg(entry);
-        var rest = min(entry, neg(entry));
-{% for limb in range(planes) %}
+    let multiples = select(1u, LIMBS, p.left != 0u);
+    let digit_stride = select(1u, runs * LIMBS, p.left != 0u);
+    for (var multiple = 0u; multiple < multiples; multiple++) {
+        // The residue nearest to zero is at most 128·256^(LIMBS - 1) in size, so each digit is at most 128.
+        let negative = entries > neg4(entries);
+        var rest = min(entries, neg4(entries));
+        let slice = (block * multiples * runs + run) * LIMBS + multiple;
+{% for limb in range(limbs) %}
         {
-            let digit = {% if loop.last %}i32(rest){% else %}i32((rest + 128u) & 255u) - 128{% endif %};
-            packed[at] = f16(f32(select(digit, -digit, negative)));
-            rest = (rest + 128u) >> 8u;
-            at += AREA;
+            let digits = {% if loop.last %}vec4<i32>(rest){% else %}vec4<i32>((rest + 128u) & vec4(255u)) - 128{% endif %};
+            packed[(slice + {{ limb }}u * digit_stride) * 2u * CHUNKS + inner] = vec4<f16>(vec4<f32>(select(digits, -digits, negative)));
+            rest = (rest + 128u) >> vec4(8u);
         }
 {% endfor %}
-        entry = mul(entry, reduce_word(256u));
+        entries = Elem4({% for q in "xyzw" %}mul(entries.{{ q }}, reduce_word(256u)), {% endfor %});
     }
 {% endif %}
 }

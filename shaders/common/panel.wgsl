@@ -1,40 +1,38 @@
 // What the two panel kernels share. A workgroup owns the `steps` lines from `first` on of one matrix,
-// and replaces them by the columns of the transform that eliminates them.
-{% set teams = 1 %}
-{% set ballots = width %}
-{% include "common/pivot_search.wgsl" %}
+// and replaces them by the columns of T - I, where T is the transform that eliminates them.
 {% include "common/book.wgsl" %}
 
 struct Params {
     step: Step,
     book: Book,
-    first: u32, steps: u32, lines: u32, lines_batch: u32, pivots: u32,
+    first: u32, steps: u32, lines: u32, lines_batch: u32, pivots: u32, trail: u32,
 }
 
 const WIDTH = {{ width }}u;
 const LANES = {{ lanes }}u;
+// A key holds an entry's score above its row, so that one maximum finds a pivot and its place.
+const ROW_MASK = {{ 2 ** row_bits - 1 }}u;
 
-@group(0) @binding(2) var<storage, read_write> lines: array<Elem>;
+@group(0) @binding(2) var<storage, read_write> lines: array<{{ "Elem4" if per == 4 else "Elem" }}>;
 @group(0) @binding(3) var<storage, read_write> pivots: array<Elem>;
 @group(0) @binding(4) var<storage, read_write> book: array<atomic<u32>>;
+{% if replayed %}
+@group(0) @binding(5) var<storage, read_write> trail: array<Elem4>;
+{% endif %}
 
+// The highest key of each step, and a spare one.
+var<workgroup> ballots: array<atomic<u32>, WIDTH + 1u>;
 var<workgroup> pivot_row: array<Elem4, WIDTH / 4u>;
 
-fn record_pivot(matrix: u32, row: u32, column: u32, pivot: Elem) {
+// Enters a step in the book: whether it found a pivot, in which row, and the rank after it.
+fn record_step(matrix: u32, step: u32, found: bool, row: u32, pivot: Elem, rank: u32) {
     let page = page_of(matrix);
-    pivots[p.pivots + matrix * p.book.cols + column] = pivot;
-    atomicStore(&book[page + PIVOT_ROWS + column], row + 1u);
-    atomicStore(&book[page + p.book.row_steps + row], column + 1u);
-    atomicMax(&book[page + WEAKEST], weakness(pivot, column));
-}
-
-// After the last step, thread `step` counts the pivots up to its column.
-fn record_rank(matrix: u32, step: u32, rank_before: u32) {
-    if step >= p.steps { return; }
-    var rank = rank_before;
-{% for earlier in range(width) %}
-    rank += u32({{ earlier }}u <= step && atomicLoad(&ballots[{{ earlier }}]) > ROW_MASK);
-{% endfor %}
-    atomicStore(&book[page_of(matrix) + p.book.ranks + p.first + step + 1u], rank);
-    if atomicLoad(&ballots[step]) <= ROW_MASK { atomicMax(&book[page_of(matrix) + WEAKEST], NO_PIVOT); }
+    let column = p.first + step;
+    if found {
+        pivots[p.pivots + matrix * p.book.cols + column] = pivot;
+        atomicStore(&book[page + PIVOT_ROWS + column], row + 1u);
+        atomicStore(&book[page + p.book.row_steps + row], column + 1u);
+    }
+    atomicStore(&book[page + p.book.ranks + column + 1u], rank);
+    atomicMax(&book[page + WEAKEST], select(NO_PIVOT, weakness(pivot, column), found));
 }

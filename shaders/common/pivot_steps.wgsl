@@ -1,36 +1,60 @@
-{# The loop of Gauss-Jordan steps on rows held in registers, as part of a function body. #}
-    // Thread `lane` holds the rows lane + r·LANES as xr_0, xr_1, ... Rows never move: stepr becomes
-    // 1 + the step at which row r was the pivot, and that row is not divided by pivotr until the end.
-    // The eliminated column's place takes the new column of the transform. Each update writes one
-    // register to the left, so the next pivot column is always the first and the loop stays rolled;
-    // in the end, column c is in register WIDTH - steps + c.
-    for (var step = 0u; step < steps; step++) {
+{# The loop of Gauss-Jordan steps on rows held in registers, as part of a function body. The macros
+   on_lead(r) and on_step() let the kernel note which row led, and on which pivot. The result is the
+   transform if `with_identity` is set, and else the transform minus the identity. #}
+{# A key holds an entry's score above its row. Compilers turn the atomic maximum into a subgroup's
+   reduction by themselves, and that is faster than asking for `subgroupMax`. #}
+{% macro nominate(ballot) %}
+    {
         var key = 0u;
 {% for r in range(held) %}
-        key = max(key, select(0u, key_of(x{{ r }}_0, row{{ r }}), step{{ r }} == 0u));
+        key = max(key, (score(x{{ r }}_0) & open{{ r }}) | {{ r }}u);
 {% endfor %}
-        vote(first_ballot + step, max(key, lane));
+        atomicMax(&ballots[{{ ballot }}], key | lane * {{ held }}u);
+    }
+{% endmacro %}
+    // Thread `lane` holds its row r as xr_0, xr_1, ..., and openr is ~ROW_MASK until that row has been a
+    // pivot, then 0. Rows never move, and are not divided by their pivots. The eliminated column's place
+    // takes the new column of the transform. Each update writes one register to the left, so the next
+    // pivot column is always the first and the loop stays rolled; in the end, column c is in register
+    // WIDTH - steps + c.
+{{ nominate("first_ballot") }}
+    for (var step = 0u; step < steps; step++) {
         workgroupBarrier();
         let winner = atomicLoad(&ballots[first_ballot + step]);
         let found = winner > ROW_MASK;
+        // Which of this thread's rows won, if it is below `held`. With no pivot, some row still wins.
+        let which = (winner & ROW_MASK) - lane * {{ held }}u;
+        if which < {{ held }}u {
+            switch which {
 {% for r in range(held) %}
-        let leads{{ r }} = found && (winner & ROW_MASK) == row{{ r }};
-        if leads{{ r }} {
+                {{ "default" if loop.last else "case " ~ r ~ "u" }} {
 {% for c in range(0, width, 4) %}
-            pivot_row[first_slot + {{ c // 4 }}u] = Elem4({% for q in range(4) %}x{{ r }}_{{ c + q }}, {% endfor %});
+                    pivot_row[first_slot + {{ c // 4 }}u] = Elem4({% for q in range(4) %}x{{ r }}_{{ c + q }}, {% endfor %});
 {% endfor %}
-            step{{ r }} = first_step + step + 1u;
-            pivot{{ r }} = x{{ r }}_0;
+                    if found {
+{{ on_lead(r) }}
+                        open{{ r }} = 0u;
+                        x{{ r }}_0 = ZERO;
+                    }
+                }
+{% endfor %}
+            }
         }
-{% endfor %}
         // The next step's first barrier keeps this row until all have read it.
         workgroupBarrier();
         let lead0 = pivot_row[first_slot];
-        let reciprocal = neg(recip(lead0.x));
+        let reciprocal = select(ZERO, neg(recip(lead0.x)), found);
+{{ on_step() }}
 {% for r in range(held) %}
-        let factor{{ r }} = select(ZERO, quotient(x{{ r }}_0, lead0.x, reciprocal), found && !leads{{ r }});
-        // A column with no pivot stays as it is.
-        let last{{ r }} = select(select(x{{ r }}_0, factor{{ r }}, found), ONE, leads{{ r }});
+        let factor{{ r }} = quotient(x{{ r }}_0, lead0.x, reciprocal);
+{% if with_identity %}
+        let last{{ r }} = select(factor{{ r }}, ONE, which == {{ r }}u);
+{% elif ring == "modular" %}
+        // An echelon form needs a column with no pivot to stay as it is.
+        let last{{ r }} = select(x{{ r }}_0, factor{{ r }}, found);
+{% else %}
+        let last{{ r }} = factor{{ r }};
+{% endif %}
 {% endfor %}
 {% for c in range(1, width) %}
 {% if c % 4 == 0 %}
@@ -43,4 +67,5 @@
 {% for r in range(held) %}
         x{{ r }}_{{ width - 1 }} = last{{ r }};
 {% endfor %}
+{{ nominate("first_ballot + step + 1u") }}
     }

@@ -15,7 +15,8 @@ static OPENING: LazyLock<Mutex<()>> = LazyLock::new(|| Mutex::new((), true));
 const UNIT_FEATURES: Features = Features::EXPERIMENTAL_COOPERATIVE_MATRIX
     .union(Features::SHADER_F16)
     .union(Features::SHADER_INT64)
-    .union(Features::SUBGROUP);
+    .union(Features::SUBGROUP)
+    .union(Features::SUBGROUP_BARRIER);
 
 const OTHER_FEATURES: Features = Features::SHADER_F64
     .union(Features::IMMEDIATES)
@@ -94,7 +95,10 @@ pub(super) fn describe(adapter: &wgpu::Adapter, features: Features, limits: &wgp
             && [[8; 3], [16; 3]].contains(&[shape.m_size, shape.n_size, shape.k_size])
     });
     // The kernel shares a block among a known number of lanes, so the width must not vary.
-    let usable = features.contains(UNIT_FEATURES) && info.subgroup_min_size == info.subgroup_max_size;
+    // It also loads blocks from arrays of vectors, which only SPIR-V can say.
+    let usable = features.contains(UNIT_FEATURES)
+        && info.subgroup_min_size == info.subgroup_max_size
+        && info.backend == wgpu::Backend::Vulkan;
     let order = orders.map(|shape| shape.m_size).max().filter(|_| usable);
     Adapter {
         backend: info.backend.to_str().into(),
@@ -104,7 +108,6 @@ pub(super) fn describe(adapter: &wgpu::Adapter, features: Features, limits: &wgp
         // WGSL shows the bits of an f64 only as a u64.
         f64: features.contains(Features::SHADER_F64 | Features::SHADER_INT64),
         int64: features.contains(Features::SHADER_INT64),
-        subgroups: features.contains(Features::SUBGROUP),
         max_memory: memory(adapter)
             .map_or(adapter.limits().max_buffer_size.clamp(2 << 30, 64 << 30), |bytes| bytes / 10 * 9),
         max_buffer: limits.max_buffer_size.min(1 << 34),

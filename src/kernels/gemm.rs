@@ -3,7 +3,7 @@
 use super::Recorder;
 use super::launch::{Launch, sum_words};
 use super::pieces::Piece;
-use super::product::{COL, Params, ROW};
+use super::product::{COL, Mode, Params, ROW};
 use crate::Result;
 use crate::ring::Arith;
 use crate::settings::Target;
@@ -12,7 +12,8 @@ pub(super) fn record(recorder: &mut Recorder, arith: Arith, piece: &Piece, param
     let [a, b, c] = [0, 1, 2].map(|index| &piece.operands[index]);
     let tile = tile(recorder.target, arith, &params);
     let [rows, cols, depth, thread_rows, thread_cols] = tile;
-    let wide_store = c.is_wide(COL, piece.extent[COL]);
+    // A vec4 of f64 is two stores, each of half a sector.
+    let wide_store = c.is_wide(COL, piece.extent[COL]) && arith != Arith::F64;
     let load = |wide: bool, line_stride: u32| match (wide, line_stride) {
         (true, _) => "wide",
         (_, 1) => "across",
@@ -28,6 +29,7 @@ pub(super) fn record(recorder: &mut Recorder, arith: Arith, piece: &Piece, param
         .define("a_load", load(a.is_wide(ROW, piece.extent[ROW]), params.a_line))
         .define("b_load", load(wide_store && b.is_wide(COL, piece.extent[COL]), params.b_line))
         .define("wide_store", wide_store)
+        .define("accumulate", params.mode != Mode::Assign as u32)
         .bind(&piece.operands, 1);
     recorder.dispatch(launch, &params, tiles(&params, tile), piece.work)
 }
@@ -54,7 +56,11 @@ fn tile(target: &Target, arith: Arith, params: &Params) -> [u32; 5] {
     };
     let mut tile = [largest, knobs.tile_medium].into_iter().find(suits).unwrap_or(knobs.tile_small);
 
-    let memory = |tile: [u32; 5]| 2 * tile[2] * (tile[0] + tile[1] + 8) * arith.bytes() as u32;
+    // Thicker slices mean fewer barriers but a slower start, which pays only in a long sum.
+    if tile == knobs.tile_large && params.depth >= 1024 && !target.adapter.software {
+        tile[2] = tile[2].max(16);
+    }
+    let memory = |tile: [u32; 5]| 2 * tile[2] * (tile[0] + tile[1] + 8) * arith.bytes() as u32 + 16;
     while tile[2] > 1
         && (memory(tile) > target.adapter.workgroup_memory || tile[2] > params.depth.next_power_of_two().max(8))
     {

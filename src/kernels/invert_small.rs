@@ -29,9 +29,9 @@ pub(crate) fn invert_small(recorder: &mut Recorder, a: &Tensor, out: &Tensor, ve
     let (batch, order, _) = a.matrices();
     let (width, surely) = size_class(order);
     let row_words = width * a.arith.bytes() / 4;
-    let held = u64::from(recorder.target.knobs.registers[1]).min(1 << (THREAD_WORDS / row_words).ilog2());
+    let held = u64::from(recorder.target.knobs.registers[1]).min(1 << (32 / row_words).max(1).ilog2());
     let lanes = width / held;
-    let teams = if lanes <= 16 { 64 / lanes } else { 1 };
+    let teams = if lanes <= 16 { 32 / lanes } else { 1 };
     for piece in Space::new(batch, &[a, out], order * order * (order * weight(a.arith) + TRAFFIC)).pieces(recorder)? {
         let (verdict, refused, first_bit) = verdict.words(piece.start[0]);
         let [a_offset, out] = [0, 1].map(|index| piece.operands[index].offset);

@@ -19,6 +19,7 @@ mod rebalance;
 mod recorder;
 mod settle;
 mod status;
+mod tall;
 mod tensor;
 mod units;
 

@@ -8,9 +8,9 @@ use super::{Book, Recorder, Tensor, params};
 use crate::Result;
 use crate::ring::Arith;
 
-params!(Factor { book: Page, first, steps, lines, lines_batch, pivots });
-params!(Update { book: Page, first, steps, panel, count, before, before_batch, after, after_batch });
-params!(Extract { book: Page, batch, count, first, steps, lines, lines_batch, leads, leads_batch });
+params!(Factor { book: Page, first, steps, lines, lines_batch, pivots, trail });
+params!(Update { book: Page, first, steps, panel, count, before, before_batch, after, after_batch, trail });
+params!(Extract { book: Page, batch, count, first, steps, lines, lines_batch, leads, leads_batch, leads_step });
 
 /// The shape of the panels for one elimination.
 pub(crate) struct Panels<'a> {
@@ -19,35 +19,49 @@ pub(crate) struct Panels<'a> {
     lanes: u64,
     /// The rows in each thread's registers, if they fit there.
     held: Option<u64>,
+    /// [batch, width·(width + 4)], if updates repeat a panel's steps from these and it stores nothing.
+    trail: Option<Tensor>,
 }
 
 impl<'a> Panels<'a> {
     /// Panels of at most `most` columns, which is 4 or more.
-    pub fn new(recorder: &Recorder, arith: Arith, book: &'a Book, most: u64) -> Self {
+    pub fn new(recorder: &mut Recorder, arith: Arith, book: &'a Book, most: u64) -> Result<Self> {
         let target = recorder.target;
         let [threads, capacity, widest] = target.knobs.panel.map(u64::from);
         let [update_lanes, update_teams, update_held] = target.knobs.update.map(u64::from);
         let update_room = u64::from(target.adapter.workgroup_memory - 16)
             / arith.bytes()
             / (4 * update_lanes + update_teams * update_held);
-        let lanes = threads.min(book.rows().next_power_of_two().max(32));
-        let held = book.rows().div_ceil(lanes);
+        // Steps of 64 threads keep the size classes few.
+        let held = book.rows().div_ceil(threads).next_power_of_two();
+        let lanes = threads.min(book.rows().div_ceil(held).max(1).next_multiple_of(64));
         let room = capacity / (held * lanes * arith.bytes() / 4);
         // A residue's multiply-add is several instructions, which one workgroup should not have many of.
         let widest = if arith.is_float() { widest } else { widest.min(16) };
         let widest = widest.min(most).min(update_room).min(book.cols().next_power_of_two()).max(4);
-        if room >= 4 {
-            Self { book, width: 1 << widest.min(room).ilog2(), lanes, held: Some(held) }
-        } else {
-            Self { book, width: 1 << widest.min(8).ilog2(), lanes: target.adapter.workgroup_threads.into(), held: None }
+        if room < 4 {
+            let lanes = target.adapter.workgroup_threads.into();
+            return Ok(Self { book, width: 1 << widest.min(8).ilog2(), lanes, held: None, trail: None });
         }
+        let width: u64 = 1 << widest.min(room).ilog2();
+        let batch = book.words.shape[0];
+        let replayed = width < widest && width <= 8 && update_teams >= 4;
+        let trail = replayed.then(|| recorder.alloc(arith, &[batch, width * (width + 4)])).transpose()?;
+        Ok(Self { book, width, lanes, held: Some(held), trail })
+    }
+
+    /// Whether only [`update`](Self::update) makes a panel's transform, so that even a lone panel needs it.
+    pub fn are_replayed(&self) -> bool {
+        self.trail.is_some()
     }
 
     /// Eliminates `lines`, [batch, steps, pitch], which are the columns from `first` on.
     pub fn factor(&self, recorder: &mut Recorder, lines: &Tensor, first: u64) -> Result<()> {
         let (batch, steps, pitch) = lines.matrices();
         let work = pitch * steps * (steps * weight(lines.arith) + TRAFFIC);
-        for piece in Space::new(batch, &[lines, &self.book.pivots, &self.book.words], work).pieces(recorder)? {
+        let tensors: Vec<&Tensor> =
+            [lines, &self.book.pivots, &self.book.words].into_iter().chain(&self.trail).collect();
+        for piece in Space::new(batch, &tensors, work).pieces(recorder)? {
             let [bound, pivots, words] = [0, 1, 2].map(|index| &piece.operands[index]);
             let params = Factor {
                 book: self.book.page(words),
@@ -56,6 +70,7 @@ impl<'a> Panels<'a> {
                 lines: bound.offset,
                 lines_batch: bound.strides[0],
                 pivots: pivots.offset,
+                trail: piece.operands[tensors.len() - 1].offset,
             };
             let (kernel, rows) = self.held.map_or(("panel_tall", Book::MAX_ROWS), |held| ("panel", held * self.lanes));
             let launch = Launch::new(kernel, lines.arith)
@@ -64,7 +79,8 @@ impl<'a> Panels<'a> {
                 .define("lanes", self.lanes)
                 .define("held", self.held)
                 .define("row_bits", rows.next_power_of_two().ilog2())
-                .bind(&piece.operands, 3);
+                .define("replayed", self.are_replayed())
+                .bind(&piece.operands, tensors.len());
             recorder.dispatch(launch, &params, piece.volume(), piece.work)?;
         }
         Ok(())
@@ -83,8 +99,10 @@ impl<'a> Panels<'a> {
         let steps = self.width.min(count - panel);
         let [lanes, teams, held] = recorder.target.knobs.update;
         let work = pitch * count * (steps * weight(before.arith) + TRAFFIC);
-        for piece in Space::new(batch, &[before, before, &self.book.words, after], work).pieces(recorder)? {
-            let [source, words, result] = [1, 2, 3].map(|index| &piece.operands[index]);
+        let tensors: Vec<&Tensor> =
+            [before, before, &self.book.words].into_iter().chain(&self.trail).chain([after]).collect();
+        for piece in Space::new(batch, &tensors, work).pieces(recorder)? {
+            let [source, words, trail, result] = [1, 2, 3, tensors.len() - 1].map(|index| &piece.operands[index]);
             let params = Update {
                 book: self.book.page(words),
                 first: first as u32,
@@ -95,13 +113,16 @@ impl<'a> Panels<'a> {
                 before_batch: source.strides[0],
                 after: result.offset,
                 after_batch: result.strides[0],
+                trail: trail.offset,
             };
             let launch = Launch::new("panel_update", before.arith)
+                .pivoting()
                 .depth(self.width)
                 .define("width", self.width)
                 .define("lanes", lanes)
                 .define("teams", teams)
                 .define("held", held)
+                .define("replayed", self.are_replayed())
                 .bind(&piece.operands, 1);
             let tiles = pitch.div_ceil(4 * u64::from(lanes)) * count.div_ceil((teams * held).into());
             recorder.dispatch(launch, &params, piece.volume() * tiles, piece.work)?;
@@ -110,8 +131,8 @@ impl<'a> Panels<'a> {
     }
 }
 
-/// Moves into `leads`, [batch, count, steps], the entries of `lines`, [batch, count, pitch], in the
-/// pivot rows of the columns from `first` on.
+/// Copies into `leads`, [batch, count, steps] and contiguous along `count`, the entries of `lines`,
+/// [batch, count, pitch], in the pivot rows of the columns from `first` on.
 pub(crate) fn extract_leads(
     recorder: &mut Recorder,
     book: &Book,
@@ -119,23 +140,25 @@ pub(crate) fn extract_leads(
     leads: &Tensor,
     first: u64,
 ) -> Result<()> {
-    let steps = leads.shape[2];
-    let words = book.words.repeat(1, lines.shape[1]);
-    for piece in Space::new(&lines.shape[..2], &[&words, lines, leads], steps * TRAFFIC).pieces(recorder)? {
+    let (count, steps) = (leads.shape[1], leads.shape[2]);
+    let (words, lines) = (book.words.repeat(1, count).repeat(2, steps), lines.repeat(2, steps));
+    for piece in Space::new(&leads.shape, &[&words, &lines, leads], TRAFFIC).pieces(recorder)? {
         let [words, source, result] = [0, 1, 2].map(|index| &piece.operands[index]);
         let params = Extract {
             book: book.page(words),
             batch: piece.extent[0],
             count: piece.extent[1],
-            first: first as u32,
-            steps: steps as u32,
+            first: (first + piece.start[2]) as u32,
+            steps: piece.extent[2],
             lines: source.offset,
             lines_batch: source.strides[0],
             leads: result.offset,
             leads_batch: result.strides[0],
+            leads_step: result.strides[2],
         };
-        let launch = Launch::new("extract_leads", lines.arith).bind(&piece.operands, 2);
-        recorder.dispatch(launch, &params, (piece.volume() * steps).div_ceil(256), piece.work)?;
+        let launch = Launch::new("extract_leads", lines.arith).bind(&piece.operands, 1);
+        let entries = u64::from(params.batch) * u64::from(params.count.next_multiple_of(8)) * u64::from(params.steps);
+        recorder.dispatch(launch, &params, entries.div_ceil(256), piece.work)?;
     }
     Ok(())
 }

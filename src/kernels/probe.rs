@@ -23,8 +23,8 @@ pub(crate) fn probe(
     let words = book.words.repeat(1, order);
     let lanes = if order <= 256 || recorder.target.adapter.software { 32 } else { THREADS };
     for (phase, matrix) in (0..).zip([inverse, a, inverse]) {
-        for piece in Space::new(&a.shape[..2], &[matrix, &vectors, &words], order * TRAFFIC).pieces(recorder)? {
-            let [rows, vectors, words] = [0, 1, 2].map(|index| &piece.operands[index]);
+        for piece in Space::new(&a.shape[..2], &[matrix, &words, &vectors, &words], order * TRAFFIC).pieces(recorder)? {
+            let [rows, vectors, words] = [0, 2, 3].map(|index| &piece.operands[index]);
             let (verdict, refused, first_bit) = verdict.words(piece.start[0]);
             let params = Params {
                 book: book.page(words),

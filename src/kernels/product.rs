@@ -3,7 +3,7 @@
 use super::launch::weight;
 use super::pieces::{Piece, Space};
 use super::tensor::collapse;
-use super::{Recorder, Tensor, dot, fill, gemm, params, units};
+use super::{Recorder, Tensor, dot, fill, gemm, params, tall, units};
 use crate::Result;
 
 /// What a product does with the old contents of its result.
@@ -124,6 +124,8 @@ fn over_batch(recorder: &mut Recorder, operands: &[Tensor; 3], mode: Mode) -> Re
             units::record(recorder, operands, &piece, params)?;
         } else if rows.min(cols) <= 2 || rows * cols <= 256 {
             dot::record(recorder, arith, &piece, params)?;
+        } else if let Some(rows) = tall::tile_rows(recorder.target, arith, &piece, &params) {
+            tall::record(recorder, arith, &piece, params, rows)?;
         } else {
             gemm::record(recorder, arith, &piece, params)?;
         }

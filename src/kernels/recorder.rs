@@ -195,7 +195,6 @@ impl<'a> Recorder<'a> {
         defines.extend([
             ("read", if aliased { "read_write" } else { "read" }.into()),
             ("immediates", (words.len() * 4 <= adapter.immediate_bytes as usize).into()),
-            ("subgroups", adapter.subgroups.into()),
             ("gated", (self.gate != 0).into()),
         ]);
         defines.extend(launch.defines);

@@ -2,22 +2,37 @@
 
 use super::launch::{Launch, TRAFFIC};
 use super::pieces::{Bound, Piece, Space};
-use super::product::{COL, COL_RUN, DEPTH, Params, ROW_RUN};
+use super::product::{COL, COL_RUN, DEPTH, Mode, Params, ROW_RUN};
 use super::{Recorder, Tensor, params, peak};
 use crate::Result;
 use crate::ring::Arith;
 use crate::settings::Units;
 
-params!(Pack { lines, depth, x, x_line, x_step, multiples });
+params!(Pack { lines, depth, x, x_line, x_step, left });
+
+/// The blocks that a subgroup owns across; it owns up to four accumulators down.
+const BLOCK_COLS: u32 = 2;
 
 /// The balanced base-256 digits of a residue; 1 for floats.
 fn limbs(arith: Arith) -> u32 {
     if let Arith::Mod(ring) = arith { (ring.modulus() - 1).ilog2() / 8 + 1 } else { 1 }
 }
 
-/// The planes of each multiple of an entry, and the multiples of the left operand.
-fn planes(arith: Arith) -> (u32, u32) {
-    if arith.is_float() { (2, 1) } else { (limbs(arith), limbs(arith)) }
+/// The depths that fill one slice (`common/slices.wgsl`) for each limb.
+fn run(arith: Arith, units: Units) -> u64 {
+    u64::from(units.order) * if arith.is_float() { 1 } else { 2 }
+}
+
+/// The slices of a packed operand; each has `order`² words.
+fn slices(arith: Arith, units: Units, lines: u64, depth: u64, left: bool) -> u64 {
+    let limbs = u64::from(limbs(arith));
+    lines.div_ceil(units.order.into()) * depth.div_ceil(run(arith, units)) * limbs * if left { limbs } else { 1 }
+}
+
+/// An upper bound on what `unit_gemm.wgsl` declares, in bytes: a slice and two words for each of the
+/// workgroup's lines, and a block for each subgroup.
+fn workgroup_memory(order: u32, down: u32, across: u32) -> u32 {
+    (4 * down + BLOCK_COLS * across) * order * (4 * order + 24) + 2 * down * across * order * (order + 8) * 4
 }
 
 /// The depth of one pass, if this product should run on the matrix units.
@@ -34,12 +49,11 @@ pub(super) fn max_depth(recorder: &Recorder, arith: Arith, rows: u64, cols: u64,
         _ => return None,
     };
     let order = u64::from(units.order);
-    let (planes, multiples) = planes(arith);
-    let packed =
-        (rows * u64::from(multiples)).max(cols).next_multiple_of(4 * order) * depth.min(most).next_multiple_of(order);
-    let fits = packed * u64::from(planes) * 2 <= target.adapter.max_binding.min(target.adapter.max_memory / 8)
-        && down * across * units.lanes <= target.adapter.workgroup_threads
-        && down * across * units.order * (units.order + 8) * 16 <= target.adapter.workgroup_memory;
+    let [left, right] =
+        [(rows, true), (cols, false)].map(|(lines, left)| slices(arith, units, lines, depth.min(most), left));
+    let fits = left.max(right) * order * order * 4 <= target.adapter.max_binding.min(target.adapter.max_memory / 8)
+        && 2 * down * across * units.lanes <= target.adapter.workgroup_threads
+        && workgroup_memory(units.order, down, across) <= target.adapter.workgroup_memory;
     let pays = rows.min(cols) >= 4 * order && depth >= 2 * order && (rows * cols).saturating_mul(depth) >= 1 << least;
     (fits && pays).then_some(most)
 }
@@ -54,11 +68,13 @@ pub(super) fn record(recorder: &mut Recorder, operands: &[Tensor; 3], piece: &Pi
         let shape = [1, u64::from(piece.extent[runs] * piece.extent[runs + 1]), params.depth.into()];
         Tensor { offset: operand.offset + start, ..operand.view(&shape, &[0, line_stride, operand.strides[DEPTH]]) }
     };
-    let (a, a_levels) = pack(recorder, units, &lines_of(&operands[0], ROW_RUN), planes(arith).1)?;
-    let (b, b_levels) = pack(recorder, units, &lines_of(&operands[1], COL_RUN), 1)?;
+    let (a, a_levels) = pack(recorder, units, &lines_of(&operands[0], ROW_RUN), true)?;
+    let (b, b_levels) = pack(recorder, units, &lines_of(&operands[1], COL_RUN), false)?;
 
     let [_, down, across] = recorder.target.knobs.units;
-    let (block_rows, block_cols) = (4 / limbs(arith), 4);
+    // A shallow product is mostly its stores, which twice as many subgroups overlap better.
+    let shallow = limbs(arith) == 1 && u64::from(params.depth) <= 8 * run(arith, units);
+    let (down, block_rows) = if shallow { (2 * down, 2) } else { (down, 4 / limbs(arith)) };
     let result = &piece.operands[2];
     let bound: Vec<Bound> =
         [Some(a), Some(b), a_levels, b_levels, Some(result.clone())].into_iter().flatten().collect();
@@ -67,22 +83,22 @@ pub(super) fn record(recorder: &mut Recorder, operands: &[Tensor; 3], piece: &Pi
         .define("lanes", units.lanes)
         .define("limbs", limbs(arith))
         .define("block_rows", block_rows)
-        .define("block_cols", block_cols)
+        .define("block_cols", BLOCK_COLS)
         .define("teams_down", down)
         .define("teams_across", across)
         .define("wide_store", result.is_wide(COL, piece.extent[COL]))
+        .define("accumulate", params.mode != Mode::Assign as u32)
         .bind(&bound, 1);
     let tiles_down = params.rows.div_ceil(down * block_rows * units.order);
-    let tiles_across = params.cols.div_ceil(across * block_cols * units.order);
+    let tiles_across = params.cols.div_ceil(across * BLOCK_COLS * units.order);
     recorder.dispatch(launch, &params, u64::from(tiles_down) * u64::from(tiles_across), piece.work)
 }
 
 /// Packs a [1, lines, depth] operand that fits a binding. For floats it also gives each line's level.
-fn pack(recorder: &mut Recorder, units: Units, operand: &Tensor, multiples: u32) -> Result<(Bound, Option<Bound>)> {
+fn pack(recorder: &mut Recorder, units: Units, operand: &Tensor, left: bool) -> Result<(Bound, Option<Bound>)> {
     let (_, lines, depth) = operand.matrices();
-    let (order, planes) = (u64::from(units.order), planes(operand.arith).0);
-    let blocks = lines.div_ceil(order) * depth.div_ceil(order);
-    let packed = recorder.alloc(Arith::WORDS, &[blocks * order * order * u64::from(planes * multiples) / 2])?;
+    let (arith, order) = (operand.arith, u64::from(units.order));
+    let packed = recorder.alloc(Arith::WORDS, &[slices(arith, units, lines, depth, left) * order * order])?;
     let levels = operand.arith.is_float().then(|| recorder.zeros(Arith::WORDS, &[1, lines])).transpose()?;
     if let Some(levels) = &levels {
         peak(recorder, operand, &[], levels)?;
@@ -91,8 +107,10 @@ fn pack(recorder: &mut Recorder, units: Units, operand: &Tensor, multiples: u32)
     let tensors: Vec<&Tensor> = [Some(operand), levels.as_ref(), Some(&packed)].into_iter().flatten().collect();
     let bound = Space::new(&[], &tensors, 0).pieces(recorder)?.swap_remove(0).operands;
     let [x_line, x_step] = [1, 2].map(|axis| operand.strides[axis] as u32);
-    let params = Pack { lines: lines as u32, depth: depth as u32, x: bound[0].offset, x_line, x_step, multiples };
-    let launch = Launch::new("unit_pack", operand.arith).define("unit", units.order).define("planes", planes);
-    recorder.dispatch(launch.bind(&bound, 1), &params, blocks, lines * depth * TRAFFIC)?;
+    let params =
+        Pack { lines: lines as u32, depth: depth as u32, x: bound[0].offset, x_line, x_step, left: left.into() };
+    let launch = Launch::new("unit_pack", arith).define("unit", units.order).define("limbs", limbs(arith));
+    let entries = lines.next_multiple_of(order) * depth.next_multiple_of(run(arith, units));
+    recorder.dispatch(launch.bind(&bound, 1), &params, entries.div_ceil(4 * 256), entries * TRAFFIC)?;
     Ok((bound[bound.len() - 1].clone(), levels.map(|_| bound[1].clone())))
 }

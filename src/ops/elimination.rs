@@ -2,7 +2,8 @@
 //!
 //! The columns are cut into slabs, and a slab into panels. One workgroup eliminates a panel and leaves
 //! its transform in its place; a second dispatch applies that to the slab. A finished slab holds its
-//! own transform, and one product applies it to the rest. Rows never move, and the host reads nothing.
+//! own transform, and one product applies it to the rest. A wide matrix has one more level, blocks of
+//! slabs, which makes most products deep. Rows never move, and the host reads nothing.
 
 use crate::error::Bytes;
 use crate::kernels::{Book, Eliminated, Formula, Mode, Panels, Recorder, Tensor, Term};
@@ -27,7 +28,7 @@ pub(super) fn eliminate(recorder: &mut Recorder, columns: &Tensor, arith: Arith)
             "elimination needs the matrix, {needed}, in one buffer; the adapter's limit is {limit}"
         )));
     }
-    let [whole, width] = recorder.target.knobs.slab.map(u64::from);
+    let [whole, width, fan] = recorder.target.knobs.slab.map(u64::from);
     let slab_width = if cols <= whole.min(lines_in_binding) { cols } else { width.min(1 << lines_in_binding.ilog2()) };
 
     let book = Book::new(recorder, arith, batch, rows, cols)?;
@@ -35,25 +36,9 @@ pub(super) fn eliminate(recorder: &mut Recorder, columns: &Tensor, arith: Arith)
     // The padding of a line may hold anything, and growth is for the verdict to judge.
     let lines = recorder.watching(0, |recorder| {
         load(recorder, columns, &book, &lines.slice(2, 0..rows))?;
-        let panels = Panels::new(recorder, arith, &book, slab_width.next_power_of_two());
-        for first in (0..cols).step_by(slab_width as usize) {
-            let end = cols.min(first + slab_width);
-            let slab = lines.slice(1, first..end);
-            let transform = eliminate_slab(recorder, &panels, &slab, first)?;
-            if slab_width == cols {
-                return Ok(transform);
-            }
-            if transform != slab {
-                copy(recorder, &transform, &slab)?;
-            }
-            for others in [0..first, end..cols] {
-                let others = lines.slice(1, others);
-                let leads = recorder.alloc(arith, &[batch, others.shape[1], end - first])?;
-                extract_leads(recorder, &book, &others, &leads, first)?;
-                recorder.exactly(|recorder| product(recorder, &leads, &transform, &others, Mode::Add))?;
-            }
-        }
-        Ok(lines)
+        let panels = Panels::new(recorder, arith, &book, slab_width.next_power_of_two())?;
+        let widest = 1 << lines_in_binding.ilog2();
+        Blocks { book: &book, panels, slab_width, fan, widest }.eliminate(recorder, &lines, 0)
     })?;
     Ok(Eliminated { book, lines })
 }
@@ -69,19 +54,65 @@ fn load(recorder: &mut Recorder, columns: &Tensor, book: &Book, lines: &Tensor) 
     elementwise(recorder, &formula, &[columns, &line_levels.repeat(2, 1), &cross_levels.repeat(1, 1)], lines)
 }
 
-/// Returns the slab's transform, which is in `slab` itself or in a second buffer.
-fn eliminate_slab(recorder: &mut Recorder, panels: &Panels, slab: &Tensor, first: u64) -> Result<Tensor> {
-    let count = slab.shape[1];
-    if count <= panels.width {
-        return panels.factor(recorder, slab, first).map(|()| slab.clone());
+/// How one elimination is cut up.
+struct Blocks<'a> {
+    book: &'a Book,
+    panels: Panels<'a>,
+    slab_width: u64,
+    /// The parts of a block that is wider than a slab.
+    fan: u64,
+    /// The most lines in a part.
+    widest: u64,
+}
+
+impl Blocks<'_> {
+    /// Eliminates `lines`, which are the columns from `first` on. Their transform is returned in `lines`
+    /// itself or in a second buffer.
+    fn eliminate(&self, recorder: &mut Recorder, lines: &Tensor, first: u64) -> Result<Tensor> {
+        let count = lines.shape[1];
+        if count <= self.slab_width {
+            return self.eliminate_slab(recorder, lines, first);
+        }
+        let nested = count >= 2 * self.fan * self.slab_width;
+        let width = if nested { (self.fan * self.slab_width).min(self.widest) } else { self.slab_width };
+        for start in (0..count).step_by(width as usize) {
+            let end = count.min(start + width);
+            let part = lines.slice(1, start..end);
+            let mut transform = self.eliminate(recorder, &part, first + start)?;
+            // One product over all lines fills the device better than two around a narrow part. What it
+            // makes of the part's own lines is then overwritten.
+            let narrow = 6 * (end - start) <= count;
+            if narrow && transform == part {
+                transform = recorder.converted(&part, part.arith)?;
+            }
+            for others in if narrow { [0..count, 0..0] } else { [0..start, end..count] } {
+                let others = lines.slice(1, others);
+                let leads = recorder.alloc(lines.arith, &[lines.shape[0], end - start, others.shape[1]])?.transposed();
+                extract_leads(recorder, self.book, &others, &leads, first + start)?;
+                recorder.exactly(|recorder| product(recorder, &leads, &transform, &others, Mode::Add))?;
+            }
+            if transform != part {
+                copy(recorder, &transform, &part)?;
+            }
+        }
+        Ok(lines.clone())
     }
-    let (mut current, mut spare) = (slab.clone(), recorder.alloc(slab.arith, &slab.shape)?);
-    for panel in (0..count).step_by(panels.width as usize) {
-        panels.factor(recorder, &current.slice(1, panel..count.min(panel + panels.width)), first + panel)?;
-        panels.update(recorder, &current, &spare, panel, first + panel)?;
-        std::mem::swap(&mut current, &mut spare);
+
+    fn eliminate_slab(&self, recorder: &mut Recorder, slab: &Tensor, first: u64) -> Result<Tensor> {
+        let (count, width) = (slab.shape[1], self.panels.width);
+        let (mut current, mut spare) = (slab.clone(), None);
+        for panel in (0..count).step_by(width as usize) {
+            self.panels.factor(recorder, &current.slice(1, panel..count.min(panel + width)), first + panel)?;
+            if count > width || self.panels.are_replayed() {
+                let next = spare.map_or_else(|| recorder.alloc(slab.arith, &slab.shape), Ok)?;
+                self.panels.update(recorder, &current, &next, panel, first + panel)?;
+                // A slab of a wider block is left free, as its transform is needed apart from it.
+                spare = (current != *slab || count == self.book.cols()).then_some(current);
+                current = next;
+            }
+        }
+        Ok(current)
     }
-    Ok(current)
 }
 
 /// A result mod m from its values mod each prime power of m, by the Chinese remainder theorem.

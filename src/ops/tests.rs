@@ -24,7 +24,6 @@ fn targets() -> [Target; 3] {
         discrete: true,
         f64: true,
         int64: true,
-        subgroups: true,
         max_memory: 1 << 36,
         max_buffer: 1 << 32,
         max_binding: 1 << 31,
@@ -55,7 +54,7 @@ fn record_everything(recorder: &mut Recorder, arith: Arith) -> Result<()> {
         solve(recorder, &a, &v, attempt)?;
         iterate(recorder, &a, &v, &Recurrence { steps: 10_000, skip: BigUint::ZERO }, attempt)?;
     }
-    let (a, tall) = (recorder.input(arith, &[128, 128])?, recorder.input(arith, &[20_000, 48])?);
+    let (a, tall) = (recorder.input(arith, &[128, 128])?, recorder.input(arith, &[200_000, 48])?);
     kron_sum(recorder, &a, &a, &128u32.into(), 0..16384)?;
     kron(recorder, &a, &a.slice(0, 0..2), &[256, 16384])?;
     matmul(recorder, &tall, &a.slice(0, 0..48).slice(1, 0..48))?;

@@ -21,8 +21,6 @@ pub struct Adapter {
     pub f64: bool,
     /// Whether it has 64-bit integers, which speed up large moduli.
     pub int64: bool,
-    /// Whether it has subgroup operations, which speed up the search for pivots.
-    pub subgroups: bool,
     /// The device memory budget, in bytes.
     pub max_memory: u64,
     /// The largest buffer, in bytes. Larger arrays span several.
@@ -58,7 +56,7 @@ impl Adapter {
     pub(super) fn narrowed(&self, options: &Options) -> Result<Self> {
         let mut adapter = self.clone();
         if options.portable {
-            (adapter.f64, adapter.int64, adapter.subgroups, adapter.units) = (false, false, false, None);
+            (adapter.f64, adapter.int64, adapter.units) = (false, false, None);
             adapter.max_buffer = adapter.max_buffer.min(256 << 20);
             adapter.max_binding = adapter.max_binding.min(128 << 20);
             adapter.workgroup_threads = adapter.workgroup_threads.min(256);

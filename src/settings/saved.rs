@@ -13,7 +13,8 @@ fn path_for(adapter: &Adapter) -> Option<PathBuf> {
     let folder =
         std::env::var_os("KRONWAVE_CACHE").map(PathBuf::from).or_else(|| Some(dirs::cache_dir()?.join("kronwave")))?;
     let mut hasher = DefaultHasher::new();
-    (&adapter.name, &adapter.backend, &adapter.driver, adapter.workgroup_threads, sources_hash()).hash(&mut hasher);
+    (&adapter.name, &adapter.backend, &adapter.driver, adapter.workgroup_threads).hash(&mut hasher);
+    (env!("CARGO_PKG_VERSION"), sources_hash()).hash(&mut hasher);
     Some(folder.join(format!("tuning-{:016x}.json", hasher.finish())))
 }
 

@@ -50,7 +50,13 @@ macro_rules! knobs {
 
         impl Knobs {
             pub fn preset(adapter: &Adapter) -> Self {
-                Self { $($name: if adapter.software { $software } else { $gpu },)* }
+                let mut knobs = Self { $($name: if adapter.software { $software } else { $gpu },)* };
+                // These presets ask for more than WebGPU's default limits.
+                knobs.elementwise[0] = knobs.elementwise[0].min(adapter.workgroup_threads);
+                let [size, capacity, width] = knobs.panel;
+                let allowed = size.min(adapter.workgroup_threads);
+                knobs.panel = [allowed, capacity.min(128 * allowed), width];
+                knobs
             }
 
             pub fn with(&self, tuning: &Tuning, adapter: &Adapter) -> Result<Self> {
@@ -91,7 +97,7 @@ fn tile([rows, cols, depth, thread_rows, thread_cols]: [u32; 5]) -> u32 {
 
 knobs! { threads;
     /// Large products with one-word sums.
-    tile_large: [rows, cols, depth, thread_rows, thread_cols] = [128, 128, 16, 8, 8], [64, 64, 4, 8, 8],
+    tile_large: [rows, cols, depth, thread_rows, thread_cols] = [128, 128, 8, 8, 8], [64, 64, 4, 8, 8],
         threads(tile([rows, cols, depth, thread_rows, thread_cols]));
     /// Large products in f64.
     tile_f64: [rows, cols, depth, thread_rows, thread_cols] = [128, 64, 8, 8, 8], [64, 64, 4, 8, 8],
@@ -100,28 +106,33 @@ knobs! { threads;
     tile_medium: [rows, cols, depth, thread_rows, thread_cols] = [64, 64, 16, 4, 4], [32, 32, 4, 4, 4],
         threads(tile([rows, cols, depth, thread_rows, thread_cols]));
     /// Products with too few medium tiles.
-    tile_small: [rows, cols, depth, thread_rows, thread_cols] = [32, 32, 32, 4, 4], [32, 32, 4, 4, 4],
+    tile_small: [rows, cols, depth, thread_rows, thread_cols] = [32, 32, 16, 4, 4], [32, 32, 4, 4, 4],
         threads(tile([rows, cols, depth, thread_rows, thread_cols]));
     /// Products of at most `cols` columns; the tile narrows to them, in steps of 16.
-    tile_tall: [rows, cols, depth, thread_rows, thread_cols] = [128, 64, 16, 8, 4], [64, 64, 4, 8, 8],
+    tile_tall: [rows, cols, depth, thread_rows, thread_cols] = [128, 64, 8, 8, 4], [64, 64, 4, 8, 8],
         threads(tile([rows, cols, depth, thread_rows, thread_cols])) && cols % 16 == 0;
+    /// Aligned products of at most 64 columns and depths: a tile's rows, the tiles of a workgroup, and
+    /// its most threads.
+    tall: [rows, run, size] = [64, 8, 256], [64, 4, 128],
+        power_of_two(rows, 16, 256) && (1..=16).contains(&run) && threads(size) && size >= 64;
     /// The tiles that fill the device, and the depth of a product in one dispatch.
-    product: [fill, depth] = [120, 16384], [4, 8192], fill > 0 && (4..=16384).contains(&depth);
+    product: [fill, depth] = [240, 16384], [4, 8192], fill > 0 && (4..=16384).contains(&depth);
     /// The least multiply-adds (as a power of two) for the matrix units, and a workgroup's subgroups.
-    units: [least, down, across] = [26, 2, 2], [26, 1, 1],
+    units: [least, down, across] = [30, 2, 4], [26, 1, 1],
         least < 64 && power_of_two(down, 1, 4) && power_of_two(across, 1, 4);
     /// Elementwise formulas: a workgroup's threads, and the entries or vec4s of each.
-    elementwise: [size, items] = [256, 2], [256, 1], threads(size) && (1..=8).contains(&items);
-    /// Inverses in registers: the largest order, and the rows of a thread when it has room.
-    registers: [order, held] = [128, 1], [32, 1], order <= 128 && power_of_two(held, 1, 4);
+    elementwise: [size, items] = [512, 1], [256, 1], threads(size) && (1..=8).contains(&items);
+    /// Inverses in registers: the largest order, and the rows of a thread for the smallest orders.
+    registers: [order, held] = [128, 2], [32, 2], order <= 128 && power_of_two(held, 1, 4);
     /// Panels: a workgroup's threads, the words that its registers hold, and the most columns.
-    panel: [size, capacity, width] = [256, 32768, 32], [64, 8192, 16],
+    panel: [size, capacity, width] = [576, 36864, 32], [64, 8192, 16],
         threads(size) && size >= 32 && capacity <= size * 192 && power_of_two(width, 4, 32);
     /// A panel's update: threads along and across the lines, and the lines of a thread.
     update: [lanes, teams, held] = [32, 8, 4], [8, 4, 8],
         threads(lanes * teams) && lanes <= 32 && power_of_two(held, 4, 16) && teams * held <= 64;
-    /// Two-level elimination: the most columns that are one slab, and a slab's columns beyond that.
-    slab: [whole, width] = [1536, 256], [128, 128], power_of_two(width, 4, 1024);
+    /// Elimination: the most columns that are one slab, a slab's columns beyond that, and the slabs of a
+    /// wider block.
+    slab: [whole, width, fan] = [1536, 128, 8], [128, 128, 8], power_of_two(width, 4, 1024) && power_of_two(fan, 2, 64);
     /// Recurrences: the largest order for the fused kernel, the states between block starts, and the
     /// states of a workgroup.
     jump: [order, block, run] = [16, 1024, 8], [16, 1024, 64],

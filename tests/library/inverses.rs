@@ -5,7 +5,7 @@ use kronwave::{Error, F32, F64, Gpu};
 
 use crate::everywhere;
 use crate::oracle::{Host, eye, part, relative_error, stacked};
-use crate::support::{TestRing, attempt, cramped, gpu, matrix, run, tuned};
+use crate::support::{TestRing, attempt, cramped, gpu, matrix, modular, run, tuned};
 
 fn check_inverse<R: TestRing>(gpu: &Gpu, ring: R, batch: usize, order: usize) {
     let (host, rng) = (ring.host(), &mut Rng::with_seed(order as u64));
@@ -31,8 +31,17 @@ fn inverses_on_both_sides_of_every_block() {
 
 #[test]
 fn several_rows_in_a_thread() {
-    for (held, order) in [(2, 8), (4, 22), (2, 47)] {
+    for (held, order) in [(1, 8), (4, 3), (4, 6), (2, 11)] {
         check_inverse(&tuned(&gpu(), "registers", &[128, held]), F32, 19, order);
+    }
+}
+
+#[test]
+fn narrow_panels_are_replayed_and_blocks_nest() {
+    let gpu = tuned(&tuned(&tuned(&gpu(), "registers", &[0, 1]), "panel", &[32, 1024, 16]), "slab", &[12, 16, 2]);
+    for order in [97, 128] {
+        check_inverse(&gpu, F32, 2, order);
+        check_inverse(&gpu, modular(81), 2, order);
     }
 }
 

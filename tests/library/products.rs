@@ -4,7 +4,7 @@ use kronwave::{Error, F32, Gpu};
 
 use crate::everywhere;
 use crate::oracle::{eye, part, stacked};
-use crate::support::{TestRing, attempt, gpu, matrix, run, tuned};
+use crate::support::{TestRing, attempt, gpu, matrix, modular, portable, run, tuned, with};
 
 fn check_product<R: TestRing>(gpu: &Gpu, ring: R, [rows, depth, cols]: [usize; 3]) {
     let (host, rng) = (ring.host(), &mut Rng::with_seed(1));
@@ -35,6 +35,22 @@ fn every_tile_at_its_edges() {
         {
             check_product(&gpu, F32, shape);
         }
+    }
+}
+
+#[test]
+fn tall_products_stream_past_their_right_factor() {
+    for gpu in [gpu(), portable()] {
+        let gpu = with(&tuned(&gpu, "product", &[1, 8192]), |options| options.profile = true);
+        for (batch, [rows, depth, cols]) in [(1, [1025, 48, 48]), (3, [639, 4, 20]), (1, [2048, 36, 4])] {
+            let (host, rng) = (modular(251).host(), &mut Rng::with_seed(1));
+            let (a, b) = (host.random(rng, &[batch, rows, depth]), host.random(rng, &[batch, depth, cols]));
+            let outcome = attempt(&gpu, modular(251), &[&a, &b], &|plan, x| plan.matmul(x[0], x[1])).unwrap();
+            assert!(outcome.report.stats.kernels.iter().any(|share| share.kernel == "tall"), "{rows}×{depth}×{cols}");
+            let want: Vec<_> = (0..batch).map(|index| host.matmul(&part(&a, index), &part(&b, index))).collect();
+            assert_eq!(outcome.arrays[0].mapv(f64::from), stacked(&want));
+        }
+        check_product(&gpu, F32, [1023, 64, 60]);
     }
 }
 

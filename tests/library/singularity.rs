@@ -45,6 +45,14 @@ fn exactly_singular_matrices_are_always_refused() {
     }
 }
 
+/// The worst over a few orders of elimination, since one can be right by luck at any condition number.
+fn error_of_lu(a: &ArrayD<f64>) -> f64 {
+    let order = a.shape()[0];
+    let turned = |by: usize| ArrayD::from_shape_fn(a.shape(), |at| a[[at[0], (at[1] + by) % order]]);
+    let error = |a: ArrayD<f64>| relative_error(&lu_inverse(&a, |x| x as f32), &lu_inverse(&a, |x| x));
+    (0..5).map(|by| error(turned(by * order / 5))).fold(0.0, f64::max)
+}
+
 #[test]
 fn what_lu_inverts_to_two_digits_is_accepted_and_what_has_no_digit_is_not() {
     let (host, rng) = (F32.host(), &mut Rng::with_seed(2));
@@ -59,10 +67,8 @@ fn what_lu_inverts_to_two_digits_is_accepted_and_what_has_no_digit_is_not() {
             for index in 0..conditions.len() {
                 let (a, refused) = (part(&a, index), report.singular[0].matrices.contains(&index));
                 let exact = lu_inverse(&a, |x| x);
-                let (ours, theirs) = (
-                    relative_error(&part(&inverse, index), &exact),
-                    relative_error(&lu_inverse(&a, |x| x as f32), &exact),
-                );
+                let ours = relative_error(&part(&inverse, index), &exact);
+                let theirs = error_of_lu(&a);
                 assert!(if refused { theirs > 0.01 } else { ours < 0.6 }, "order {order}: {ours:e} against {theirs:e}");
             }
         }

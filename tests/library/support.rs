@@ -43,8 +43,8 @@ pub fn cramped() -> Gpu {
         options.tuning = Tuning::default()
             .with("product", &[1, 52])
             .with("registers", &[4, 1])
-            .with("panel", &[32, 384, 4])
-            .with("slab", &[12, 16])
+            .with("panel", &[32, 384, 8])
+            .with("slab", &[12, 8, 2])
             .with("jump", &[4, 4, 3]);
     })
 }

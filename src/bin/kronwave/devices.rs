@@ -18,12 +18,8 @@ pub fn run(gpu: &Gpu) -> Result<()> {
 }
 
 fn describe(adapter: &Adapter, mark: &str) -> String {
-    let features = [
-        (adapter.f64, "f64"),
-        (adapter.int64, "64-bit integers"),
-        (adapter.subgroups, "subgroups"),
-        (adapter.has_matrix_units(), "matrix units"),
-    ];
+    let features =
+        [(adapter.f64, "f64"), (adapter.int64, "64-bit integers"), (adapter.has_matrix_units(), "matrix units")];
     let features: Vec<&str> = features.iter().filter(|(has, _)| *has).map(|(_, name)| *name).collect();
     let kind = match (adapter.software, adapter.discrete) {
         (true, _) => "software, on the CPU",

@@ -45,25 +45,28 @@ pub const KNOBS: &[Knob] = &[
     Knob { name: "tile_small", cases: ["matmul-256", "matmul-32x32x4000"], candidates: &[
         &[32, 32, 16, 4, 4], &[16, 16, 16, 4, 4], &[32, 32, 32, 4, 4], &[32, 16, 32, 4, 4], &[32, 32, 4, 4, 4],
     ] },
-    Knob { name: "tile_tall", cases: ["matmul-tall", "matmul-tall-10"], candidates: &[
+    Knob { name: "tall", cases: ["matmul-tall", "matmul-tall-10"], candidates: &[
+        &[64, 4, 256], &[128, 8, 256], &[64, 8, 256], &[128, 2, 256], &[64, 4, 128], &[128, 4, 512], &[32, 8, 64],
+    ] },
+    Knob { name: "tile_tall", cases: ["matmul-800000x47x47", "matmul-40000x47x47"], candidates: &[
         &[128, 64, 8, 8, 8], &[64, 64, 16, 4, 4], &[128, 64, 16, 8, 4], &[128, 64, 16, 8, 8], &[256, 64, 8, 8, 8],
         &[256, 64, 16, 16, 4], &[64, 64, 4, 8, 8],
     ] },
     Knob { name: "units", cases: ["matmul-4096-fast", "matmul-512-fast"], candidates: &[
-        &[SAME, 2, 1], &[SAME, 1, 2], &[SAME, 1, 1], &[SAME, 2, 2], &[SAME, 4, 1], &[SAME, 4, 2],
+        &[SAME, 2, 2], &[SAME, 1, 2], &[SAME, 1, 1], &[SAME, 1, 4], &[SAME, 2, 4], &[SAME, 4, 2],
     ] },
-    Knob { name: "registers", cases: ["inverse-batch-32", "inverse-batch-32x500"], candidates: &[
+    Knob { name: "registers", cases: ["inverse-batch-7", "inverse-batch-7x5000"], candidates: &[
         &[SAME, 2], &[SAME, 4], &[SAME, 1],
     ] },
     Knob { name: "panel", cases: ["inverse-1000", "inverse-300"], candidates: &[
-        &[256, 32768, 16], &[128, 16384, 16], &[256, 32768, 32], &[256, 32768, 8], &[512, 32768, 16],
-        &[512, 32768, 32], &[1024, 32768, 16], &[64, 8192, 16], &[64, 8192, 8],
+        &[256, 32768, 16], &[128, 16384, 16], &[320, 40960, 32], &[256, 32768, 8], &[576, 36864, 16],
+        &[576, 36864, 32], &[1024, 32768, 16], &[64, 8192, 16], &[64, 8192, 8],
     ] },
     Knob { name: "update", cases: ["inverse-1000", "inverse-300"], candidates: &[
         &[32, 4, 8], &[16, 8, 4], &[32, 8, 4], &[32, 8, 8], &[32, 4, 4], &[16, 16, 4], &[8, 4, 8],
     ] },
     Knob { name: "slab", cases: ["inverse-4096", "inverse-600"], candidates: &[
-        &[SAME, 128], &[SAME, 256], &[SAME, 512], &[SAME, 64],
+        &[SAME, 128, 4], &[SAME, 256, 4], &[SAME, 128, 8], &[SAME, 256, 8], &[SAME, 64, 8],
     ] },
     Knob { name: "jump", cases: ["iterate", "iterate"], candidates: &[
         &[SAME, 1024, 4], &[SAME, 512, 16], &[SAME, 1024, 2], &[SAME, 1024, 8], &[SAME, 1024, 16],
