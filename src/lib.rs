@@ -35,7 +35,7 @@
 //! It is a poor choice for one small operation, where opening the device costs more than a CPU needs
 //! for all of it, and it has nothing for sparse or complex matrices.
 
-#![warn(missing_docs)]
+#![warn(missing_docs, missing_debug_implementations, unnameable_types, clippy::missing_errors_doc)]
 
 mod context;
 mod error;
@@ -51,13 +51,13 @@ mod report;
 mod ring;
 mod settings;
 
-pub use context::{Bands, Gpu};
+pub use context::Gpu;
 pub use error::{Error, ErrorKind, Result, Singular};
 pub use integer::Integer;
 pub use ndarray;
 #[cfg(feature = "wgpu-31")]
 pub use plan::Recorded;
-pub use plan::{DeviceArray, Explanation, Outcome, Plan, Prepared, Stage, Value};
+pub use plan::{Bands, DeviceArray, Explanation, Outcome, Plan, Prepared, Stage, Value};
 pub use report::{KernelStats, Report, Stats, Warning};
 pub use ring::{Element, F32, F64, Float, Modular, Ring};
 pub use settings::{Adapter, Options, Tuning};

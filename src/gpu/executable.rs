@@ -56,7 +56,7 @@ impl Device {
         };
         let uniforms = self.uniforms(&program, &pipelines)?;
 
-        let submissions = submissions(&program.steps, target.options.max_submission_work);
+        let submissions = submissions(&program.steps, target.options.max_work);
         let next_kernels: Vec<&str> =
             program.steps.iter().skip(1).map(|step| step.variant.kernel).chain([""]).collect();
         let mut marks = 2..;

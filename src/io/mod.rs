@@ -59,7 +59,7 @@ pub fn write<E: Element, D: Dimension>(path: impl AsRef<Path>, array: &ArrayRef<
     let format = Format::of(path)?;
     format.check(array.shape())?;
     let mut file = AtomicFile::create(path)?;
-    let mut writer = Writer::new(&mut file, format, array.shape())?.named(path);
+    let mut writer = Writer::new(&mut file, format, array.shape())?.labelled(path);
     match array.as_slice() {
         Some(entries) => writer.push(entries)?,
         None => array.iter().try_for_each(|&entry| writer.push(&[entry]))?,

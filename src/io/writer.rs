@@ -87,9 +87,9 @@ impl<'a, E: Element> Writer<'a, E> {
         Ok(Self { out, path: "output".into(), layout, header, columns, count, pushed: 0, pending: Vec::new() })
     }
 
-    /// Sets the path that an [`Error::Io`] names.
+    /// Names the output in error messages, as the path of an [`Error::Io`].
     #[must_use]
-    pub fn named(mut self, path: impl AsRef<Path>) -> Self {
+    pub fn labelled(mut self, path: impl AsRef<Path>) -> Self {
         self.path = path.as_ref().into();
         self
     }

@@ -1,53 +1,16 @@
 //! Turns a graph into a program. No device is needed.
 
 use std::collections::HashMap;
-use std::fmt;
 
+use super::explanation::{Explanation, explain};
 use super::fusion::{Schedule, schedule};
-use super::graph::{Graph, Op, shape_text};
-use crate::error::Bytes;
+use super::graph::{Graph, Op};
 use crate::kernels::{Check, Recorder, Tensor, elementwise};
 use crate::ops::{self, Attempt};
 use crate::program::{Placement, Program};
 use crate::ring::Arith;
 use crate::settings::Target;
 use crate::{Error, Result};
-
-/// What a plan would do, from [`Plan::explain`](super::Plan::explain). It displays as a table.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Explanation {
-    /// The inputs and the operations, in order. A fused formula is one stage.
-    pub stages: Vec<Stage>,
-    /// All dispatches.
-    pub dispatches: u64,
-    /// The device memory, in bytes.
-    pub device_bytes: u64,
-}
-
-/// One line of an [`Explanation`].
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Stage {
-    /// The operation, and its label if it has one.
-    pub operation: String,
-    /// The shape of its result.
-    pub shape: Vec<usize>,
-    /// Its kernels, each with its number of dispatches.
-    pub kernels: Vec<(&'static str, u64)>,
-}
-
-impl fmt::Display for Explanation {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for stage in &self.stages {
-            let shape = shape_text(&stage.shape.iter().map(|&extent| extent as u64).collect::<Vec<_>>());
-            let kernels: Vec<String> =
-                stage.kernels.iter().map(|(kernel, count)| format!("{kernel} ×{count}")).collect();
-            writeln!(f, "{}", format!("{:<24} {shape:<20} {}", stage.operation, kernels.join(", ")).trim_end())?;
-        }
-        write!(f, "{} dispatches, {} of device memory", self.dispatches, Bytes(self.device_bytes.into()))
-    }
-}
 
 pub(super) struct Lowered {
     pub program: Program,
@@ -138,30 +101,4 @@ fn record(
         Op::Stein => ops::stein(recorder, operand(0), Some(operand(1)), operand(2), attempt),
         Op::Lyapunov => ops::stein(recorder, operand(0), None, operand(1), attempt),
     }
-}
-
-/// `ends` has each stored node, with the number of steps once it is done.
-fn explain(graph: &Graph, program: &Program, ends: &[(usize, usize)], device_bytes: u64) -> Explanation {
-    let mut start = 0;
-    let mut stage = |operation: String, shape: &[u64], end: usize| {
-        let mut kernels: Vec<(&str, u64)> = Vec::new();
-        for step in &program.steps[std::mem::replace(&mut start, end)..end] {
-            match kernels.iter_mut().find(|(kernel, _)| *kernel == step.variant.kernel) {
-                Some((_, count)) => *count += 1,
-                None => kernels.push((step.variant.kernel, 1)),
-            }
-        }
-        Stage { operation, shape: shape.iter().map(|&extent| extent as usize).collect(), kernels }
-    };
-    let mut stages = Vec::new();
-    for &(index, end) in ends {
-        let (node, label) = (&graph.nodes[index], graph.labels.get(&index));
-        stages.push(stage(
-            label.map_or(node.op.name().into(), |label| format!("{} {label}", node.op.name())),
-            &node.shape,
-            end,
-        ));
-    }
-    stages.push(stage("end of the run".into(), &[], program.steps.len()));
-    Explanation { stages, dispatches: program.steps.len() as u64, device_bytes }
 }

@@ -1,10 +1,14 @@
 //! The public builder: a graph of operations with checked shapes, which is lowered to one program.
 
 mod algebra;
+mod bands;
 mod device_array;
 mod elementwise;
+#[cfg(feature = "wgpu-31")]
+mod embedding;
 mod equation_verdict;
 mod equations;
+mod explanation;
 mod functions;
 mod fusion;
 mod graph;
@@ -14,15 +18,18 @@ mod prepared;
 #[cfg(feature = "wgpu-31")]
 mod recorded;
 mod shapes;
+mod shortcuts;
 mod totals;
 mod verdict;
 
+use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+pub use bands::Bands;
 pub use device_array::DeviceArray;
+pub use explanation::{Explanation, Stage};
 use graph::{Graph, Op};
 use input::Input;
-pub use lower::{Explanation, Stage};
 use ndarray::{ArrayD, ArrayView, AsArray, Dimension};
 pub use prepared::{Outcome, Prepared};
 #[cfg(feature = "wgpu-31")]
@@ -66,17 +73,16 @@ pub struct Plan<'a, R: Ring> {
     inputs: Vec<Input<'a, R>>,
 }
 
-impl<'a, R: Ring> Plan<'a, R> {
-    pub(crate) fn new(gpu: &Gpu, ring: R) -> Self {
+impl Gpu {
+    /// An empty pipeline in a ring.
+    pub fn plan<'a, R: Ring>(&self, ring: R) -> Plan<'a, R> {
         static PLANS: AtomicU64 = AtomicU64::new(0);
-        Self {
-            gpu: gpu.clone(),
-            ring,
-            graph: Graph::new(PLANS.fetch_add(1, Ordering::Relaxed), ring.arith()),
-            inputs: Vec::new(),
-        }
+        let graph = Graph::new(PLANS.fetch_add(1, Ordering::Relaxed), ring.arith());
+        Plan { gpu: self.clone(), ring, graph, inputs: Vec::new() }
     }
+}
 
+impl<'a, R: Ring> Plan<'a, R> {
     /// The ring that this plan computes in.
     pub fn ring(&self) -> R {
         self.ring
@@ -181,5 +187,14 @@ impl<'a, R: Ring> Plan<'a, R> {
     async fn run_once<const N: usize>(self, results: [Value; N], wait: Wait) -> Result<[ArrayD<R::Elem>; N]> {
         let mut arrays = Prepared::new(self, &results, wait).await?.run_to_host(wait).await?.arrays.into_iter();
         Ok(std::array::from_fn(|_| arrays.next().unwrap_or_default()))
+    }
+}
+
+impl<R: Ring> fmt::Debug for Plan<'_, R> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Plan")
+            .field("ring", &self.ring)
+            .field("values", &self.graph.nodes.len())
+            .finish_non_exhaustive()
     }
 }

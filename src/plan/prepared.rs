@@ -1,6 +1,7 @@
 //! A plan that is compiled and allocated, and can run any number of times.
 
 use std::collections::HashMap;
+use std::fmt;
 use std::time::Instant;
 
 use ndarray::{ArrayD, ArrayViewD, AsArray, Dimension};
@@ -295,5 +296,14 @@ impl<R: Ring> Prepared<R> {
         device.deliver(wanted, fetched, wait, &mut report.stats, sink).await?;
         report.stats.total_ms += elapsed_ms(start);
         Ok(report)
+    }
+}
+
+impl<R: Ring> fmt::Debug for Prepared<R> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Prepared")
+            .field("ring", &self.ring)
+            .field("results", &self.results.len())
+            .finish_non_exhaustive()
     }
 }

@@ -25,7 +25,7 @@ impl<R: Ring> Prepared<R> {
     /// feature `wgpu-31`.
     ///
     /// New inputs from the host go ahead on the queue at once, as with `Queue::write_buffer`. There is no
-    /// fallback to a second method, and [`Options::max_submission_work`](crate::Options::max_submission_work)
+    /// fallback to a second method, and [`Options::max_work`](crate::Options::max_work)
     /// splits nothing.
     ///
     /// ```

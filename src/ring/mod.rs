@@ -9,14 +9,35 @@ pub use float::{F32, F64, Float};
 pub use modular::Modular;
 
 /// A number system: [`F32`], [`F64`] or [`Modular`]. A plan computes in one ring.
+///
+/// No other type can implement it. As a bound, it lets one function serve every ring:
+///
+/// ```
+/// use kronwave::ndarray::{Array2, array};
+/// use kronwave::{F32, Gpu, Modular, Result, Ring};
+///
+/// fn trace<R: Ring>(gpu: &Gpu, ring: R, a: &Array2<R::Elem>) -> Result<R::Elem> {
+///     let mut plan = gpu.plan(ring);
+///     let a = plan.input(a)?;
+///     let trace = plan.trace(a)?;
+///     Ok(plan.run([trace])?[0][[]])
+/// }
+///
+/// let gpu = Gpu::new()?;
+/// assert_eq!(trace(&gpu, F32, &array![[3.0, 0.0], [0.0, 5.0]])?, 8.0);
+/// assert_eq!(trace(&gpu, Modular::new(7)?, &array![[3, 0], [0, 5]])?, 1);
+/// # Ok::<(), kronwave::Error>(())
+/// ```
+#[expect(private_bounds, reason = "it seals the trait, and keeps the crate's own methods private")]
 pub trait Ring: Copy + Debug + PartialEq + Send + Sync + 'static + Sealed<<Self as Ring>::Elem> {
     /// The type of an entry in host arrays.
     type Elem: Element;
 }
 
-/// The type of an entry in host arrays: `f32`, `f64`, or `u32` for residues.
+/// The type of an entry in host arrays: `f32`, `f64`, or `u32` for residues. No other type can implement it.
+#[expect(private_bounds, reason = "it seals the trait")]
 pub trait Element:
-    bytemuck::Pod + Debug + Display + Default + PartialOrd + Into<f64> + Send + Sync + Primitive
+    Copy + Debug + Display + Default + PartialOrd + Into<f64> + Send + Sync + 'static + Primitive
 {
 }
 
@@ -25,14 +46,14 @@ impl Element for f64 {}
 impl Element for u32 {}
 
 /// Keeps [`Element`] to the types that the shaders know.
-pub trait Primitive {}
+pub(crate) trait Primitive: bytemuck::Pod {}
 
 impl Primitive for f32 {}
 impl Primitive for f64 {}
 impl Primitive for u32 {}
 
 /// What the crate needs of a ring. A conversion's error completes the sentence "the value ...".
-pub trait Sealed<E> {
+pub(crate) trait Sealed<E> {
     /// The ring as plain data.
     fn arith(&self) -> Arith;
     /// The element nearest to, or congruent to, `value`.
@@ -45,7 +66,7 @@ pub trait Sealed<E> {
 
 /// A ring as plain data: what a buffer holds and a step computes in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Arith {
+pub(crate) enum Arith {
     /// Single precision.
     F32,
     /// Double precision.

@@ -35,6 +35,6 @@ impl Target {
     /// The most work in one dispatch: well under a second on a slow adapter of this class.
     pub fn dispatch_work(&self) -> u64 {
         let most = if self.adapter.discrete { 1 << 37 } else { 1 << 33 };
-        self.options.max_submission_work.map_or(most, |asked| asked.clamp(1 << 16, most))
+        self.options.max_work.map_or(most, |asked| asked.clamp(1 << 16, most))
     }
 }

@@ -32,14 +32,16 @@ pub struct Options {
     pub max_memory: Option<u64>,
     /// The most work in one submission, counted in f32 multiply-adds. A longer pipeline is split, and
     /// a display gets its turn between the parts.
-    pub max_submission_work: Option<u64>,
+    pub max_work: Option<u64>,
     /// A lower limit than the adapter's on a buffer's bytes, from 4096.
     pub max_buffer: Option<u64>,
     /// A lower limit than the adapter's on a binding's bytes, from 4096.
     pub max_binding: Option<u64>,
     /// A lower limit than the adapter's on the workgroups along a dimension, from 4.
     pub max_workgroups: Option<u32>,
-    /// Fill each buffer with NaN bits before its first use, so that a read of unwritten memory shows.
+    /// For kronwave's own tests, and no part of its API: fill each buffer with NaN bits before its first use, so
+    /// that a read of unwritten memory shows.
+    #[doc(hidden)]
     pub poison: bool,
     /// Kernel parameters that replace the preset and the saved ones.
     pub tuning: Tuning,

@@ -109,7 +109,7 @@ fn a_closed_pipe_and_a_full_disk_can_be_told_apart() {
         }
     }
     for kind in [ErrorKind::BrokenPipe, ErrorKind::StorageFull] {
-        let mut writer = Writer::new(Failing(kind), Format::Csv, &[1]).unwrap().named("out.csv");
+        let mut writer = Writer::new(Failing(kind), Format::Csv, &[1]).unwrap().labelled("out.csv");
         let Err(Error::Io { path, source }) = writer.push(&[1.0]).and_then(|()| writer.finish()) else { panic!() };
         assert_eq!((path.to_str(), source.kind()), (Some("out.csv"), kind));
     }

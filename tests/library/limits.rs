@@ -79,7 +79,7 @@ fn what_can_never_fit_is_refused_with_both_sizes() {
 fn work_in_a_submission_can_be_bounded() {
     let (host, rng) = (F32.host(), &mut Rng::with_seed(2));
     let a = host.regular(rng, 100);
-    let bounded = with(&gpu(), |options| options.max_submission_work = Some(300_000));
+    let bounded = with(&gpu(), |options| options.max_work = Some(300_000));
     let outcome = attempt(&bounded, F32, &[&a], &|plan, x| plan.power(x[0], 3)).unwrap();
     assert!(outcome.report.stats.submissions >= 7, "{:?}", outcome.report);
     host.assert_close(&outcome.arrays[0].mapv(f64::from), &host.power(&a, 3), 30.0);

@@ -2,9 +2,9 @@
 
 use fastrand::Rng;
 use kronwave::ndarray::{Array2, ArrayD, Axis, array, stack};
-use kronwave::{Error, F32, Gpu, Modular, Ring};
+use kronwave::{Error, F32, Gpu, Modular};
 
-use crate::support::{assert_close, attempt, cramped, eval, gpu, in_f64, matrix, uniform, with};
+use crate::support::{TestRing, assert_close, attempt, cramped, eval, gpu, in_f64, matrix, uniform, with};
 
 /// A random matrix whose spectral radius is about 0.6.
 fn stable(rng: &mut Rng, order: usize) -> ArrayD<f64> {
@@ -17,7 +17,7 @@ fn iterated(a: &ArrayD<f64>, b: &ArrayD<f64>, c: &ArrayD<f64>) -> ArrayD<f64> {
     (0..200).fold(c.clone(), |x, _| a.dot(&x).dot(&b) + &c).into_dyn()
 }
 
-fn check_series<R: Ring>(gpu: &Gpu, ring: R, sizes: &[(usize, usize)], tolerance: f64) {
+fn check_series<R: TestRing>(gpu: &Gpu, ring: R, sizes: &[(usize, usize)], tolerance: f64) {
     let mut rng = Rng::with_seed(6);
     for &(n, m) in sizes {
         let (a, b) = (stable(&mut rng, n) * 0.75, stable(&mut rng, m));

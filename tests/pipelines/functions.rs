@@ -2,9 +2,9 @@
 
 use fastrand::Rng;
 use kronwave::ndarray::{Array1, ArrayD};
-use kronwave::{F32, Gpu, Ring};
+use kronwave::{F32, Gpu};
 
-use crate::support::{eval, gpu, in_f64, portable};
+use crate::support::{TestRing, eval, gpu, in_f64, portable};
 
 /// A formula of x and y, its value on the host, and how many floats apart the two may be.
 type Case = (&'static str, fn(f64, f64) -> f64, u64);
@@ -31,17 +31,17 @@ const CASES: &[Case] = &[
     ("x ** 1001", |x, _| x.powf(1001.0), 1),
 ];
 
-fn is_single<R: Ring>(_: R) -> bool {
+fn is_single<R: TestRing>(_: R) -> bool {
     size_of::<R::Elem>() == 4
 }
 
 /// The nearest float of the ring, which may be infinite.
-fn narrowed<R: Ring>(ring: R, value: f64) -> f64 {
+fn narrowed<R: TestRing>(ring: R, value: f64) -> f64 {
     if is_single(ring) { f64::from(value as f32) } else { value }
 }
 
 /// Pairs of operands: every two edge values, then random ones of every size and of ordinary sizes.
-fn operands<R: Ring>(ring: R) -> [ArrayD<f64>; 2] {
+fn operands<R: TestRing>(ring: R) -> [ArrayD<f64>; 2] {
     let (least, most, epsilon) = match is_single(ring) {
         true => (f32::MIN_POSITIVE.into(), f32::MAX.into(), f32::EPSILON.into()),
         false => (f64::MIN_POSITIVE, f64::MAX, f64::EPSILON),
@@ -67,7 +67,7 @@ fn operands<R: Ring>(ring: R) -> [ArrayD<f64>; 2] {
     [x, y].map(|side| Array1::from(side).mapv(|entry| narrowed(ring, entry)).into_dyn())
 }
 
-fn agrees<R: Ring>(ring: R, got: f64, wanted: f64, slack: u64) -> bool {
+fn agrees<R: TestRing>(ring: R, got: f64, wanted: f64, slack: u64) -> bool {
     let bits = |value: f64| if is_single(ring) { (value as f32).to_bits().into() } else { value.to_bits() };
     let least = if is_single(ring) { f32::MIN_POSITIVE.into() } else { f64::MIN_POSITIVE };
     match wanted.abs() {
@@ -78,7 +78,7 @@ fn agrees<R: Ring>(ring: R, got: f64, wanted: f64, slack: u64) -> bool {
     }
 }
 
-fn check_cases<R: Ring>(gpu: &Gpu, ring: R) {
+fn check_cases<R: TestRing>(gpu: &Gpu, ring: R) {
     let [x, y] = operands(ring);
     let mut faults = Vec::new();
     for &(formula, host, slack) in CASES {

@@ -4,7 +4,7 @@ use std::sync::{LazyLock, Mutex};
 
 use fastrand::Rng;
 use kronwave::ndarray::{Array2, ArrayD, Ix2};
-use kronwave::{F64, Gpu, Options, Report, Result, Ring};
+use kronwave::{F32, F64, Gpu, Modular, Options, Report, Result, Ring};
 
 /// Some drivers crash when two threads open devices at once.
 pub static OPENING: Mutex<()> = Mutex::new(());
@@ -37,14 +37,37 @@ pub fn cramped() -> Gpu {
     })
 }
 
+/// A ring whose elements the tests write as f64.
+pub trait TestRing: Ring {
+    fn element(self, value: f64) -> Self::Elem;
+}
+
+impl TestRing for F32 {
+    fn element(self, value: f64) -> f32 {
+        value as f32
+    }
+}
+
+impl TestRing for F64 {
+    fn element(self, value: f64) -> f64 {
+        value
+    }
+}
+
+impl TestRing for Modular {
+    fn element(self, value: f64) -> u32 {
+        self.reduce(value as i64)
+    }
+}
+
 /// Runs a formula. The entries go in and come out as f64, which holds those of every ring.
-pub fn attempt<R: Ring>(
+pub fn attempt<R: TestRing>(
     gpu: &Gpu,
     ring: R,
     formula: &str,
     inputs: &[(&str, &ArrayD<f64>)],
 ) -> Result<(ArrayD<f64>, Report)> {
-    let arrays: Vec<_> = inputs.iter().map(|(_, array)| array.mapv(|entry| ring.of_float(entry).unwrap())).collect();
+    let arrays: Vec<_> = inputs.iter().map(|(_, array)| array.mapv(|entry| ring.element(entry))).collect();
     let mut plan = gpu.plan(ring);
     let names: Vec<_> =
         inputs.iter().zip(&arrays).map(|((name, _), array)| (*name, plan.input(array).unwrap())).collect();
@@ -55,7 +78,7 @@ pub fn attempt<R: Ring>(
 
 /// Runs a formula, which must take one submission and raise no doubt.
 #[track_caller]
-pub fn eval<R: Ring>(gpu: &Gpu, ring: R, formula: &str, inputs: &[(&str, &ArrayD<f64>)]) -> ArrayD<f64> {
+pub fn eval<R: TestRing>(gpu: &Gpu, ring: R, formula: &str, inputs: &[(&str, &ArrayD<f64>)]) -> ArrayD<f64> {
     let (result, report) = attempt(gpu, ring, formula, inputs).unwrap_or_else(|error| panic!("{ring:?}: {error}"));
     assert_eq!((report.stats.submissions, &report.warnings[..]), (1, &[][..]), "{formula}");
     result

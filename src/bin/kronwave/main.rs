@@ -6,6 +6,7 @@ mod compute;
 mod demo;
 mod devices;
 mod failure;
+mod global;
 mod messages;
 mod number;
 mod output;

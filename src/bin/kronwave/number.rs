@@ -9,7 +9,7 @@ pub enum Kind {
     Residue,
 }
 
-pub trait Number: Element {
+pub trait Number: Element + bytemuck::Pod {
     const KIND: Kind;
     const NAME: &str;
     /// The binary digits of an integer that it always holds exactly.

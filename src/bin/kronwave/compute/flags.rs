@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 use kronwave::Modular;
 
-use crate::args::count;
+use crate::global::count;
 
 #[derive(Debug, Args)]
 #[command(next_help_heading = "Result")]

@@ -13,7 +13,7 @@ use std::mem::ManuallyDrop;
 
 use kronwave::{Error, F32, F64, Gpu, Result};
 
-use crate::args::Global;
+use crate::global::Global;
 use crate::output::Output;
 use flags::Dtype;
 use inputs::{Operands, Typed};

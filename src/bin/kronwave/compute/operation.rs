@@ -7,7 +7,7 @@ use clap::Subcommand;
 use kronwave::Integer;
 
 use super::flags::{Flags, Named, named, rows};
-use crate::args::count;
+use crate::global::count;
 use crate::shards::Shard;
 
 #[derive(Debug, Subcommand)]

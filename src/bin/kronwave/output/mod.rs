@@ -76,7 +76,7 @@ impl<'a> Output<'a> {
             (Some((path, file)), Form::Data(format)) => {
                 format.check(shape)?;
                 check_space::<E>(path, file, format, count)?;
-                write_data(Writer::new(file, format, shape)?.named(path), produce)
+                write_data(Writer::new(file, format, shape)?.labelled(path), produce)
             }
             (Some((path, file)), Form::HeatMap) => {
                 let mut map = HeatMap::new(shape)?;
@@ -98,7 +98,7 @@ impl<'a> Output<'a> {
                 })?;
                 print(corners).map(|()| outcome)
             }
-            (None, _) => write_data(Writer::new(io::stdout(), Format::Csv, shape)?.named(STDOUT), produce),
+            (None, _) => write_data(Writer::new(io::stdout(), Format::Csv, shape)?.labelled(STDOUT), produce),
         }
     }
 

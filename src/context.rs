@@ -1,19 +1,12 @@
 //! The entry point: an open device and the options for using it.
 
-mod bands;
-#[cfg(feature = "wgpu-31")]
-mod embedding;
-mod shortcuts;
-
 use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-pub use bands::Bands;
-
 use crate::gpu::{Device, adapters};
 use crate::settings::{Target, save_tuning};
-use crate::{Adapter, Options, Plan, Result, Ring, Tuning};
+use crate::{Adapter, Options, Result, Tuning};
 
 /// An open adapter, with its compiled kernels and pooled buffers. Open one and keep it: clones are
 /// cheap, share all of that, and can be used from any thread.
@@ -101,11 +94,6 @@ impl Gpu {
     pub fn save_tuning(&self, tuning: &Tuning) -> Result<PathBuf> {
         self.target.knobs.with(tuning, self.adapter())?;
         save_tuning(self.adapter(), tuning)
-    }
-
-    /// An empty pipeline in a ring.
-    pub fn plan<'a, R: Ring>(&self, ring: R) -> Plan<'a, R> {
-        Plan::new(self, ring)
     }
 
     pub(crate) fn device(&self) -> &Arc<Device> {

@@ -1,5 +1,6 @@
 //! Results larger than the memory budget, a band of rows at a time.
 
+use std::fmt;
 use std::ops::Range;
 
 use ndarray::{ArrayD, ArrayViewD, AsArray, Dimension};
@@ -174,5 +175,11 @@ impl<R: Ring> Iterator for Bands<'_, R> {
             self.report.absorb(outcome.report);
             outcome.arrays.swap_remove(0)
         }))
+    }
+}
+
+impl<R: Ring> fmt::Debug for Bands<'_, R> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Bands").field("ring", &self.ring).field("shape", &self.shape).finish_non_exhaustive()
     }
 }
