@@ -1,11 +1,18 @@
-# Sourced by the other scripts: sets $root, and makes sure that Linux has a Vulkan driver.
+# Sourced by the other scripts: sets $root and $target, and installs what they need.
 
 root=$(CDPATH='' cd -- "$(dirname -- "${BASH_SOURCE[0]}")/.." && pwd)
+target=${CARGO_TARGET_DIR:-target}
+[[ $target == /* ]] || target=$root/$target
 
-has_vulkan_loader() {
+fail() {
+    echo "${0##*/}: $*" >&2
+    exit 1
+}
+
+has_library() {
     local libraries
     libraries=$(PATH=$PATH:/sbin:/usr/sbin ldconfig -p 2>/dev/null) || true
-    [[ $libraries == *libvulkan.so.1* ]] || compgen -G '/usr/lib*/libvulkan.so.1' >/dev/null
+    [[ $libraries == *"$1"* ]] || compgen -G "/usr/lib*/$1" >/dev/null
 }
 
 # Looks for a driver's manifest where the loader does.
@@ -23,12 +30,22 @@ as_root() {
     if ((EUID == 0)); then "$@"; else sudo "$@"; fi
 }
 
+apt_install() {
+    # One unreachable source fails the update, though the others may have the packages.
+    as_root apt-get update || true
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends "$@"
+}
+
+# Installs Debian's packages for something that is missing: provide NAME PACKAGE...
+provide() {
+    command -v apt-get >/dev/null || fail "install $1 first; on Debian that is: ${*:2}"
+    echo "Installing $1; this needs root." >&2
+    apt_install "${@:2}" </dev/null >&2 || fail "could not install ${*:2}"
+}
+
 install_vulkan() {
     if command -v apt-get >/dev/null; then
-        # One unreachable source fails the update, though the others may have the packages.
-        as_root apt-get update || true
-        as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
-            mesa-vulkan-drivers libvulkan1
+        apt_install mesa-vulkan-drivers libvulkan1
     elif command -v dnf >/dev/null; then
         as_root dnf install -y mesa-vulkan-drivers vulkan-loader
     elif command -v pacman >/dev/null; then
@@ -43,8 +60,25 @@ install_vulkan() {
 # Standard input and output belong to the program that runs next.
 ensure_vulkan() {
     [[ $(uname -s) == Linux ]] || return 0
-    has_vulkan_loader && has_vulkan_driver && return
+    has_library libvulkan.so.1 && has_vulkan_driver && return
     echo "No Vulkan driver found. Installing Mesa's, whose lavapipe runs on the CPU; this needs root." >&2
     install_vulkan </dev/null >&2 ||
         echo "That failed. Install the Vulkan loader and your GPU's driver or Mesa's lavapipe. Going on without." >&2
+}
+
+# Rust links through the C compiler.
+ensure_linker() {
+    [[ $(uname -s) != Linux ]] || command -v cc >/dev/null || provide "a C compiler" gcc libc6-dev
+}
+
+# Every script tests with the same features, so that they all share one build.
+cargo_test() {
+    ensure_linker
+    (cd "$root" && cargo test --all-features "$@")
+}
+
+# Sets $binary to the command as the tests build it.
+build_command() {
+    cargo_test --no-run --test cli
+    binary=$target/debug/kronwave
 }

@@ -1,4 +1,5 @@
-//! The cookbook's commands print what it shows.
+//! The cookbook's commands print what it shows. The recipe that needs NumPy is left out where there is none,
+//! unless `KRONWAVE_EXPECT_NUMPY` is set.
 
 use std::path::Path;
 use std::{env, iter};
@@ -25,6 +26,7 @@ fn every_recipe_prints_what_it_shows() {
         let desk = Desk::with(&[]);
         let shell = |line: &str| desk.program("sh").args(["-c", line]).env("PATH", &path).output().unwrap();
         if section.contains("$ python3") && !shell("python3 -c 'import numpy'").status.success() {
+            assert!(env::var_os("KRONWAVE_EXPECT_NUMPY").is_none(), "python3 cannot import NumPy");
             eprintln!("NumPy is not installed, so its recipe is not run");
             continue;
         }

@@ -14,9 +14,10 @@ fn open(portable: bool) -> Gpu {
     Gpu::with_options(&options).expect("the tests need an adapter")
 }
 
-/// The adapter with all that it offers. Buffers are poisoned in every configuration.
+/// The adapter with all that it offers, or portable if `KRONWAVE_TEST_PORTABLE` is set. Buffers are poisoned in
+/// every configuration.
 pub fn gpu() -> Gpu {
-    static GPU: LazyLock<Gpu> = LazyLock::new(|| open(false));
+    static GPU: LazyLock<Gpu> = LazyLock::new(|| open(std::env::var_os("KRONWAVE_TEST_PORTABLE").is_some()));
     GPU.clone()
 }
 

@@ -9,12 +9,12 @@ use kronwave::{F32, F64, Gpu, Modular, Options, Report, Result, Ring};
 /// Some drivers crash when two threads open devices at once.
 pub static OPENING: Mutex<()> = Mutex::new(());
 
-/// The adapter with all that it offers, and with poisoned buffers.
+/// The adapter with all that it offers, or portable if `KRONWAVE_TEST_PORTABLE` is set. Buffers are poisoned.
 pub fn gpu() -> Gpu {
     static GPU: LazyLock<Gpu> = LazyLock::new(|| {
         let _alone = OPENING.lock();
         let mut options = Options::default();
-        options.poison = true;
+        (options.poison, options.portable) = (true, std::env::var_os("KRONWAVE_TEST_PORTABLE").is_some());
         Gpu::with_options(&options).expect("the tests need an adapter")
     });
     GPU.clone()
