@@ -1,7 +1,7 @@
 // Applies a panel's transform T to the other lines of its slab, from one buffer into another:
 // the panel holds E = T - I, and x[i] gains Σ_s E[i, s]·x[pivot row s].
-// With `replayed`, E is first made from the panel's trail (panel.wgsl). A workgroup owns 4·LANES rows of TEAMS·HELD lines, and a thread
-// four rows of HELD lines.
+// With `replayed`, E is first made from the panel's trail (panel.wgsl).
+// A workgroup owns 4·LANES rows of TEAMS·HELD lines, and a thread four rows of HELD lines.
 {% include "common/prelude.wgsl" %}
 {% include "common/book.wgsl" %}
 

@@ -58,6 +58,15 @@ impl Gpu {
     /// The same device and caches under other options. [`Options::adapter`] is not looked at, and a
     /// device that was opened as portable stays so.
     ///
+    /// ```
+    /// # use kronwave::Gpu;
+    /// let gpu = Gpu::new()?;
+    /// let mut options = gpu.options().clone();
+    /// options.max_memory = Some(1 << 20);
+    /// assert_eq!(gpu.reconfigured(&options)?.adapter().max_memory, 1 << 20);
+    /// # Ok::<(), kronwave::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// [`Error::Input`](crate::Error::Input) if a limit is too low;
     /// [`Error::Unsupported`](crate::Error::Unsupported) if a tuning parameter does not suit the adapter.
@@ -90,7 +99,8 @@ impl Gpu {
     ///
     /// # Errors
     /// [`Error::Unsupported`](crate::Error::Unsupported) if one does not suit the adapter;
-    /// [`Error::Io`](crate::Error::Io) if the file cannot be written.
+    /// [`Error::Io`](crate::Error::Io) if the file cannot be written; [`Error::Input`](crate::Error::Input) if
+    /// the system names no cache folder.
     pub fn save_tuning(&self, tuning: &Tuning) -> Result<PathBuf> {
         self.target.knobs.with(tuning, self.adapter())?;
         save_tuning(self.adapter(), tuning)

@@ -7,6 +7,15 @@ use std::path::PathBuf;
 pub type Result<T> = std::result::Result<T, Error>;
 
 /// Why a call failed. [`Error::kind`] sorts the variants by whose move it is.
+///
+/// ```
+/// # use kronwave::{Error, ErrorKind, Gpu, ndarray::array};
+/// let gpu = Gpu::new()?;
+/// let error = gpu.inverse(&array![[1.0f32, 2.0]]).unwrap_err();
+/// assert!(matches!(error, Error::Shape(_)));
+/// assert_eq!(error.kind(), ErrorKind::Input);
+/// # Ok::<(), kronwave::Error>(())
+/// ```
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -91,6 +100,14 @@ impl Error {
 }
 
 /// The matrices that an inversion refused.
+///
+/// ```
+/// # use kronwave::{Error, Gpu, ndarray::array};
+/// let batch = array![[[2.0f32]], [[0.0]], [[4.0]]];
+/// let Err(Error::Singular(singular)) = Gpu::new()?.inverse(&batch) else { panic!("0 has no inverse") };
+/// assert_eq!((singular.matrices, singular.batch), (vec![1], 3));
+/// # Ok::<(), kronwave::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Singular {

@@ -32,7 +32,12 @@
 //! | share your own wgpu device, buffers and encoder | `Gpu::from_wgpu`, with the feature `wgpu-31` |
 //! | read and write files | [`io`] |
 //!
-//! It is a poor choice for one small operation, where opening the device costs more than a CPU needs
+//! | Feature | Adds |
+//! |---|---|
+//! | `cli`, on by default | the `kronwave` command; a library turns it off with `default-features = false` |
+//! | `wgpu-31` | the items that take or give wgpu's types, and `kronwave::wgpu` |
+//!
+//! Kronwave is a poor choice for one small operation, where opening the device costs more than a CPU needs
 //! for all of it, and it has nothing for sparse or complex matrices.
 
 #![warn(missing_docs, missing_debug_implementations, unnameable_types, clippy::missing_errors_doc)]
@@ -54,6 +59,7 @@ mod settings;
 pub use context::Gpu;
 pub use error::{Error, ErrorKind, Result, Singular};
 pub use integer::Integer;
+/// The version of ndarray whose arrays go in and come out.
 pub use ndarray;
 #[cfg(feature = "wgpu-31")]
 pub use plan::Recorded;
@@ -61,5 +67,6 @@ pub use plan::{Bands, DeviceArray, Explanation, Outcome, Plan, Prepared, Stage, 
 pub use report::{KernelStats, Report, Stats, Warning};
 pub use ring::{Element, F32, F64, Float, Modular, Ring};
 pub use settings::{Adapter, Options, Tuning};
+/// The version of wgpu that [`Gpu::from_wgpu`] takes. Needs the feature `wgpu-31`.
 #[cfg(feature = "wgpu-31")]
 pub use wgpu;

@@ -5,6 +5,21 @@ use std::fmt;
 use crate::Singular;
 
 /// The statistics and findings of one run.
+///
+/// ```
+/// # use kronwave::{F32, Gpu, Options, ndarray::array};
+/// let mut options = Options::default();
+/// options.force = true;
+/// let batch = array![[[2.0]], [[0.0]]];
+/// let mut plan = Gpu::with_options(&options)?.plan(F32);
+/// let batch = plan.input(&batch)?;
+/// let inverses = plan.inverse(batch)?;
+/// let outcome = plan.prepare(&[inverses])?.run()?;
+/// assert_eq!(outcome.arrays[0][[0, 0, 0]], 0.5);
+/// assert_eq!(outcome.report.singular[0].matrices, [1]);
+/// assert_eq!(outcome.report.stats.submissions, 1);
+/// # Ok::<(), kronwave::Error>(())
+/// ```
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Report {
@@ -46,10 +61,21 @@ pub struct Stats {
 }
 
 /// One kernel's share of a run.
+///
+/// ```
+/// # use kronwave::{F32, Gpu, Options};
+/// let mut options = Options::default();
+/// options.profile = true;
+/// let mut plan = Gpu::with_options(&options)?.plan(F32);
+/// let identity = plan.eye(2)?;
+/// let stats = plan.prepare(&[identity])?.run_on_device()?.stats;
+/// assert_eq!(stats.kernels.iter().map(|share| share.dispatches).sum::<u64>(), stats.dispatches);
+/// # Ok::<(), kronwave::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct KernelStats {
-    /// The name of its shader.
+    /// The name of its shader. These names may change between releases.
     pub kernel: &'static str,
     /// Its dispatches.
     pub dispatches: u64,

@@ -1,4 +1,4 @@
-//! The device: the only module that names wgpu. It runs programs and knows no algorithm.
+//! The device: the only module that calls wgpu. It runs programs and knows no algorithm.
 
 mod adapters;
 mod clock;

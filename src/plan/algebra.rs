@@ -12,6 +12,16 @@ use crate::{Error, Integer, Result};
 impl<R: Ring> Plan<'_, R> {
     /// The product, as NumPy's `matmul`: a vector is a row on the left and a column on the right.
     ///
+    /// ```
+    /// # use kronwave::{Gpu, Modular, ndarray::array};
+    /// let (a, v) = (array![[1, 2], [3, 4]], array![5, 6]);
+    /// let mut plan = Gpu::new()?.plan(Modular::new(10)?);
+    /// let (a, v) = (plan.input(&a)?, plan.input(&v)?);
+    /// let image = plan.matmul(a, v)?;
+    /// assert_eq!(plan.run([image])?[0], array![7, 9].into_dyn());
+    /// # Ok::<(), kronwave::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// [`Error::Shape`] for a scalar, or if the inner sizes or the batches differ.
     pub fn matmul(&mut self, a: Value, b: Value) -> Result<Value> {
@@ -36,6 +46,16 @@ impl<R: Ring> Plan<'_, R> {
 
     /// The Kronecker product A ⊗ B, as NumPy's `kron`: every axis is multiplied out, leading ones too.
     ///
+    /// ```
+    /// # use kronwave::{Gpu, Modular, ndarray::array};
+    /// let (a, b) = (array![[1, 2]], array![[1], [3]]);
+    /// let mut plan = Gpu::new()?.plan(Modular::new(10)?);
+    /// let (a, b) = (plan.input(&a)?, plan.input(&b)?);
+    /// let product = plan.kron(a, b)?;
+    /// assert_eq!(plan.run([product])?[0], array![[1, 2], [3, 6]].into_dyn());
+    /// # Ok::<(), kronwave::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// [`Error::Limit`] if the result would have more than 2⁵⁶ entries.
     pub fn kron(&mut self, a: Value, b: Value) -> Result<Value> {
@@ -54,6 +74,16 @@ impl<R: Ring> Plan<'_, R> {
     /// Γ = Σ_{k<terms} Aᵏ ⊗ Bᵏ for square A and B of any two orders. The cost grows with the logarithm
     /// of a large `terms`.
     ///
+    /// ```
+    /// # use kronwave::{Gpu, Modular, ndarray::array};
+    /// let (a, b) = (array![[1, 1], [0, 1]], array![[2]]);
+    /// let mut plan = Gpu::new()?.plan(Modular::new(100)?);
+    /// let (a, b) = (plan.input(&a)?, plan.input(&b)?);
+    /// let gamma = plan.kron_sum(a, b, 3)?; // I + 2 A + 4 A²
+    /// assert_eq!(plan.run([gamma])?[0], array![[7, 10], [0, 7]].into_dyn());
+    /// # Ok::<(), kronwave::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// [`Error::Shape`] unless both are square; [`Error::Input`] if `terms` is negative.
     pub fn kron_sum(&mut self, a: Value, b: Value, terms: impl Into<Integer>) -> Result<Value> {
@@ -62,6 +92,16 @@ impl<R: Ring> Plan<'_, R> {
     }
 
     /// A band of the rows of [`kron_sum`](Self::kron_sum), at a cost in proportion to it.
+    ///
+    /// ```
+    /// # use kronwave::{Gpu, Modular, ndarray::array};
+    /// let (a, b) = (array![[1, 1], [0, 1]], array![[2]]);
+    /// let mut plan = Gpu::new()?.plan(Modular::new(100)?);
+    /// let (a, b) = (plan.input(&a)?, plan.input(&b)?);
+    /// let last = plan.kron_sum_rows(a, b, 3, 1..2)?;
+    /// assert_eq!(plan.run([last])?[0], array![[0, 7]].into_dyn());
+    /// # Ok::<(), kronwave::Error>(())
+    /// ```
     ///
     /// # Errors
     /// As for [`kron_sum`](Self::kron_sum), and [`Error::Input`] if the rows are not within Γ.
@@ -83,6 +123,16 @@ impl<R: Ring> Plan<'_, R> {
 
     /// Σ_{k<terms} Aᵏ X (Bᵏ)ᵀ, which is Γ times X flattened by rows, in O(n³ log terms) and without forming Γ.
     ///
+    /// ```
+    /// # use kronwave::{Gpu, Modular, ndarray::array};
+    /// let (a, b, x) = (array![[1, 1], [0, 1]], array![[2]], array![[1], [1]]);
+    /// let mut plan = Gpu::new()?.plan(Modular::new(100)?);
+    /// let (a, b, x) = (plan.input(&a)?, plan.input(&b)?, plan.input(&x)?);
+    /// let image = plan.kron_sum_apply(a, b, 3, x)?;
+    /// assert_eq!(plan.run([image])?[0], array![[17], [7]].into_dyn());
+    /// # Ok::<(), kronwave::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// As for [`kron_sum`](Self::kron_sum), and [`Error::Shape`] unless X has A's rows and B's columns.
     pub fn kron_sum_apply(&mut self, a: Value, b: Value, terms: impl Into<Integer>, x: Value) -> Result<Value> {
@@ -91,6 +141,16 @@ impl<R: Ring> Plan<'_, R> {
     }
 
     /// A to a power, as NumPy's `matrix_power`. A negative one inverts first.
+    ///
+    /// ```
+    /// # use kronwave::{Gpu, Modular, ndarray::array};
+    /// let a = array![[1, 1], [0, 1]];
+    /// let mut plan = Gpu::new()?.plan(Modular::new(1000)?);
+    /// let a = plan.input(&a)?;
+    /// let power = plan.power(a, 1_000_042)?;
+    /// assert_eq!(plan.run([power])?[0], array![[1, 42], [0, 1]].into_dyn());
+    /// # Ok::<(), kronwave::Error>(())
+    /// ```
     ///
     /// # Errors
     /// [`Error::Shape`] unless A is square.
@@ -104,6 +164,16 @@ impl<R: Ring> Plan<'_, R> {
     /// The states of v ← M v: row i, from 0, is M^(skip + i + 1)·v. A vector of d gives steps×d, and d×s
     /// starts give steps×d×s.
     ///
+    /// ```
+    /// # use kronwave::{Gpu, Modular, ndarray::array};
+    /// let (m, v) = (array![[0, 1], [1, 1]], array![0, 1]);
+    /// let mut plan = Gpu::new()?.plan(Modular::new(1000)?);
+    /// let (m, v) = (plan.input(&m)?, plan.input(&v)?);
+    /// let states = plan.iterate(m, v, 3, 4)?;
+    /// assert_eq!(plan.run([states])?[0], array![[5, 8], [8, 13], [13, 21]].into_dyn());
+    /// # Ok::<(), kronwave::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// [`Error::Shape`] unless M is square and v has its order; [`Error::Input`] if `skip` is negative.
     pub fn iterate(&mut self, m: Value, v: Value, steps: usize, skip: impl Into<Integer>) -> Result<Value> {
@@ -115,6 +185,16 @@ impl<R: Ring> Plan<'_, R> {
     /// multiplying by it. The run fails with [`Error::Singular`] if there is none, or in floats if no
     /// digit of it would be right.
     ///
+    /// ```
+    /// # use kronwave::{Gpu, Modular, ndarray::array};
+    /// let key = array![[3, 3], [2, 5]];
+    /// let mut plan = Gpu::new()?.plan(Modular::new(26)?);
+    /// let key = plan.input(&key)?;
+    /// let inverse = plan.inverse(key)?;
+    /// assert_eq!(plan.run([inverse])?[0], array![[15, 17], [20, 9]].into_dyn());
+    /// # Ok::<(), kronwave::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// [`Error::Shape`] unless A is square.
     pub fn inverse(&mut self, a: Value) -> Result<Value> {
@@ -125,6 +205,16 @@ impl<R: Ring> Plan<'_, R> {
     /// X with A X = B; B is a vector only if it has one axis. Floats are refined to a small residual,
     /// which is in the [`Report`](crate::Report). The run fails as for [`inverse`](Self::inverse).
     ///
+    /// ```
+    /// # use kronwave::{Gpu, Modular, ndarray::array};
+    /// let (a, b) = (array![[3, 3], [2, 5]], array![7, 8]);
+    /// let mut plan = Gpu::new()?.plan(Modular::new(26)?);
+    /// let (a, b) = (plan.input(&a)?, plan.input(&b)?);
+    /// let x = plan.solve(a, b)?;
+    /// assert_eq!(plan.run([x])?[0], array![7, 4].into_dyn());
+    /// # Ok::<(), kronwave::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// [`Error::Shape`] unless A is square and B has its order.
     pub fn solve(&mut self, a: Value, b: Value) -> Result<Value> {
@@ -134,6 +224,16 @@ impl<R: Ring> Plan<'_, R> {
     /// The determinant. In floats nothing overflows on the way, and the run fails with
     /// [`Error::DeterminantRange`] if the value itself is out of range.
     ///
+    /// ```
+    /// # use kronwave::{Gpu, Modular, ndarray::array};
+    /// let a = array![[3, 3], [2, 5]];
+    /// let mut plan = Gpu::new()?.plan(Modular::new(26)?);
+    /// let a = plan.input(&a)?;
+    /// let det = plan.det(a)?;
+    /// assert_eq!(plan.run([det])?[0][[]], 9);
+    /// # Ok::<(), kronwave::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// [`Error::Shape`] unless A is square.
     pub fn det(&mut self, a: Value) -> Result<Value> {
@@ -142,6 +242,17 @@ impl<R: Ring> Plan<'_, R> {
     }
 
     /// The sign of the determinant and the natural logarithm of its absolute value, along a last axis of 2.
+    ///
+    /// ```
+    /// # use kronwave::{F32, Gpu, ndarray::array};
+    /// let a = array![[0.0, 1e30], [1e30, 0.0]];
+    /// let mut plan = Gpu::new()?.plan(F32);
+    /// let a = plan.input(&a)?;
+    /// let log_det = plan.log_det(a)?;
+    /// let [log_det] = plan.run([log_det])?;
+    /// assert!(log_det[0] == -1.0 && (log_det[1] - 138.155).abs() < 1e-3);
+    /// # Ok::<(), kronwave::Error>(())
+    /// ```
     ///
     /// # Errors
     /// [`Error::Shape`] unless A is square; [`Error::Unsupported`] mod m.
@@ -155,6 +266,16 @@ impl<R: Ring> Plan<'_, R> {
 
     /// The rank mod a prime. It is a count, not a residue, so it can be a result but not an operand.
     ///
+    /// ```
+    /// # use kronwave::{Gpu, Modular, ndarray::array};
+    /// let a = array![[1, 2], [4, 1]];
+    /// let mut plan = Gpu::new()?.plan(Modular::new(7)?);
+    /// let a = plan.input(&a)?;
+    /// let rank = plan.rank(a)?;
+    /// assert_eq!(plan.run([rank])?[0][[]], 1);
+    /// # Ok::<(), kronwave::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// [`Error::Unsupported`] unless the ring is mod a prime; [`Error::Shape`] unless A is a matrix.
     pub fn rank(&mut self, a: Value) -> Result<Value> {
@@ -163,6 +284,16 @@ impl<R: Ring> Plan<'_, R> {
     }
 
     /// The reduced row echelon form mod a prime.
+    ///
+    /// ```
+    /// # use kronwave::{Gpu, Modular, ndarray::array};
+    /// let a = array![[4, 1], [1, 2]];
+    /// let mut plan = Gpu::new()?.plan(Modular::new(7)?);
+    /// let a = plan.input(&a)?;
+    /// let echelon = plan.rref(a)?;
+    /// assert_eq!(plan.run([echelon])?[0], array![[1, 2], [0, 0]].into_dyn());
+    /// # Ok::<(), kronwave::Error>(())
+    /// ```
     ///
     /// # Errors
     /// As for [`rank`](Self::rank).
@@ -173,6 +304,16 @@ impl<R: Ring> Plan<'_, R> {
 
     /// A basis of the null space mod a prime. Shapes are fixed before the rank is known, so for n columns
     /// this is n×n: the basis is its first n − rank columns, and the rest are zero.
+    ///
+    /// ```
+    /// # use kronwave::{Gpu, Modular, ndarray::array};
+    /// let a = array![[1, 2]];
+    /// let mut plan = Gpu::new()?.plan(Modular::new(7)?);
+    /// let a = plan.input(&a)?;
+    /// let basis = plan.nullspace(a)?;
+    /// assert_eq!(plan.run([basis])?[0], array![[5, 0], [1, 0]].into_dyn());
+    /// # Ok::<(), kronwave::Error>(())
+    /// ```
     ///
     /// # Errors
     /// As for [`rank`](Self::rank).
@@ -193,6 +334,18 @@ impl<R: Ring> Plan<'_, R> {
     }
 
     /// The same entries, in row-major order, in another shape.
+    ///
+    /// ```
+    /// # use kronwave::{Gpu, Modular, ndarray::array};
+    /// let entries = array![1, 2, 3, 4];
+    /// let mut plan = Gpu::new()?.plan(Modular::new(10)?);
+    /// let entries = plan.input(&entries)?;
+    /// let by_rows = plan.reshape(entries, &[2, 2])?;
+    /// let (by_columns, identity) = (plan.transpose(by_rows)?, plan.eye(2)?);
+    /// let sum = plan.add(by_columns, identity)?;
+    /// assert_eq!(plan.run([sum])?[0], array![[2, 3], [2, 5]].into_dyn());
+    /// # Ok::<(), kronwave::Error>(())
+    /// ```
     ///
     /// # Errors
     /// [`Error::Shape`] if their number differs.

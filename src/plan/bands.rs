@@ -41,6 +41,16 @@ pub struct Bands<'a, R: Ring> {
 impl Gpu {
     /// The `rows` of [`Plan::kron_sum`], or all of them, in bands.
     ///
+    /// ```
+    /// # use kronwave::{Gpu, Modular, ndarray::array};
+    /// let (a, b) = (array![[1, 1], [0, 1]], array![[2]]);
+    /// let mut bands = Gpu::new()?.kron_sum_bands(Modular::new(100)?, &a, &b, 3, None)?;
+    /// assert_eq!(bands.shape(), [2, 2]);
+    /// assert_eq!(bands.next().transpose()?, Some(array![[7, 10], [0, 7]].into_dyn()));
+    /// assert_eq!(bands.report().stats.submissions, 1);
+    /// # Ok::<(), kronwave::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// Those of [`Plan::kron_sum_rows`], and [`Error::TooLarge`] if not even one row fits the budget.
     pub fn kron_sum_bands<'a, R: Ring, D: Dimension, E: Dimension>(

@@ -7,10 +7,10 @@ use crate::ring::Ring;
 use crate::{Error, Integer, Result};
 
 impl<R: Ring> Plan<'_, R> {
-    /// A scalar.
+    /// A scalar; a residue is reduced.
     ///
     /// # Errors
-    /// None at present; every operation returns a `Result` alike.
+    /// None; it returns a `Result` as every operation does.
     pub fn constant(&mut self, value: R::Elem) -> Result<Value> {
         let value = if self.graph.arith.is_float() { value } else { self.ring.of_integer(value.into() as i128) };
         let words: Vec<u32> = bytemuck::pod_collect_to_vec(&[value]);
@@ -44,6 +44,17 @@ impl<R: Ring> Plan<'_, R> {
 
     /// a / b, entry by entry. As in IEEE 754, 1/0 is infinity.
     ///
+    /// ```
+    /// # use kronwave::{F32, Gpu, ndarray::array};
+    /// let x = array![4.0, 0.0];
+    /// let mut plan = Gpu::new()?.plan(F32);
+    /// let x = plan.input(&x)?;
+    /// let one = plan.constant(1.0)?;
+    /// let reciprocal = plan.div(one, x)?;
+    /// assert_eq!(plan.run([reciprocal])?[0], array![0.25, f32::INFINITY].into_dyn());
+    /// # Ok::<(), kronwave::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// [`Error::Shape`] if the shapes do not broadcast; [`Error::Unsupported`] mod m.
     pub fn div(&mut self, a: Value, b: Value) -> Result<Value> {
@@ -65,6 +76,16 @@ impl<R: Ring> Plan<'_, R> {
     }
 
     /// Each entry to an integer power.
+    ///
+    /// ```
+    /// # use kronwave::{Gpu, Modular, ndarray::array};
+    /// let x = array![2, 3];
+    /// let mut plan = Gpu::new()?.plan(Modular::new(7)?);
+    /// let x = plan.input(&x)?;
+    /// let power = plan.powi(x, 5)?;
+    /// assert_eq!(plan.run([power])?[0], array![4, 5].into_dyn());
+    /// # Ok::<(), kronwave::Error>(())
+    /// ```
     ///
     /// # Errors
     /// [`Error::Unsupported`] for a negative exponent mod m.

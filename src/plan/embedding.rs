@@ -10,8 +10,8 @@ impl Gpu {
     /// Works on a device that is open already, with the features and limits that it was opened with.
     /// Its lost callback and its error handler are left as they are. Needs the feature `wgpu-31`.
     ///
-    /// No wgpu feature is required. f64 needs `SHADER_F64` and `SHADER_INT64`; `SUBGROUP` and `IMMEDIATES`
-    /// are used for speed, and `TIMESTAMP_QUERY` for [`Stats::device_ms`](crate::Stats::device_ms).
+    /// No wgpu feature is required. f64 needs `SHADER_F64` and `SHADER_INT64`; `IMMEDIATES` is used for
+    /// speed, and `TIMESTAMP_QUERY` for [`Stats::device_ms`](crate::Stats::device_ms).
     /// [`Prepared::record`](crate::Prepared::record) has an example.
     ///
     /// # Errors

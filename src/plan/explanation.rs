@@ -7,6 +7,7 @@ use crate::error::Bytes;
 use crate::program::Program;
 
 /// What a plan would do, from [`Plan::explain`](super::Plan::explain). It displays as a table.
+/// Its wording and its kernels are for a reader, and may change between releases.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Explanation {

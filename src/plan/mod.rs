@@ -1,4 +1,5 @@
-//! The public builder: a graph of operations with checked shapes, which is lowered to one program.
+//! The public builder: a graph of operations with checked shapes, which is lowered to one program. The methods
+//! of [`Gpu`] that build plans are here too.
 
 mod algebra;
 mod bands;
@@ -92,7 +93,7 @@ impl<'a, R: Ring> Plan<'a, R> {
     /// reduced then.
     ///
     /// # Errors
-    /// [`Error::Limit`] if it has more than 32 axes.
+    /// [`Error::Limit`] if it has more than 32 axes or 2⁵⁶ entries.
     pub fn input<D: Dimension>(&mut self, array: impl AsArray<'a, R::Elem, D>) -> Result<Value> {
         let view = array.into().into_dyn();
         let shape = view.shape().to_vec();
@@ -101,8 +102,17 @@ impl<'a, R: Ring> Plan<'a, R> {
 
     /// Adds a slice that holds an array of this shape in row-major order.
     ///
+    /// ```
+    /// # use kronwave::{F32, Gpu};
+    /// let mut plan = Gpu::new()?.plan(F32);
+    /// let batch = plan.input_slice(&[0.0; 24], &[2, 3, 4])?;
+    /// let transposed = plan.transpose(batch)?;
+    /// assert_eq!(plan.shape(transposed)?, [2, 4, 3]);
+    /// # Ok::<(), kronwave::Error>(())
+    /// ```
+    ///
     /// # Errors
-    /// [`Error::Shape`] if its length is not the shape's.
+    /// [`Error::Shape`] if its length is not the shape's; those of [`input`](Self::input).
     pub fn input_slice(&mut self, entries: &'a [R::Elem], shape: &[usize]) -> Result<Value> {
         let view = ArrayView::from_shape(shape, entries).ok().filter(|view| view.len() == entries.len());
         self.input(
@@ -133,6 +143,16 @@ impl<'a, R: Ring> Plan<'a, R> {
 
     /// Names a value in error messages and in [`explain`](Self::explain).
     ///
+    /// ```
+    /// # use kronwave::{F32, Gpu, ndarray::array};
+    /// let a = array![[1.0, 2.0]];
+    /// let mut plan = Gpu::new()?.plan(F32);
+    /// let a = plan.input(&a)?;
+    /// plan.label(a, "the gains")?;
+    /// assert!(plan.inverse(a).unwrap_err().to_string().contains("the gains (1×2)"));
+    /// # Ok::<(), kronwave::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// [`Error::Input`] if the value is another plan's.
     pub fn label(&mut self, value: Value, name: &str) -> Result<()> {
@@ -149,8 +169,20 @@ impl<'a, R: Ring> Plan<'a, R> {
 
     /// The operations, dispatches and memory that these results take. Nothing is compiled or allocated.
     ///
+    /// ```
+    /// # use kronwave::{F32, Gpu, ndarray::array};
+    /// let x = array![1.0, 2.0];
+    /// let mut plan = Gpu::new()?.plan(F32);
+    /// let x = plan.input(&x)?;
+    /// let y = plan.eval("1 / x + x * x", &[("x", x)])?;
+    /// let explanation = plan.explain(&[y])?;
+    /// println!("{explanation}");
+    /// assert_eq!(explanation.stages.iter().filter(|stage| stage.operation == "formula").count(), 1);
+    /// # Ok::<(), kronwave::Error>(())
+    /// ```
+    ///
     /// # Errors
-    /// [`Error::TooLarge`] and [`Error::Limit`], as for [`prepare`](Self::prepare).
+    /// [`Error::TooLarge`], [`Error::Limit`] and [`Error::Unsupported`], as for [`prepare`](Self::prepare).
     pub fn explain(&self, results: &[Value]) -> Result<Explanation> {
         Ok(lower::lower(&self.graph, &self.graph.results(results)?, self.gpu.target(), &[])?.explanation)
     }
@@ -177,6 +209,18 @@ impl<'a, R: Ring> Plan<'a, R> {
 
     /// [`run`](Self::run) for any executor. The future is pending while the device works; compiling and
     /// copying happen within its polls.
+    ///
+    /// ```
+    /// # use kronwave::{F32, Gpu, Options};
+    /// # pollster::block_on(async {
+    /// let gpu = Gpu::with_options_async(&Options::default()).await?;
+    /// let mut plan = gpu.plan(F32);
+    /// let identity = plan.eye(2)?;
+    /// let [identity] = plan.run_async([identity]).await?;
+    /// assert_eq!(identity.sum(), 2.0);
+    /// # Ok::<(), kronwave::Error>(()) })?;
+    /// # Ok::<(), kronwave::Error>(())
+    /// ```
     ///
     /// # Errors
     /// As for [`run`](Self::run).

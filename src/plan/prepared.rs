@@ -18,7 +18,7 @@ use crate::report::elapsed_ms;
 use crate::ring::Ring;
 use crate::{Error, Gpu, Report, Result, Stats};
 
-/// The results of a run on the host.
+/// The results of [`Prepared::run`], on the host.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Outcome<E> {
@@ -198,6 +198,16 @@ impl<R: Ring> Prepared<R> {
 
     /// Runs the plan and copies each result, in row-major order, into the caller's own memory.
     ///
+    /// ```
+    /// # use kronwave::{F32, Gpu};
+    /// let mut plan = Gpu::new()?.plan(F32);
+    /// let identity = plan.eye(2)?;
+    /// let mut entries = [f32::NAN; 4];
+    /// plan.prepare(&[identity])?.run_into(&mut [&mut entries])?;
+    /// assert_eq!(entries, [1.0, 0.0, 0.0, 1.0]);
+    /// # Ok::<(), kronwave::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// As for [`run`](Self::run), and [`Error::Shape`] unless there is a slice of the right length for each.
     pub fn run_into(&mut self, results: &mut [&mut [R::Elem]]) -> Result<Report> {
@@ -220,6 +230,18 @@ impl<R: Ring> Prepared<R> {
 
     /// Runs the plan and hands the results to `sink` in parts of at most 16 MiB, in row-major order, each
     /// with its result's index. Host memory stays bounded, and nothing is handed over from a failed run.
+    ///
+    /// ```
+    /// # use kronwave::{F32, Gpu, io::{Format, Writer}};
+    /// let mut plan = Gpu::new()?.plan(F32);
+    /// let identity = plan.eye(2)?;
+    /// let mut text = Vec::new();
+    /// let mut writer = Writer::new(&mut text, Format::Csv, &[2, 2])?;
+    /// plan.prepare(&[identity])?.run_streaming(|_, part| writer.push(part))?;
+    /// writer.finish()?;
+    /// assert_eq!(text, b"1.0,0.0\n0.0,1.0\n");
+    /// # Ok::<(), kronwave::Error>(())
+    /// ```
     ///
     /// # Errors
     /// As for [`run`](Self::run), and the first error of `sink`.

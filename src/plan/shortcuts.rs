@@ -18,6 +18,13 @@ impl Gpu {
 
     /// [`Plan::matmul`] on host arrays.
     ///
+    /// ```
+    /// # use kronwave::{Gpu, ndarray::array};
+    /// let product = Gpu::new()?.matmul(&array![[1.0f32, 2.0]], &array![[3.0], [4.0]])?;
+    /// assert_eq!(product, array![[11.0]].into_dyn());
+    /// # Ok::<(), kronwave::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// Those of [`Plan::matmul`] and [`Plan::run`].
     pub fn matmul<T: Float>(
@@ -30,6 +37,13 @@ impl Gpu {
 
     /// [`Plan::kron`] on host arrays.
     ///
+    /// ```
+    /// # use kronwave::{Gpu, ndarray::array};
+    /// let product = Gpu::new()?.kron(&array![1.0f32, 2.0], &array![3.0, 4.0])?;
+    /// assert_eq!(product, array![3.0, 4.0, 6.0, 8.0].into_dyn());
+    /// # Ok::<(), kronwave::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// Those of [`Plan::kron`] and [`Plan::run`].
     pub fn kron<T: Float>(
@@ -41,6 +55,13 @@ impl Gpu {
     }
 
     /// [`Plan::kron_sum`] on host arrays.
+    ///
+    /// ```
+    /// # use kronwave::{Gpu, ndarray::array};
+    /// let gamma = Gpu::new()?.kron_sum(&array![[2.0f32]], &array![[0.25]], 3)?;
+    /// assert_eq!(gamma, array![[1.75]].into_dyn());
+    /// # Ok::<(), kronwave::Error>(())
+    /// ```
     ///
     /// # Errors
     /// Those of [`Plan::kron_sum`] and [`Plan::run`].
@@ -55,6 +76,13 @@ impl Gpu {
 
     /// [`Plan::power`] on a host array.
     ///
+    /// ```
+    /// # use kronwave::{Gpu, ndarray::array};
+    /// let power = Gpu::new()?.power(&array![[1.0f32, 1.0], [0.0, 1.0]], 10)?;
+    /// assert_eq!(power, array![[1.0, 10.0], [0.0, 1.0]].into_dyn());
+    /// # Ok::<(), kronwave::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// Those of [`Plan::power`] and [`Plan::run`].
     pub fn power<T: Float>(&self, a: &ArrayRef<T, impl Dimension>, exponent: impl Into<Integer>) -> Result<ArrayD<T>> {
@@ -62,6 +90,13 @@ impl Gpu {
     }
 
     /// [`Plan::iterate`] on host arrays, with no skip.
+    ///
+    /// ```
+    /// # use kronwave::{Gpu, ndarray::array};
+    /// let states = Gpu::new()?.iterate(&array![[0.5f32]], &array![8.0], 3)?;
+    /// assert_eq!(states, array![[4.0], [2.0], [1.0]].into_dyn());
+    /// # Ok::<(), kronwave::Error>(())
+    /// ```
     ///
     /// # Errors
     /// Those of [`Plan::iterate`] and [`Plan::run`].
@@ -76,6 +111,13 @@ impl Gpu {
 
     /// [`Plan::inverse`] on a host array.
     ///
+    /// ```
+    /// # use kronwave::{Gpu, ndarray::array};
+    /// let inverses = Gpu::new()?.inverse(&array![[[2.0f32]], [[4.0]]])?;
+    /// assert_eq!(inverses, array![[[0.5]], [[0.25]]].into_dyn());
+    /// # Ok::<(), kronwave::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// Those of [`Plan::inverse`] and [`Plan::run`].
     pub fn inverse<T: Float>(&self, a: &ArrayRef<T, impl Dimension>) -> Result<ArrayD<T>> {
@@ -83,6 +125,13 @@ impl Gpu {
     }
 
     /// [`Plan::solve`] on host arrays.
+    ///
+    /// ```
+    /// # use kronwave::{Gpu, ndarray::array};
+    /// let x = Gpu::new()?.solve(&array![[2.0f32, 1.0], [1.0, 1.0]], &array![1.0, 0.0])?;
+    /// assert_eq!(x, array![1.0, -1.0].into_dyn());
+    /// # Ok::<(), kronwave::Error>(())
+    /// ```
     ///
     /// # Errors
     /// Those of [`Plan::solve`] and [`Plan::run`].
@@ -96,6 +145,13 @@ impl Gpu {
 
     /// [`Plan::det`] on a host array.
     ///
+    /// ```
+    /// # use kronwave::{Gpu, ndarray::array};
+    /// let det = Gpu::new()?.det(&array![[0.0f32, 2.0], [4.0, 0.0]])?;
+    /// assert_eq!(det[[]], -8.0);
+    /// # Ok::<(), kronwave::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// Those of [`Plan::det`] and [`Plan::run`].
     pub fn det<T: Float>(&self, a: &ArrayRef<T, impl Dimension>) -> Result<ArrayD<T>> {
@@ -103,6 +159,13 @@ impl Gpu {
     }
 
     /// [`Plan::stein`] on host arrays.
+    ///
+    /// ```
+    /// # use kronwave::{Gpu, ndarray::array};
+    /// let x = Gpu::new()?.stein(&array![[2.0f32]], &array![[0.25]], &array![[1.0]])?;
+    /// assert!((x[[0, 0]] - 2.0).abs() < 1e-6);
+    /// # Ok::<(), kronwave::Error>(())
+    /// ```
     ///
     /// # Errors
     /// Those of [`Plan::stein`] and [`Plan::run`].
@@ -117,6 +180,13 @@ impl Gpu {
     }
 
     /// [`Plan::lyapunov`] on host arrays.
+    ///
+    /// ```
+    /// # use kronwave::{Gpu, ndarray::array};
+    /// let x = Gpu::new()?.lyapunov(&array![[0.5f32]], &array![[3.0]])?;
+    /// assert!((x[[0, 0]] - 4.0).abs() < 1e-5);
+    /// # Ok::<(), kronwave::Error>(())
+    /// ```
     ///
     /// # Errors
     /// Those of [`Plan::lyapunov`] and [`Plan::run`].

@@ -4,6 +4,15 @@ use super::Options;
 use crate::{Error, Result};
 
 /// A GPU or a software driver, with the features and limits that kronwave uses.
+///
+/// ```
+/// # use kronwave::Gpu;
+/// for adapter in Gpu::adapters() {
+///     println!("{} through {}, f64: {}", adapter.name, adapter.backend, adapter.f64);
+/// }
+/// assert!(Gpu::new()?.adapter().workgroup_threads >= 256);
+/// # Ok::<(), kronwave::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Adapter {

@@ -23,7 +23,8 @@ pub struct Options {
     /// Let large f32 products use the matrix units, with a normwise error bound.
     pub fast: bool,
     /// Hand over results that would be refused as singular, and list them in
-    /// [`Report::singular`](crate::Report::singular). Where there is no inverse, floats are NaN and residues mean nothing.
+    /// [`Report::singular`](crate::Report::singular). Where there is no inverse, floats are NaN and residues mean
+    /// nothing.
     pub force: bool,
     /// Time each kernel, in [`Stats::kernels`](crate::Stats::kernels). This slows short dispatches a little.
     pub profile: bool,
