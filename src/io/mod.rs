@@ -24,6 +24,7 @@ mod source;
 mod text;
 mod writer;
 
+use std::any::TypeId;
 use std::path::Path;
 
 use ndarray::{ArrayD, ArrayRef, Dimension};
@@ -103,4 +104,9 @@ fn counted(count: usize, noun: &str) -> String {
 fn entry_count(shape: &[usize]) -> Option<usize> {
     let span = shape.iter().try_fold(size_of::<f64>(), |bytes, &length| bytes.checked_mul(length.max(1)))?;
     isize::try_from(span).ok().map(|_| shape.iter().product())
+}
+
+/// Whether the element type `E` is `T`.
+fn is<E: Element, T: Element>() -> bool {
+    TypeId::of::<E>() == TypeId::of::<T>()
 }

@@ -6,8 +6,7 @@
 use npyz::{Endianness, TypeChar, TypeStr};
 
 use super::input::Input;
-use super::writer::is;
-use super::{entry_count, quoted};
+use super::{entry_count, is, quoted};
 use crate::error::Bytes;
 use crate::{Element, Result};
 

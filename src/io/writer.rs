@@ -1,6 +1,5 @@
 //! Writes an array that arrives in pieces.
 
-use std::any::TypeId;
 use std::fmt;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
@@ -8,7 +7,7 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use serde_json::ser::{CompactFormatter, Formatter};
 
-use super::{Format, npy_header};
+use super::{Format, is, npy_header};
 use crate::{Element, Error, Result};
 
 /// Entries that one thread turns into text at a time.
@@ -194,10 +193,6 @@ fn write_entry<E: Element>(
     }
     text.push(end);
     Ok(())
-}
-
-pub(super) fn is<E: Element, T: Element>() -> bool {
-    TypeId::of::<E>() == TypeId::of::<T>()
 }
 
 impl<E> fmt::Debug for Writer<'_, E> {

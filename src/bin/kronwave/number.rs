@@ -14,6 +14,8 @@ pub trait Number: Element + bytemuck::Pod {
     const NAME: &str;
     /// The binary digits of an integer that it always holds exactly.
     const DIGITS: u32;
+    /// The spacing of the numbers next to 1; zero for residues.
+    const EPSILON: f64;
 
     /// The nearest float, or a residue that the host held in an `f64`.
     fn nearest(value: f64) -> Self;
@@ -23,6 +25,7 @@ impl Number for f32 {
     const KIND: Kind = Kind::F32;
     const NAME: &str = "f32";
     const DIGITS: u32 = f32::MANTISSA_DIGITS;
+    const EPSILON: f64 = f32::EPSILON as f64;
 
     fn nearest(value: f64) -> Self {
         value as f32
@@ -33,6 +36,7 @@ impl Number for f64 {
     const KIND: Kind = Kind::F64;
     const NAME: &str = "f64";
     const DIGITS: u32 = f64::MANTISSA_DIGITS;
+    const EPSILON: f64 = f64::EPSILON;
 
     fn nearest(value: f64) -> Self {
         value
@@ -43,6 +47,7 @@ impl Number for u32 {
     const KIND: Kind = Kind::Residue;
     const NAME: &str = "u32";
     const DIGITS: u32 = u32::BITS;
+    const EPSILON: f64 = 0.0;
 
     fn nearest(value: f64) -> Self {
         value as u32

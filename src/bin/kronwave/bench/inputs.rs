@@ -2,36 +2,16 @@
 
 use fastrand::Rng;
 use kronwave::ndarray::{Array1, Array2, ArrayD};
-use kronwave::{Element, Error, Result};
+use kronwave::{Error, Result};
 use rayon::prelude::*;
 
+use crate::number::Number;
 use crate::verify::Host;
 
 /// The entries that one generator makes.
 const PART: usize = 1 << 16;
 /// The reflections in an orthogonal matrix, which are enough to make it dense.
 const REFLECTIONS: usize = 32;
-
-/// An element that the host can make.
-pub trait Entry: Element {
-    /// The spacing of the numbers next to 1; zero for residues.
-    const EPSILON: f64;
-
-    fn of(number: f64) -> Self;
-}
-
-macro_rules! entries {
-    ($($elem:ty: $epsilon:expr),*) => {$(
-        impl Entry for $elem {
-            const EPSILON: f64 = $epsilon;
-
-            fn of(number: f64) -> Self {
-                number as Self
-            }
-        }
-    )*};
-}
-entries!(f32: f32::EPSILON as f64, f64: f64::EPSILON, u32: 0.0);
 
 /// A kind of random operand. Mod m, both kinds of square matrix are dense with determinant ±1.
 #[derive(Clone, Copy, Debug)]
@@ -47,7 +27,7 @@ pub enum Draw {
 }
 
 impl Draw {
-    pub fn array<E: Entry>(self, host: Host, shape: &[usize]) -> Result<ArrayD<E>> {
+    pub fn array<E: Number>(self, host: Host, shape: &[usize]) -> Result<ArrayD<E>> {
         let (mut array, order) = (zeros(shape)?, shape.last().copied().unwrap_or(1));
         let entries = array.as_slice_mut().unwrap_or_default();
         match (self, host.modulus) {
@@ -58,12 +38,12 @@ impl Draw {
                 fill(entries, |rng| host.random(rng));
                 for_each_matrix(entries, order, |matrix, rng| {
                     for (col, row) in shuffled(order, rng).into_iter().enumerate() {
-                        matrix[row * order + col] = E::of(sign(rng) * (order + 1) as f64);
+                        matrix[row * order + col] = E::nearest(sign(rng) * (order + 1) as f64);
                     }
                 });
             }
             (Self::Orthogonal(scale), None) => for_each_matrix(entries, order, |matrix, rng| {
-                matrix.iter_mut().zip(orthogonal(order, rng)).for_each(|(to, entry)| *to = E::of(scale * entry));
+                matrix.iter_mut().zip(orthogonal(order, rng)).for_each(|(to, entry)| *to = E::nearest(scale * entry));
             }),
         }
         Ok(array)
@@ -71,17 +51,17 @@ impl Draw {
 }
 
 /// An array of zeros, or an error if the host has no room for it.
-pub fn zeros<E: Entry>(shape: &[usize]) -> Result<ArrayD<E>> {
+pub fn zeros<E: Number>(shape: &[usize]) -> Result<ArrayD<E>> {
     let no_room = || Error::Limit(format!("the host has no room for an array of shape {shape:?}"));
     let entries = bytemuck::allocation::try_zeroed_vec(shape.iter().product()).map_err(|()| no_room())?;
     ArrayD::from_shape_vec(shape, entries).map_err(|_| no_room())
 }
 
-fn fill<E: Entry>(entries: &mut [E], draw: impl Fn(&mut Rng) -> f64 + Sync) {
-    entries.par_chunks_mut(PART).for_each_init(Rng::new, |rng, part| part.fill_with(|| E::of(draw(rng))));
+fn fill<E: Number>(entries: &mut [E], draw: impl Fn(&mut Rng) -> f64 + Sync) {
+    entries.par_chunks_mut(PART).for_each_init(Rng::new, |rng, part| part.fill_with(|| E::nearest(draw(rng))));
 }
 
-fn for_each_matrix<E: Entry>(entries: &mut [E], order: usize, make: impl Fn(&mut [E], &mut Rng) + Sync) {
+fn for_each_matrix<E: Number>(entries: &mut [E], order: usize, make: impl Fn(&mut [E], &mut Rng) + Sync) {
     entries.par_chunks_mut(order * order).for_each_init(Rng::new, |rng, matrix| make(matrix, rng));
 }
 
@@ -114,13 +94,13 @@ fn orthogonal(order: usize, rng: &mut Rng) -> Array2<f64> {
 
 /// The shuffled rows of L·U, with ones on both diagonals. U is random, and L has rank one below its
 /// diagonal, so a row of the product is a row of U plus a multiple of a running sum of the earlier ones.
-fn unimodular<E: Entry>(host: Host, matrix: &mut [E], order: usize, rng: &mut Rng) {
+fn unimodular<E: Number>(host: Host, matrix: &mut [E], order: usize, rng: &mut Rng) {
     let mut earlier = vec![0.0; order];
     for (index, row) in shuffled(order, rng).into_iter().enumerate() {
         let (taken, given) = (host.random(rng), host.random(rng));
         for (col, (entry, sum)) in matrix[row * order..][..order].iter_mut().zip(&mut earlier).enumerate() {
             let upper = if col > index { host.random(rng) } else { f64::from(col == index) };
-            *entry = E::of(host.mul_add(taken, *sum, upper));
+            *entry = E::nearest(host.mul_add(taken, *sum, upper));
             *sum = host.mul_add(given, upper, *sum);
         }
     }

@@ -11,7 +11,7 @@ use kronwave::{Error, Gpu, KernelStats, Result};
 use serde_json::json;
 
 pub use case::{Case, Numbers};
-pub use inputs::{Entry, zeros};
+pub use inputs::zeros;
 pub use problem::{Effort, Measurement, pose};
 pub use workload::Workload;
 

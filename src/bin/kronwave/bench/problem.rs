@@ -7,7 +7,8 @@ use kronwave::{Error, F32, F64, Gpu, KernelStats, Modular, Prepared, Result, Rin
 use rayon::prelude::*;
 
 use super::case::{Case, Numbers};
-use super::inputs::{Entry, zeros};
+use super::inputs::zeros;
+use crate::number::Number;
 use crate::verify::Host;
 
 /// A larger result is checked in parts where that is possible, and then never held on the host.
@@ -80,10 +81,10 @@ struct Posed<R: Ring> {
 /// A prepared plan, and the handles of its operands.
 type Loaded<R> = (Prepared<R>, Vec<Value>);
 
-impl<R: Ring<Elem: Entry>> Posed<R> {
+impl<R: Ring<Elem: Number>> Posed<R> {
     fn boxed(gpu: &Gpu, case: &Case, ring: R) -> Result<Box<dyn Problem>> {
         // Broadcast zeros stand in for the operands, so that a refusal costs no memory.
-        let (draws, zero) = (case.workload.operands(), Entry::of(0.0));
+        let (draws, zero) = (case.workload.operands(), Number::nearest(0.0));
         let zero = aview0(&zero);
         let mut plan = gpu.plan(ring);
         let too_large = || Error::Limit("an operand has more entries than the host can count".into());
@@ -112,7 +113,7 @@ impl<R: Ring<Elem: Entry>> Posed<R> {
             self.result = zeros(&self.result_shape)?;
         }
         let entries = self.result.as_slice_mut().unwrap_or_default();
-        entries.par_chunks_mut(1 << 16).for_each(|part| part.fill(Entry::of(f64::INFINITY)));
+        entries.par_chunks_mut(1 << 16).for_each(|part| part.fill(Number::nearest(f64::INFINITY)));
         Ok(())
     }
 
@@ -149,7 +150,7 @@ impl<R: Ring<Elem: Entry>> Posed<R> {
     }
 }
 
-impl<R: Ring<Elem: Entry>> Problem for Posed<R> {
+impl<R: Ring<Elem: Number>> Problem for Posed<R> {
     fn measure(&mut self, gpu: &Gpu, effort: Effort) -> Result<Measurement> {
         if self.case.through_host {
             self.clear_result()?;

@@ -4,7 +4,8 @@ use kronwave::ndarray::ArrayD;
 use kronwave::{Integer, Plan, Result, Ring, Value};
 use rayon::prelude::*;
 
-use super::inputs::{Draw, Entry};
+use super::inputs::Draw;
+use crate::number::Number;
 use crate::verify::{self, Host, IterateCheck, KronSumCheck};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -43,7 +44,7 @@ pub enum Stream {
 }
 
 impl Stream {
-    pub fn take(&mut self, part: &[impl Entry]) {
+    pub fn take(&mut self, part: &[impl Number]) {
         match self {
             Self::KronSum(check) => check.take(part),
             Self::Iterate(check) => check.take(part),
@@ -74,12 +75,12 @@ impl Workload {
     }
 
     /// Fresh random operands.
-    pub fn draw<E: Entry>(self, host: Host) -> Result<Vec<ArrayD<E>>> {
+    pub fn draw<E: Number>(self, host: Host) -> Result<Vec<ArrayD<E>>> {
         self.operands().iter().map(|(draw, shape)| draw.array(host, shape)).collect()
     }
 
     /// Adds the work to a plan that has the operands.
-    pub fn build<R: Ring<Elem: Entry>>(self, plan: &mut Plan<R>, operands: &[Value]) -> Result<Value> {
+    pub fn build<R: Ring<Elem: Number>>(self, plan: &mut Plan<R>, operands: &[Value]) -> Result<Value> {
         match self {
             Self::KronSum { terms, .. } => plan.kron_sum(operands[0], operands[1], terms),
             Self::Iterate { steps, .. } => plan.iterate(operands[0], operands[1], steps, 0),
@@ -87,7 +88,7 @@ impl Workload {
             Self::Inverse { .. } => plan.inverse(operands[0]),
             Self::Lyapunov { .. } => plan.lyapunov(operands[0], operands[1]),
             Self::RecipAdd { .. } => {
-                let one = plan.constant(Entry::of(1.0))?;
+                let one = plan.constant(Number::nearest(1.0))?;
                 let (left, right) = (plan.div(one, operands[0])?, plan.div(one, operands[1])?);
                 plan.add(left, right)
             }
@@ -108,7 +109,7 @@ impl Workload {
     }
 
     /// The error of a whole result.
-    pub fn error<R: Ring<Elem: Entry>>(self, ring: R, operands: &[ArrayD<R::Elem>], result: &ArrayD<R::Elem>) -> f64 {
+    pub fn error<R: Ring<Elem: Number>>(self, ring: R, operands: &[ArrayD<R::Elem>], result: &ArrayD<R::Elem>) -> f64 {
         match self {
             Self::Matmul { .. } => verify::matmul(ring, &operands[0], &operands[1], result),
             Self::Inverse { .. } => verify::inverse(ring, &operands[0], result),
@@ -152,7 +153,7 @@ mod tests {
     use super::*;
     use crate::bench::shared_gpu;
 
-    fn assert_one_wrong_entry_shows<R: Ring<Elem: Entry>>(gpu: &Gpu, ring: R, workload: Workload) {
+    fn assert_one_wrong_entry_shows<R: Ring<Elem: Number>>(gpu: &Gpu, ring: R, workload: Workload) {
         let operands = workload.draw(Host::of(ring)).unwrap();
         let mut plan = gpu.plan(ring);
         let inputs: Vec<Value> = operands.iter().map(|operand| plan.input(operand).unwrap()).collect();
@@ -162,7 +163,7 @@ mod tests {
         assert!(workload.error(ring, &operands, &result) <= tolerance, "{workload:?}");
 
         let last = result.last_mut().unwrap();
-        *last = Entry::of((*last).into() + 1.0);
+        *last = Number::nearest((*last).into() + 1.0);
         assert!(workload.error(ring, &operands, &result) > tolerance, "{workload:?}");
     }
 

@@ -7,7 +7,8 @@ use kronwave::ndarray::{Array2, ArrayD, ArrayView2, ArrayViewMut2, Axis, NdFloat
 use kronwave::{F32, F64, Result, Ring};
 use rayon::prelude::*;
 
-use crate::bench::{Case, Entry, Numbers, Workload, zeros};
+use crate::bench::{Case, Numbers, Workload, zeros};
+use crate::number::Number;
 use crate::verify::Host;
 
 /// The pivots between two products of the host's elimination.
@@ -28,7 +29,7 @@ pub fn measure(case: &Case) -> Result<Option<Baseline>> {
     }
 }
 
-fn in_ring<E: Entry + NdFloat>(ring: impl Ring<Elem = E>, workload: Workload) -> Result<Option<Baseline>> {
+fn in_ring<E: Number + NdFloat>(ring: impl Ring<Elem = E>, workload: Workload) -> Result<Option<Baseline>> {
     let shape = match workload {
         Workload::RecipAdd { order } => vec![order, order],
         Workload::Matmul { batch, rows, cols, .. } => vec![batch, rows, cols],
