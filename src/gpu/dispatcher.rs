@@ -1,9 +1,11 @@
 //! Records a whole program into one encoder and one pass, submits it once and waits once.
 
 use std::ops::Range;
-use std::time::Instant;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use futures_intrusive::channel::shared::oneshot_channel;
+use wgpu::wgt::PollType;
 use wgpu::{BufferUsages, MapMode};
 
 use super::staging::Mapping;
@@ -11,6 +13,9 @@ use super::transfer::{Chunk, INLINE};
 use super::{Device, Executable, Span, Uploads, failure};
 use crate::report::elapsed_ms;
 use crate::{KernelStats, Result, Stats};
+
+/// A blocking call polls for this long before it sleeps, since waking costs tenths of a millisecond.
+const SPIN: Duration = Duration::from_millis(20);
 
 /// Who waits for the device.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -54,12 +59,25 @@ impl Device {
     pub(super) async fn finish(&self, wait: Wait) -> Result<()> {
         // wgpu's own `poll` panics on a lost device, where the core's returns an error.
         let core = self.device.as_core().ok_or_else(|| failure("it is not a native device"))?;
-        let poll = move || core.poll(wgpu::wgt::PollType::wait_indefinitely()).map(drop).map_err(failure);
+        let poll = move |how| core.poll(how).map(drop).map_err(failure);
         if wait == Wait::Here {
-            return poll();
+            // A software adapter needs this core for the work itself.
+            if !self.adapter.software {
+                let (start, done) = (Instant::now(), Arc::new(()));
+                let pending = Arc::clone(&done);
+                self.queue.on_submitted_work_done(move || drop(pending));
+                while start.elapsed() < SPIN {
+                    poll(PollType::Poll)?;
+                    if Arc::strong_count(&done) == 1 {
+                        return Ok(());
+                    }
+                    std::hint::spin_loop();
+                }
+            }
+            return poll(PollType::wait_indefinitely());
         }
         let (sender, done) = oneshot_channel();
-        std::thread::Builder::new().spawn(move || drop(sender.send(poll()))).map_err(failure)?;
+        std::thread::Builder::new().spawn(move || drop(sender.send(poll(PollType::wait_indefinitely())))).map_err(failure)?;
         done.receive().await.unwrap_or_else(|| Err(failure("the thread that waited for it ended")))
     }
 

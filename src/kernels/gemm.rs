@@ -56,8 +56,10 @@ fn tile(target: &Target, arith: Arith, params: &Params) -> [u32; 5] {
     };
     let mut tile = [largest, knobs.tile_medium].into_iter().find(suits).unwrap_or(knobs.tile_small);
 
-    // Thicker slices mean fewer barriers but a slower start, which pays only in a long sum.
-    if tile == knobs.tile_large && params.depth >= 1024 && !target.adapter.software {
+    // Thicker slices mean fewer barriers but a slower start, which pays only in a long sum, and
+    // they leave no registers for adding to an old result.
+    let long = params.depth >= 1024 && params.mode == Mode::Assign as u32;
+    if tile == knobs.tile_large && long && !target.adapter.software {
         tile[2] = tile[2].max(16);
     }
     let memory = |tile: [u32; 5]| 2 * tile[2] * (tile[0] + tile[1] + 8) * arith.bytes() as u32 + 16;
