@@ -53,16 +53,24 @@ fn main(place: Place) {
     let source = p.rows + matrix * p.rows_batch + index % p.count * n;
 
     var sum = vec2(ZERO);
-    for (var col = lane; col < n; col += LANES) {
-        let entry = scale(rows[source + col], select(-1, 1, forward) * (row_exponent + normalizing(levels[col_levels + col])));
-        if p.phase == 0u {
-            sum.x += entry * probe_entry(weakest, col);
-        } else if forward {
-            let term = entry * (vectors[z + col] * z_factor);
-            sum += vec2(term, term * term);
-        } else {
-            sum += vec2(entry * vectors[z + n + col], entry * entry * vectors[z + 2u * n + col]);
+    // Four loads are in flight at a time. Past the end they repeat the last one.
+    for (var first = lane; first < n; first += 4u * LANES) {
+        let cols = min(first + vec4(0u, 1u, 2u, 3u) * LANES, vec4(n - 1u));
+        let entries = Elem4({% for q in "xyzw" %}rows[source + cols.{{ q }}], {% endfor %});
+{% for q in range(4) %}
+        if first + {{ q }}u * LANES < n {
+            let col = cols[{{ q }}];
+            let entry = scale(entries[{{ q }}], select(-1, 1, forward) * (row_exponent + normalizing(levels[col_levels + col])));
+            if p.phase == 0u {
+                sum.x += entry * probe_entry(weakest, col);
+            } else if forward {
+                let term = entry * (vectors[z + col] * z_factor);
+                sum += vec2(term, term * term);
+            } else {
+                sum += vec2(entry * vectors[z + n + col], entry * entry * vectors[z + 2u * n + col]);
+            }
         }
+{% endfor %}
     }
     for (var stride = LANES / 2u; stride > 0u; stride /= 2u) {
         if lane >= stride && lane < 2u * stride { partial[place.thread] = sum; }

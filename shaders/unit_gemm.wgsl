@@ -125,22 +125,21 @@ fn main(place: Place, @builtin(subgroup_id) team: u32, @builtin(subgroup_invocat
     for (var next = 1u; next <= slices; next++) {
         workgroupBarrier();
 {{ stash() }}
-        if next < slices {
-{{ fetch("next") }}
-        }
+{{ fetch("min(next, slices - 1u)") }}
         workgroupBarrier();
-{% for half in range(2) %}
-{% for j in range(block_cols) %}
-        let b{{ j }}_{{ half }} = coopLoad<Right>(&tile_b[(across + {{ j }}u) * UNIT * TILE_PITCH + {{ half * unit // 4 }}u], TILE_PITCH);
+{# The halves of A's and of B's slice that meet, in an order that keeps few blocks in registers. #}
+{% set pairs = [(1, 0), (0, 0), (0, 1)] if float else [(0, 0), (1, 1)] %}
+{% for (left, right) in pairs %}
+{% set earlier = pairs[loop.index0 - 1] if not loop.first else (none, none) %}
+{% for j in range(block_cols) if right != earlier[1] %}
+        let b{{ j }}_{{ right }} = coopLoad<Right>(&tile_b[(across + {{ j }}u) * UNIT * TILE_PITCH + {{ right * unit // 4 }}u], TILE_PITCH);
 {% endfor %}
-{% endfor %}
-{% for half in range(2) %}
 {% for i in range(block_rows * limbs) %}
-        let a{{ i }}_{{ half }} = coopLoadT<Left>(&tile_a[(down * LIMBS + {{ i }}u) * UNIT * TILE_PITCH + {{ half * unit // 4 }}u], TILE_PITCH);
-{% for partner in (range(2 - half) if float else [half]) %}
+{% if left != earlier[0] %}
+        let a{{ i }}_{{ left }} = coopLoadT<Left>(&tile_a[(down * LIMBS + {{ i }}u) * UNIT * TILE_PITCH + {{ left * unit // 4 }}u], TILE_PITCH);
+{% endif %}
 {% for j in range(block_cols) %}
-        sum{{ i }}_{{ j }} = coopMultiplyAdd(a{{ i }}_{{ half }}, b{{ j }}_{{ partner }}, sum{{ i }}_{{ j }});
-{% endfor %}
+        sum{{ i }}_{{ j }} = coopMultiplyAdd(a{{ i }}_{{ left }}, b{{ j }}_{{ right }}, sum{{ i }}_{{ j }});
 {% endfor %}
 {% endfor %}
 {% endfor %}

@@ -32,8 +32,10 @@ impl<'a> Panels<'a> {
         let update_room = u64::from(target.adapter.workgroup_memory - 16)
             / arith.bytes()
             / (4 * update_lanes + update_teams * update_held);
-        // Steps of 64 threads keep the size classes few.
         let held = book.rows().div_ceil(threads).next_power_of_two();
+        // A narrow panel's step is mostly waiting at barriers, which fewer threads pass sooner.
+        let held = if held == 8 && threads >= 512 { 16 } else { held };
+        // Steps of 64 threads keep the size classes few.
         let lanes = threads.min(book.rows().div_ceil(held).max(1).next_multiple_of(64));
         let room = capacity / (held * lanes * arith.bytes() / 4);
         // A residue's multiply-add is several instructions, which one workgroup should not have many of.

@@ -125,7 +125,7 @@ knobs! { threads;
     /// Inverses in registers: the largest order, and the rows of a thread for the smallest orders.
     registers: [order, held] = [128, 2], [32, 2], order <= 128 && power_of_two(held, 1, 4);
     /// Panels: a workgroup's threads, the words that its registers hold, and the most columns.
-    panel: [size, capacity, width] = [576, 36864, 32], [64, 8192, 16],
+    panel: [size, capacity, width] = [576, 40960, 32], [64, 8192, 16],
         threads(size) && size >= 32 && capacity <= size * 192 && power_of_two(width, 4, 32);
     /// A panel's update: threads along and across the lines, and the lines of a thread.
     update: [lanes, teams, held] = [32, 8, 4], [8, 4, 8],
