@@ -77,7 +77,9 @@ impl Device {
             return poll(PollType::wait_indefinitely());
         }
         let (sender, done) = oneshot_channel();
-        std::thread::Builder::new().spawn(move || drop(sender.send(poll(PollType::wait_indefinitely())))).map_err(failure)?;
+        std::thread::Builder::new()
+            .spawn(move || drop(sender.send(poll(PollType::wait_indefinitely()))))
+            .map_err(failure)?;
         done.receive().await.unwrap_or_else(|| Err(failure("the thread that waited for it ended")))
     }
 
