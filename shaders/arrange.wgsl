@@ -1,7 +1,8 @@
 // Turns an eliminated matrix into a result: divides rows by their pivots, undoes the equilibration
 // and puts rows and columns in their places. `form` is "inverse" (of the transpose of what was
-// eliminated), "echelon" or "null_space"; the last two write into zeros. A thread owns one entry,
-// and writes it if its place is among the `out_rows` rows that are bound.
+// eliminated), "echelon", "null_space" or "basis", which only gathers the lines that have a pivot; the
+// last three write into zeros. A thread owns one entry, and writes it if its place is among the
+// `out_rows` rows that are bound.
 {% include "common/prelude.wgsl" %}
 {% include "common/book.wgsl" %}
 {% include "common/verdict.wgsl" %}
@@ -65,6 +66,8 @@ fn main(place: Place) {
     // A value that was not finite before is for the probe to refuse.
     report_overflow(select(alarm(unscaled), 0u, alarm(value) >= NON_FINITE));
 {% endif %}
+{% elif form == "basis" %}
+    if leader != 0u { put(matrix, row, book[page + p.book.ranks + line], entry); }
 {% elif form == "echelon" %}
     if step != 0u {
         put(matrix, book[page + p.book.ranks + column], line, select(value, Elem(line == column), leader != 0u));

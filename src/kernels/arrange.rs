@@ -1,4 +1,4 @@
-//! `arrange.wgsl`: from an eliminated matrix to an inverse, an echelon form or a null space.
+//! `arrange.wgsl`: from an eliminated matrix to an inverse, an echelon form, a null space or a basis.
 
 use super::book::Page;
 use super::launch::{Launch, TRAFFIC};
@@ -32,6 +32,8 @@ pub(crate) enum Form {
     Echelon,
     /// A basis of its null space in the first columns, written into zeros.
     NullSpace,
+    /// The lines that have a pivot, as they are given, in the first columns, written into zeros.
+    Basis,
 }
 
 /// Writes `out`, which is dense and [batch, any, cols].
@@ -48,6 +50,7 @@ pub(crate) fn arrange(recorder: &mut Recorder, eliminated: &Eliminated, form: Fo
             Form::Inverse(verdict) => ("inverse", verdict.words(piece.start[0])),
             Form::Echelon => ("echelon", (0, 0, 0)),
             Form::NullSpace => ("null_space", (0, 0, 0)),
+            Form::Basis => ("basis", (0, 0, 0)),
         };
         let params = Params {
             book: book.page(words),

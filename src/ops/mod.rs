@@ -10,6 +10,7 @@ mod matmul;
 mod power;
 mod reduction;
 mod solve;
+mod spanning;
 mod stein;
 mod stein_direct;
 #[cfg(test)]

@@ -1,9 +1,10 @@
 //! What elimination gives besides inverses: determinants, ranks, echelon forms and null spaces.
 
 use super::elimination::{by_prime_powers, eliminate};
-use super::{flattened, identity};
+use super::spanning::{is_long, spanning};
+use super::{flattened, identity, matmul};
 use crate::Result;
-use crate::kernels::{self, Form, Recorder, Tensor, arrange, fill};
+use crate::kernels::{self, Book, Form, Recorder, Tensor, arrange, copy, fill};
 
 /// The determinants, [batch], or with `logarithm` their signs and logarithms, [batch, 2].
 pub(crate) fn determinant(recorder: &mut Recorder, a: &Tensor, logarithm: bool) -> Result<Tensor> {
@@ -41,14 +42,42 @@ pub(crate) fn reduce_rows(recorder: &mut Recorder, a: &Tensor, wanted: Reduction
             Reduction::NullSpace => identity(recorder, a.arith, &[batch, cols, cols]),
         };
     }
-    // The work grows with the square of the columns, and the transpose has the same rank.
-    let turned = wanted == Reduction::Rank && rows < cols && cols <= kernels::Book::MAX_ROWS;
-    let eliminated = eliminate(recorder, &if turned { matrices } else { matrices.transposed() }, a.arith)?;
-    let (form, height) = match wanted {
-        Reduction::Rank => return Ok(eliminated.book.ranks().read_as(a.arith)),
-        Reduction::Echelon => (Form::Echelon, rows),
-        Reduction::NullSpace => (Form::NullSpace, cols),
-    };
-    let result = recorder.zeros(a.arith, &[batch, height, cols])?;
+    let too_tall = rows > Book::MAX_ROWS;
+    let matrices = if too_tall { spanning(recorder, &matrices)? } else { matrices };
+    match wanted {
+        Reduction::Rank => {
+            let columns = matrices.transposed();
+            let columns = if cols > Book::MAX_ROWS { spanning(recorder, &columns)? } else { columns };
+            // The work grows with the square of the lines, and the transpose has the same rank.
+            let lines = if columns.shape[2] < columns.shape[1] { columns.transposed() } else { columns };
+            Ok(eliminate(recorder, &lines, a.arith)?.book.ranks().read_as(a.arith))
+        }
+        Reduction::Echelon if too_tall => {
+            let result = recorder.zeros(a.arith, &[batch, rows, cols])?;
+            let top = reduced(recorder, &matrices, Form::Echelon)?;
+            copy(recorder, &top, &result.slice(1, 0..top.shape[1])).map(|()| result)
+        }
+        Reduction::Echelon if is_long(&matrices.transposed()) => wide_echelon(recorder, &matrices),
+        Reduction::Echelon => reduced(recorder, &matrices, Form::Echelon),
+        Reduction::NullSpace => reduced(recorder, &matrices, Form::NullSpace),
+    }
+}
+
+fn reduced(recorder: &mut Recorder, matrices: &Tensor, form: Form) -> Result<Tensor> {
+    let [batch, rows, cols] = [0, 1, 2].map(|axis| matrices.shape[axis]);
+    let eliminated = eliminate(recorder, &matrices.transposed(), matrices.arith)?;
+    let height = if matches!(form, Form::NullSpace) { cols } else { rows };
+    let result = recorder.zeros(matrices.arith, &[batch, height, cols])?;
     arrange(recorder, &eliminated, form, &result).map(|()| result)
+}
+
+/// If S has A's pivot columns, [S | I] reduces to [T S | T], and A to T A.
+fn wide_echelon(recorder: &mut Recorder, matrices: &Tensor) -> Result<Tensor> {
+    let spanning = spanning(recorder, &matrices.transposed())?.transposed();
+    let [batch, rows, count] = [0, 1, 2].map(|axis| spanning.shape[axis]);
+    let augmented = recorder.zeros(matrices.arith, &[batch, rows, count + rows])?;
+    copy(recorder, &spanning, &augmented.slice(2, 0..count))?;
+    fill(recorder, &augmented.slice(2, count..count + rows).diagonal(), matrices.arith.bits_of(1))?;
+    let transform = reduced(recorder, &augmented, Form::Echelon)?.slice(2, count..count + rows);
+    matmul(recorder, &transform, matrices)
 }

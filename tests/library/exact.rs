@@ -141,8 +141,8 @@ fn ranks_echelon_forms_and_null_spaces() {
     for (gpu, prime) in [(gpu(), 2), (gpu(), 4294967291), (cramped(), 7), (portable(), 4294967291)] {
         let (ring, rng) = (modular(prime), &mut Rng::with_seed(prime));
         let host = ring.host();
-        for (rows, cols, rank) in [(0, 3, 0), (3, 0, 0), (1, 1, 0), (5, 5, 5), (9, 150, 6), (110, 37, 30), (70, 70, 33)]
-        {
+        let shapes = [(0, 3, 0), (3, 0, 0), (1, 1, 0), (5, 5, 5), (9, 150, 6), (110, 37, 30), (70, 70, 33)];
+        for (rows, cols, rank) in shapes.into_iter().chain([(9, 1201, 6), (2, 1500, 2)]) {
             // Any invertible matrix times a reduced echelon form has that form.
             let mut pivots = rng.choose_multiple(0..cols, rank);
             pivots.sort_unstable();
@@ -155,6 +155,9 @@ fn ranks_echelon_forms_and_null_spaces() {
             let batch = stacked(&[a.clone() * 0.0, a.clone()]);
             assert_eq!(run(&gpu, ring, &[&batch], &|plan, x| plan.rank(x[0])), array![0.0, rank as f64].into_dyn());
             assert_eq!(part(&run(&gpu, ring, &[&batch], &|plan, x| plan.rref(x[0])), 1), echelon);
+            if cols > 1000 {
+                continue;
+            }
 
             let basis = run(&gpu, ring, &[&a], &|plan, x| plan.nullspace(x[0]));
             assert!(host.matmul(&a, &basis).iter().all(|&entry| entry == 0.0));

@@ -33,6 +33,29 @@ fn a_very_tall_matrix_has_a_rank() {
 }
 
 #[test]
+fn row_reduction_takes_more_rows_than_one_elimination() {
+    let mut a = ArrayD::zeros(IxDyn(&[270_001, 2]));
+    (a[[70_000, 0]], a[[70_000, 1]], a[[270_000, 0]], a[[270_000, 1]]) = (2.0, 1.0, 4.0, 2.0);
+    let mut plan = gpu().plan(modular(5));
+    let residues = a.mapv(|entry: f64| entry as u32);
+    let input = plan.input(&residues).unwrap();
+    let results = [plan.rref(input).unwrap(), plan.nullspace(input).unwrap()];
+    let [echelon, basis] = plan.run(results).unwrap();
+    assert_eq!((echelon.shape(), echelon[[0, 0]], echelon[[0, 1]], echelon.sum()), (a.shape(), 1, 3, 4));
+    assert_eq!(basis, array![[2, 0], [1, 0]].into_dyn());
+}
+
+#[test]
+fn a_very_wide_matrix_is_reduced_in_few_dispatches() {
+    let mut plan = gpu().plan(modular(5));
+    let wide = ArrayD::<u32>::zeros(IxDyn(&[2, 5_000_000]));
+    let input = plan.input(&wide).unwrap();
+    let results = [plan.rref(input).unwrap(), plan.rank(input).unwrap()];
+    let explanation = plan.explain(&results).unwrap();
+    assert!(explanation.dispatches < 1000, "{explanation}");
+}
+
+#[test]
 fn sums_and_streams_come_in_bands() {
     let (ring, rng) = (modular(65521), &mut Rng::with_seed(1));
     let host = ring.host();
@@ -70,7 +93,6 @@ fn what_can_never_fit_is_refused_with_both_sizes() {
     let refusals = [
         attempt(&gpu(), F32, &[&eye(2), &eye(2)], &|plan, x| plan.iterate(x[0], x[1], usize::MAX, 0)).map(drop),
         attempt(&cramped(), F32, &[&eye(200)], &|plan, x| plan.inverse(x[0])).map(drop),
-        attempt(&gpu(), modular(2), &[&ArrayD::zeros(IxDyn(&[300_000, 2]))], &|plan, x| plan.rref(x[0])).map(drop),
     ];
     assert!(refusals.iter().all(|refusal| matches!(refusal, Err(Error::Limit(_)))), "{refusals:?}");
 }
