@@ -4,10 +4,12 @@ use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
-use wgpu::BufferUsages;
+use wgpu::{BufferUsages, MapMode};
 
-use super::{Device, lock};
-use crate::{Error, Result};
+use super::dispatcher::Submission;
+use super::staging::Mapping;
+use super::{Device, Wait, failure, lock};
+use crate::{Error, Result, Stats};
 
 /// The most idle buffers that are kept.
 const MAX_IDLE: usize = 256;
@@ -59,12 +61,11 @@ impl Device {
             self.collect_garbage();
         }
 
-        let usage = BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST;
-        let create = |bytes: u64| match self.create_buffer(bytes, usage, false) {
+        let create = |bytes: u64| match self.create_storage(bytes) {
             Err(Error::OutOfMemory { .. }) => {
                 lock(&self.pool.0).clear();
                 self.collect_garbage();
-                self.create_buffer(bytes, usage, false)
+                self.create_storage(bytes)
             }
             other => other,
         };
@@ -74,6 +75,31 @@ impl Device {
             .zip(sizes)
             .map(|(reused, &bytes)| reused.map_or_else(|| create(bytes), Ok).map(block))
             .collect()
+    }
+
+    fn create_storage(&self, bytes: u64) -> Result<wgpu::Buffer> {
+        let usage = BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST;
+        let buffer = self.create_buffer(bytes, usage, false)?;
+        if self.adapter.backend == "gl" && !self.keeps_a_mark(&buffer)? {
+            return Err(Error::OutOfMemory { needed: bytes.into() });
+        }
+        Ok(buffer)
+    }
+
+    /// On OpenGL wgpu hands out a buffer even if it got no memory. Such a buffer drops writes and reads as zeros,
+    /// so a word is sent through the end of this one. That is part of allocating, and in no run's counts.
+    fn keeps_a_mark(&self, buffer: &wgpu::Buffer) -> Result<bool> {
+        const MARK: [u8; 4] = *b"mark";
+        let end = buffer.size() - 4;
+        let echo = self.create_buffer(4, BufferUsages::MAP_READ | BufferUsages::COPY_DST, false)?;
+        let mapping = self.submit(Submission::Transfer, &mut Stats::default(), |encoder| {
+            self.queue.write_buffer(buffer, end, &MARK);
+            encoder.copy_buffer_to_buffer(buffer, end, &echo, 0, 4);
+            Mapping::after(encoder, echo, MapMode::Read)
+        })?;
+        pollster::block_on(self.finish(Wait::Here))?;
+        let echo = pollster::block_on(mapping.mapped())?;
+        Ok(*echo.get_mapped_range(..).map_err(failure)? == MARK)
     }
 
     /// wgpu frees a dropped buffer only when the device is polled. A failure here shows in the next call.

@@ -48,9 +48,7 @@ fn a_lost_device_is_an_error_and_the_callers_handlers_stay() {
 #[cfg_attr(not(target_os = "linux"), ignore = "elsewhere an allocation may swap instead of failing")]
 fn the_gpu_still_works_after_it_ran_out_of_memory() {
     const CONFINED: &str = "KRONWAVE_TEST_CONFINED";
-    if gpu().adapter().backend == "gl" {
-        return eprintln!("skipped: wgpu reports no failed allocation on OpenGL");
-    } else if gpu().adapter().software && std::env::var_os(CONFINED).is_none() {
+    if gpu().adapter().software && std::env::var_os(CONFINED).is_none() {
         let mut shell = Command::new("sh");
         shell.args(["-c", "ulimit -v 4194304 && exec \"$0\" after_it_ran_out_of_memory --include-ignored"]);
         // Each thread takes address space, so their number must not depend on the host.
