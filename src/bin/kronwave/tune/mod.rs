@@ -8,11 +8,11 @@ mod trial;
 use std::path::PathBuf;
 
 use clap::builder::PossibleValuesParser;
-use kronwave::io::AtomicFile;
 use kronwave::{Error, Gpu, Result, Tuning};
 
 use crate::bench::{Case, Effort, all_right, is_beyond_adapter, pose};
 use crate::messages::{print, say};
+use crate::output;
 use knobs::{KNOBS, Knob};
 use rows::{Row, Section, TITLES, write_csv};
 use trial::{Trial, winner};
@@ -52,7 +52,7 @@ pub fn run(gpu: &Gpu, args: &Args) -> Result<()> {
     args.csv
         .iter()
         .filter(|path| !path.exists() || path.is_dir())
-        .try_for_each(|path| AtomicFile::create(path).map(drop))?;
+        .try_for_each(|path| output::create(path).map(drop))?;
     let mut sweep = Sweep { gpu, args, tuning: gpu.tuning(), rows: Vec::new(), wrong: Vec::new() };
     let all = args.parameters.is_empty();
     for knob in KNOBS.iter().filter(|knob| all || args.parameters.iter().any(|name| name == knob.name)) {

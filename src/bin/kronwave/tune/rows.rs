@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use kronwave::io::AtomicFile;
 use kronwave::{Adapter, Error, Result};
 use serde::Serialize;
 
@@ -10,6 +9,7 @@ use super::baseline::Baseline;
 use super::trial::Trial;
 use crate::bench::Case;
 use crate::bench::table::{error_text, rounded};
+use crate::output;
 
 pub const TITLES: &str =
     "  values             upload ms  kernel ms  download ms       GB/s    GFLOP/s   speed-up    error  check";
@@ -90,7 +90,7 @@ impl std::fmt::Display for Row {
 }
 
 pub fn write_csv(path: &Path, rows: &[Row]) -> Result<()> {
-    let mut file = AtomicFile::create(path)?;
+    let mut file = output::create(path)?;
     let mut writer = csv::Writer::from_writer(&mut file);
     let written = rows.iter().try_for_each(|row| Ok(writer.serialize(row)?)).and_then(|()| writer.flush());
     written.map_err(|source| Error::Io { path: path.into(), source })?;
