@@ -6,7 +6,7 @@
 
 use num_bigint::BigUint;
 
-use super::power::power_times;
+use super::power::{doubt_exponent, power_times};
 use super::{Attempt, common_batch, flattened, matmul};
 use crate::Result;
 use crate::kernels::{Check, Jump, Mode, Recorder, Tensor, jump, product};
@@ -37,14 +37,12 @@ pub(crate) fn iterate(
         let caution =
             "without f64 on this adapter, a long recurrence in f32 has an error of about 1e-7 times its length";
         recorder.checks.push(Check::Caution(caution.into()));
+    } else {
+        doubt_exponent(recorder, wide, &which.skip);
     }
 
     let (mut m, mut v) = (flattened(recorder, m, &batch)?, flattened(recorder, v, &batch)?);
     let states = result.reshape(&[m.shape[0], which.steps, order, starts]);
-    if which.skip.bits() > 0 {
-        (m, v) = (as_type(recorder, &m, wide)?, as_type(recorder, &v, wide)?);
-        v = power_times(recorder, &m, &which.skip, &v)?;
-    }
 
     // A power of M can overflow where no state does; then the plan runs again with shorter jumps.
     let longest = [u64::MAX, 64.max(which.steps >> 14), 1.max(which.steps >> 14)];
@@ -53,6 +51,13 @@ pub(crate) fn iterate(
         0 | 1 => Check::Fallback { word: jump_word, node: attempt.node },
         _ => Check::Overflow { word: jump_word, what: "power of the matrix" },
     });
+    if which.skip.bits() > 0 {
+        // Past 2^32 a skip's jumps stay too long to help, so its failure might as well be quick.
+        let fewest = if which.skip.bits() > 32 { u64::MAX } else { which.skip.bits().saturating_sub(14) };
+        let squarings = [u64::MAX, fewest.max(6), fewest][attempt.failures.min(2) as usize];
+        (m, v) = (as_type(recorder, &m, wide)?, as_type(recorder, &v, wide)?);
+        v = power_times(recorder, &m, &which.skip, &v, (squarings, jump_word))?;
+    }
     let method = Method { m, v, states, wide, jump_word, longest: longest[attempt.failures.min(2) as usize] };
     if attempt.failures == 0 && order.max(starts) <= recorder.target.knobs.jump[0].into() && which.steps < 1 << 40 {
         method.by_blocks(recorder)?;

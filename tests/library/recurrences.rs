@@ -84,3 +84,28 @@ fn only_true_overflow_is_reported() {
     let largest = run(&gpu(), F32, &[&m, &matrix(&[[1.0], [1.0]])], &|plan, x| plan.iterate(x[0], x[1], 31, 0));
     assert_eq!(part(&largest, 30), matrix(&[[16f64.powi(31)], [-1.0]]));
 }
+
+#[test]
+fn a_skip_overflows_only_if_a_state_does() {
+    let m = matrix(&[[16.0, 0.0], [0.0, -1.0]]);
+    let skipped = |gpu: &Gpu, first: f64, skip: u128| {
+        attempt(gpu, F32, &[&m, &matrix(&[[first], [1.0]])], &|plan, x| plan.iterate(x[0], x[1], 1, skip))
+    };
+    for gpu in [gpu(), portable()] {
+        for (skip, want) in [(1000, -1.0), (1001, 1.0)] {
+            assert_eq!(part(&skipped(&gpu, 0.0, skip).unwrap().arrays[0].mapv(f64::from), 0), matrix(&[[0.0], [want]]));
+        }
+        assert!(matches!(skipped(&gpu, 1.0, 1000), Err(Error::Overflow(_))));
+        assert!(matches!(skipped(&gpu, 1.0, 1 << 100), Err(Error::Overflow(_))));
+    }
+}
+
+#[test]
+fn an_exponent_that_leaves_no_digits_is_never_silent() {
+    let (chain, v) = (matrix(&[[0.9, 0.1], [0.5, 0.5]]), matrix(&[[1.0], [0.0]]));
+    let powered = |exponent: u64| attempt(&gpu(), F32, &[&chain], &|plan, x| plan.power(x[0], exponent)).unwrap();
+    assert!(powered(1000).report.warnings.is_empty());
+    assert!(matches!(powered(10_000_000).report.warnings[..], [Warning::Accuracy(_)]));
+    let skipped = attempt(&gpu(), F32, &[&chain, &v], &|plan, x| plan.iterate(x[0], x[1], 1, 1u64 << 60)).unwrap();
+    assert!(matches!(skipped.report.warnings[..], [Warning::Accuracy(_)]));
+}
