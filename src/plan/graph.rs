@@ -130,23 +130,24 @@ impl Graph {
         let operands = self.results(operands)?;
         if operands.iter().any(|&operand| self.nodes[operand].op == Op::ReduceRows(Reduction::Rank)) {
             return Err(Error::Unsupported("a rank is a count, not a residue, so it can only be a result".into()));
-        } else if shape.len() > MAX_RANK {
-            return Err(Error::Limit(format!(
-                "an array has at most {MAX_RANK} axes, and this one has {}",
-                shape.len()
-            )));
-        } else if shape.iter().fold(1u64, |size, &extent| size.saturating_mul(extent.max(1))) > 1 << 56 {
-            return Err(Error::Limit(format!(
-                "an array has at most 2^56 entries, and this one would be {}",
-                shape_text(&shape)
-            )));
         }
+        within_limits(&shape)?;
         let node = Node { op, operands, shape };
         let index = *self.known.entry(node.clone()).or_insert(self.nodes.len());
         if index == self.nodes.len() {
             self.nodes.push(node);
         }
         Ok(Value { plan: self.id, node: index })
+    }
+}
+
+pub(super) fn within_limits(shape: &[u64]) -> Result<()> {
+    if shape.len() > MAX_RANK {
+        Err(Error::Limit(format!("an array has at most {MAX_RANK} axes, and this one has {}", shape.len())))
+    } else if shape.iter().fold(1u64, |size, &extent| size.saturating_mul(extent.max(1))) > 1 << 56 {
+        Err(Error::Limit(format!("an array has at most 2^56 entries, and this one would be {}", shape_text(shape))))
+    } else {
+        Ok(())
     }
 }
 

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::explanation::{Explanation, explain};
 use super::fusion::{Schedule, schedule};
 use super::graph::{Graph, Op};
-use crate::kernels::{Check, Recorder, Tensor, elementwise};
+use crate::kernels::{Check, Recorder, Tensor, elementwise, peak};
 use crate::ops::{self, Attempt};
 use crate::program::{Placement, Program};
 use crate::ring::Arith;
@@ -41,7 +41,9 @@ pub(super) fn lower(graph: &Graph, results: &[usize], target: &Target, failed: &
         let word = if watched && graph.arith.is_float() { recorder.status(1)? } else { 0 };
         let attempt = Attempt { node: index, failures: failed.iter().filter(|&&node| node == index).count() as u32 };
         let tensor = recorder.watching(word, |recorder| record(recorder, graph, &schedule, &tensors, attempt))?;
-        recorder.checks.extend((word != 0).then(|| Check::Overflow { word, what: node.op.name() }));
+        if word != 0 {
+            check_overflow(&mut recorder, graph, index, &tensor, word)?;
+        }
         if let Op::Input(_) = node.op {
             inputs.push((index, tensor.clone(), schedule.strict[index]));
         }
@@ -62,6 +64,30 @@ pub(super) fn lower(graph: &Graph, results: &[usize], target: &Target, failed: &
     }
     let explanation = explain(graph, &program, &ends, placement.total_bytes);
     Ok(Lowered { program, placement, checks, inputs, results, explanation })
+}
+
+/// Leaves the checks for a node whose steps were watched by `word`.
+fn check_overflow(recorder: &mut Recorder, graph: &Graph, index: usize, tensor: &Tensor, word: u32) -> Result<()> {
+    let node = &graph.nodes[index];
+    let what = if node.op == Op::Solve { "solution, or a step on the way to it," } else { node.op.name() };
+    recorder.checks.push(if node.op.is_elementwise() {
+        Check::NotFinite { word }
+    } else {
+        Check::Overflow { word, what }
+    });
+
+    let Some(a) = node.operands.first().map(|&operand| &graph.nodes[operand]) else { return Ok(()) };
+    let inverts = matches!((&node.op, &a.op), (Op::Inverse | Op::Solve, _) | (Op::Power(_), Op::Inverse));
+    if !recorder.target.options.force || !inverts || a.shape.len() == 2 || tensor.len() == 0 {
+        return Ok(());
+    }
+    let [batch, inverted] = [&node.shape, &a.shape].map(|shape| shape[..shape.len() - 2].to_vec());
+    let count = batch.iter().product();
+    let first = recorder.status(count)?;
+    let entries = recorder.dense(tensor)?.reshape(&[count, 1, tensor.len() / count]);
+    peak(recorder, &entries, &[], &recorder.status_tensor(first).view(&[count, 1], &[1, 0]))?;
+    recorder.checks.push(Check::Forced { first, batch, inverted, what });
+    Ok(())
 }
 
 /// Records one node. The tensor has the node's entries, though perhaps not its shape.

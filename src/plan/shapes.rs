@@ -1,6 +1,6 @@
 //! The rules for shapes that operations share, and the messages for breaking them.
 
-use super::graph::Op;
+use super::graph::{Op, within_limits};
 use super::{Plan, Value};
 use crate::ops::broadcast;
 use crate::ring::{Arith, Ring};
@@ -69,8 +69,11 @@ impl<R: Ring> Plan<'_, R> {
             return Err(self.mismatch(operation, a, b, &format!("the second needs {order} rows, not {rows}")));
         }
         let batch = broadcast(&a_batch, &b_batch).ok_or_else(|| self.mismatch(operation, a, b, BATCHES))?;
-        let result = self.graph.add(op, &[a, columns], [&batch, axes, &[rows, cols]].concat())?;
-        if columns == b { Ok(result) } else { self.viewed(result, [&batch, axes, &[rows]].concat()) }
+        let shape = [&batch, axes, &[rows, cols]].concat();
+        let shown = shape[..shape.len() - usize::from(columns != b)].to_vec();
+        within_limits(&shown)?;
+        let result = self.graph.add(op, &[a, columns], shape)?;
+        self.viewed(result, shown)
     }
 
     /// As [`Self::matrices`], for operations that need every nonzero entry to have an inverse.

@@ -27,6 +27,7 @@ fn wrong_calls() {
         ("inverse a.csv --max-memory lots", "64MiB"),
         ("power a.csv 1.5", "not an integer"),
         ("iterate a.csv v.csv --steps -1", "negative"),
+        ("iterate a.csv v.csv --steps 2^63", "9223372036854775808×2\n"),
         ("kron-sum a.csv a.csv --terms -1", "negative"),
         ("kron-sum a.csv a.csv --rows 3", "0..100"),
         ("kron-sum a.csv a.csv --rows 3..5", "0..4"),
@@ -85,4 +86,28 @@ fn force_writes_the_rest_of_a_batch() {
     desk.run("inverse batch.npy --force -o x.npy").mentions(&["warning:", "index 1"]);
     let x = desk.load("x.npy");
     assert!(x[[0, 0, 0]] == 0.25 && x[[1, 0, 0]].is_nan() && x[[2, 0, 0]] == 2.0, "{x}");
+}
+
+#[test]
+fn force_does_not_hide_an_overflow_elsewhere_in_a_batch() {
+    let desk = desk();
+    desk.save("batch.npy", &array![[[0.0f32]], [[1e-30]], [[0.5]]]);
+    desk.save("small.npy", &array![[[[1.0f32]]], [[[2.0]]]]);
+    desk.save("large.npy", &array![[[[1.0f32]]], [[[1e30]]]]);
+    desk.run("solve batch.npy small.npy --force -o x.npy").mentions(&["index 0"]);
+    assert_eq!(desk.load("x.npy")[[1, 2, 0, 0]], 4.0);
+    desk.refuses(3, "solve batch.npy large.npy --force -o y.npy", &["overflows", "index 4"]);
+    desk.refuses(3, "power batch.npy -2 --force -o y.npy", &["overflows", "index 1"]);
+    desk.save("tiny.npy", &array![[[0.0f32, 0.0], [0.0, 0.0]], [[1e-36, 1e-36], [1e-36, 1.001e-36]]]);
+    desk.refuses(3, "inverse tiny.npy --force -o y.npy", &["overflows", "index 1"]);
+}
+
+#[test]
+fn a_formula_is_blamed_for_its_own_nan() {
+    let desk = desk();
+    for formula in ["sum(log(-x))", "inv(1/(x*0))"] {
+        let said = desk.ends(3, &format!("eval '{formula}' x=a.csv --dtype f32"), "");
+        said.mentions(&["NaN or infinity", "division by zero", "logarithm"]);
+        assert!(!said.err.contains("--"), "{}", said.err);
+    }
 }

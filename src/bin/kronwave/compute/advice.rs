@@ -22,6 +22,8 @@ pub fn with_remedy<E: Number>(error: Error, operation: &Operation, operands: &[O
             };
             Error::NoSolution(format!("{file}{singular}; {}", remedy(last)))
         }
+        // It lists its own causes, and a wider type mends only one of them.
+        Error::Overflow(what) if what.contains("NaN") => Error::Overflow(what),
         Error::Overflow(what) if are_integers(operands) && keeps_integers(operation) => {
             Error::Overflow(format!("{what}; {}", remedy("use --mod M for exact integers")))
         }
