@@ -19,10 +19,11 @@ pub(super) fn eliminate(recorder: &mut Recorder, columns: &Tensor, arith: Arith)
     let adapter = &recorder.target.adapter;
     let line_bytes = rows.next_multiple_of(4) * arith.bytes();
     let lines_in_binding = (adapter.max_binding - ALIGNMENT) / line_bytes;
-    if rows > Book::MAX_ROWS || cols > Book::MAX_COLS {
-        let limit = format!("{} rows and {} columns", Book::MAX_ROWS, Book::MAX_COLS);
+    let most_rows = most_rows(recorder, arith);
+    if rows > most_rows || cols > Book::MAX_COLS {
+        let limit = format!("{most_rows} rows and {} columns", Book::MAX_COLS);
         return Err(Error::Limit(format!("elimination takes at most {limit}, and this matrix is {rows}×{cols}")));
-    } else if line_bytes * cols > adapter.max_buffer || lines_in_binding < 4 {
+    } else if line_bytes * cols > adapter.max_buffer {
         let (needed, limit) = (Bytes((line_bytes * cols).into()), Bytes(adapter.max_buffer.into()));
         return Err(Error::Limit(format!(
             "elimination needs the matrix, {needed}, in one buffer; the adapter's limit is {limit}"
@@ -41,6 +42,11 @@ pub(super) fn eliminate(recorder: &mut Recorder, columns: &Tensor, arith: Arith)
         Blocks { book: &book, panels, slab_width, fan, widest }.eliminate(recorder, &lines, 0)
     })?;
     Ok(Eliminated { book, lines })
+}
+
+/// The most rows of one elimination: a pivot's key must name them, and a panel of four lines fit one binding.
+pub(super) fn most_rows(recorder: &Recorder, arith: Arith) -> u64 {
+    Book::MAX_ROWS.min((recorder.target.adapter.max_binding - ALIGNMENT) / (16 * arith.bytes()) * 4)
 }
 
 fn load(recorder: &mut Recorder, columns: &Tensor, book: &Book, lines: &Tensor) -> Result<()> {

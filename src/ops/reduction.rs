@@ -1,10 +1,10 @@
 //! What elimination gives besides inverses: determinants, ranks, echelon forms and null spaces.
 
-use super::elimination::{by_prime_powers, eliminate};
+use super::elimination::{by_prime_powers, eliminate, most_rows};
 use super::spanning::{is_long, spanning};
 use super::{flattened, identity, matmul};
 use crate::Result;
-use crate::kernels::{self, Book, Form, Recorder, Tensor, arrange, copy, fill};
+use crate::kernels::{self, Form, Recorder, Tensor, arrange, copy, fill};
 
 /// The determinants, [batch], or with `logarithm` their signs and logarithms, [batch, 2].
 pub(crate) fn determinant(recorder: &mut Recorder, a: &Tensor, logarithm: bool) -> Result<Tensor> {
@@ -42,12 +42,13 @@ pub(crate) fn reduce_rows(recorder: &mut Recorder, a: &Tensor, wanted: Reduction
             Reduction::NullSpace => identity(recorder, a.arith, &[batch, cols, cols]),
         };
     }
-    let too_tall = rows > Book::MAX_ROWS;
+    let most_rows = most_rows(recorder, a.arith);
+    let too_tall = rows > most_rows;
     let matrices = if too_tall { spanning(recorder, &matrices)? } else { matrices };
     match wanted {
         Reduction::Rank => {
             let columns = matrices.transposed();
-            let columns = if cols > Book::MAX_ROWS { spanning(recorder, &columns)? } else { columns };
+            let columns = if cols > most_rows { spanning(recorder, &columns)? } else { columns };
             // The work grows with the square of the lines, and the transpose has the same rank.
             let lines = if columns.shape[2] < columns.shape[1] { columns.transposed() } else { columns };
             Ok(eliminate(recorder, &lines, a.arith)?.book.ranks().read_as(a.arith))

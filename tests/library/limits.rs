@@ -34,9 +34,9 @@ fn a_very_tall_matrix_has_a_rank() {
 
 #[test]
 fn row_reduction_takes_more_rows_than_one_elimination() {
-    let mut a = ArrayD::zeros(IxDyn(&[270_001, 2]));
-    (a[[70_000, 0]], a[[70_000, 1]], a[[270_000, 0]], a[[270_000, 1]]) = (2.0, 1.0, 4.0, 2.0);
-    let mut plan = gpu().plan(modular(5));
+    let mut a = ArrayD::zeros(IxDyn(&[2001, 2]));
+    (a[[700, 0]], a[[700, 1]], a[[2000, 0]], a[[2000, 1]]) = (2.0, 1.0, 4.0, 2.0);
+    let mut plan = cramped().plan(modular(5));
     let residues = a.mapv(|entry: f64| entry as u32);
     let input = plan.input(&residues).unwrap();
     let results = [plan.rref(input).unwrap(), plan.nullspace(input).unwrap()];
@@ -46,11 +46,12 @@ fn row_reduction_takes_more_rows_than_one_elimination() {
 }
 
 #[test]
-fn a_very_wide_matrix_is_reduced_in_few_dispatches() {
+fn a_very_wide_or_tall_matrix_is_reduced_in_few_dispatches() {
     let mut plan = gpu().plan(modular(5));
     let wide = ArrayD::<u32>::zeros(IxDyn(&[2, 5_000_000]));
     let input = plan.input(&wide).unwrap();
-    let results = [plan.rref(input).unwrap(), plan.rank(input).unwrap()];
+    let tall = plan.transpose(input).unwrap();
+    let results = [plan.rref(input).unwrap(), plan.rank(input).unwrap(), plan.rref(tall).unwrap()];
     let explanation = plan.explain(&results).unwrap();
     assert!(explanation.dispatches < 1000, "{explanation}");
 }
