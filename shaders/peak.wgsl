@@ -24,6 +24,12 @@ const THREADS = 256u;
 
 var<workgroup> highest: array<atomic<u32>, THREADS>;
 
+// `level` puts every subnormal at the least normal's size, which would spoil a ratio.
+fn true_level(x: Elem) -> u32 {
+    let lifted = level(x * power_of_two(64));
+    return select(level(x), max(lifted, 64u << 16u) - (64u << 16u), exponent_field(x) == 0);
+}
+
 @compute @workgroup_size(THREADS)
 fn main(place: Place) {
     if idle(place) { return; }
@@ -43,7 +49,7 @@ fn main(place: Place) {
 {% for ahead in range(4) %}
         {
             let at = vec4(1u, matrix, line, min(k + {{ ahead }}u * p.lanes, end - 1u));
-            let own = level(x[dot(at, p.x)]);
+            let own = {{ "true_level" if divisors else "level" }}(x[dot(at, p.x)]);
             var ratio = i32(own);
 {% for divisor in range(divisors) %}
             ratio += i32(LEVEL_OF_ONE) - i32(divisor{{ divisor }}[dot(at, p.divisor{{ divisor }})]);

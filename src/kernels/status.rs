@@ -25,6 +25,9 @@ pub(crate) enum Check {
     Series(Series),
     /// `word` holds the level of a relative residual, which should be below `bound`.
     Residual { word: u32, bound: f64 },
+    /// The levels of a relative residual around the last step of refinement. If it was still falling and is above
+    /// `floor`, the plan runs again with more steps for `node`.
+    Unsettled { before: u32, after: u32, floor: f64, node: usize },
     /// If `word` is set, the method for `node` failed, and the plan runs again with its next one.
     Fallback { word: u32, node: usize },
     /// Holds whatever the status is.

@@ -38,7 +38,7 @@ pub(super) fn direct(recorder: &mut Recorder, a: &Tensor, b: &Tensor, c: &Tensor
     let columns = recorder.dense(c)?.reshape(&[batch, &[n * m, 1]].concat());
     // This check comes before the sensitivity's, which an infinite X would fail as well.
     let word = recorder.status(1)?;
-    let x = recorder.watching(word, |recorder| solve_with(recorder, &system, &inverse, &columns))?;
+    let x = recorder.watching(word, |recorder| solve_with(recorder, &system, &inverse, &columns, attempt))?;
     recorder.checks.push(Check::Overflow { word, what: "solution" });
     if x.arith.is_float() {
         recorder.watching(0, |recorder| check_cancellation(recorder, &inverse, &x))?;

@@ -69,7 +69,11 @@ pub(super) fn lower(graph: &Graph, results: &[usize], target: &Target, failed: &
 /// Leaves the checks for a node whose steps were watched by `word`.
 fn check_overflow(recorder: &mut Recorder, graph: &Graph, index: usize, tensor: &Tensor, word: u32) -> Result<()> {
     let node = &graph.nodes[index];
-    let what = if node.op == Op::Solve { "solution, or a step on the way to it," } else { node.op.name() };
+    let what = match node.op {
+        Op::Solve => "solution, or a step on the way to it,",
+        Op::KronApply(_) => "Kronecker sum, or a power on the way to it,",
+        _ => node.op.name(),
+    };
     recorder.checks.push(if node.op.is_elementwise() {
         Check::NotFinite { word }
     } else {

@@ -75,6 +75,12 @@ pub(super) fn judge(
                     return Ok(Some(node));
                 }
             }
+            Check::Unsettled { before, after, floor, node } => {
+                let [before, after] = [before, after].map(|&word| level_value(status[word as usize]));
+                if after > *floor && before > 3.0 * after {
+                    return Ok(Some(*node));
+                }
+            }
             Check::Residual { word, bound } => {
                 let value = level_value(status[*word as usize]);
                 residual = Some(value.max(residual.unwrap_or(0.0)));

@@ -137,6 +137,30 @@ fn solutions_have_a_small_residual_when_ill_conditioned() {
 }
 
 #[test]
+fn refinement_goes_on_until_it_has_settled() {
+    fn check<R: TestRing>(ring: R, condition: f64) {
+        let (host, rng) = (ring.host(), &mut Rng::with_seed(5));
+        let (a, x) = (host.rounded(graded(rng, 150, condition)), host.random(rng, &[150, 3]));
+        let b = host.rounded(F64.host().matmul(&a, &x));
+        let outcome = attempt(&gpu(), ring, &[&a, &b], &|plan, x| plan.solve(x[0], x[1])).unwrap();
+        let error = relative_error(&outcome.arrays[0].mapv(Into::into), &x);
+        assert!(error < 0.3 && outcome.report.stats.submissions <= 2, "{error}: {:?}", outcome.report);
+    }
+    check(F32, 1e7);
+    if gpu().adapter().f64 {
+        check(F64, 2e15);
+    }
+}
+
+#[test]
+fn a_subnormal_residual_is_not_called_large() {
+    let (host, rng) = (F32.host(), &mut Rng::with_seed(6));
+    let [a, b] = [host.regular(rng, 30), host.random(rng, &[30, 3])].map(|array| array * 2f64.powi(-115));
+    let report = attempt(&gpu(), F32, &[&a, &b], &|plan, x| plan.solve(x[0], x[1])).unwrap().report;
+    assert!(report.warnings.is_empty() && report.residual.unwrap() < 1e-5, "{report:?}");
+}
+
+#[test]
 fn determinants_do_not_overflow_on_the_way() {
     let det =
         |a: &ArrayD<f64>| attempt(&gpu(), F32, &[a], &|plan, x| plan.det(x[0])).map(|outcome| outcome.arrays[0][[]]);
