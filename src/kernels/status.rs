@@ -30,6 +30,8 @@ pub(crate) enum Check {
     Unsettled { before: u32, after: u32, floor: f64, node: usize },
     /// If `word` is set, the method for `node` failed, and the plan runs again with its next one.
     Fallback { word: u32, node: usize },
+    /// The words `first` and `first + 1` hold the levels of two powers, whose product should have vanished.
+    Lingering { first: u32 },
     /// Holds whatever the status is.
     Caution(String),
 }

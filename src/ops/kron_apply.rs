@@ -7,7 +7,7 @@ use num_bigint::BigUint;
 
 use super::{common_batch, matmul};
 use crate::Result;
-use crate::kernels::{Mode, Recorder, Tensor, product, rebalance};
+use crate::kernels::{Check, Mode, Recorder, Tensor, peak, product, rebalance};
 use crate::ring::Arith;
 
 pub(crate) fn kron_apply(
@@ -36,6 +36,9 @@ pub(crate) fn kron_apply(
             (a, b) = (matmul(recorder, &a, &a)?, matmul(recorder, &b, &b)?);
         }
         rebalance(recorder, &[a.reshape(&[count, 1, n, n]), b.reshape(&[count, 1, m, m])], &levels.at(0, bit))?;
+        if arith.is_float() && bit == u64::from(((0.01 / arith.roundoff()) as u64).ilog2()) {
+            doubt_unless_vanished(recorder, &a, &b)?;
+        }
         if terms.bit(bit) {
             let later = total.take().map(|total| matmul(recorder, &a, &total)).transpose()?;
             let sum = if last { partial.clone() } else { recorder.converted(&partial, arith)? };
@@ -48,4 +51,14 @@ pub(crate) fn kron_apply(
         }
     }
     total.map_or_else(|| recorder.zeros(arith, &shape), Ok)
+}
+
+/// These powers have about two digits left, and later ones have fewer, so the sum must have converged by now.
+fn doubt_unless_vanished(recorder: &mut Recorder, a: &Tensor, b: &Tensor) -> Result<()> {
+    let first = recorder.status(2)?;
+    for (word, powers) in (first..).zip([a, b]) {
+        peak(recorder, &powers.reshape(&[1, 1, powers.len()]), &[], &recorder.status_tensor(word))?;
+    }
+    recorder.checks.push(Check::Lingering { first });
+    Ok(())
 }

@@ -86,6 +86,15 @@ pub(super) fn judge(
                 residual = Some(value.max(residual.unwrap_or(0.0)));
                 warnings.extend((value > *bound && overridden.is_empty()).then_some(Warning::LargeResidual(value)));
             }
+            Check::Lingering { first }
+                if status[*first as usize..][..2].iter().map(|&level| level_value(level)).product::<f64>() > 1e-3 =>
+            {
+                warnings.push(Warning::Accuracy(format!(
+                    "rounding errors grow with the number of terms, and this sum converges so late, if at all, that {} \
+                     may keep fewer than two digits",
+                    arith.name()
+                )));
+            }
             Check::Caution(reason) => warnings.push(Warning::Accuracy(reason.clone())),
             _ => {}
         }

@@ -65,6 +65,18 @@ fn a_huge_sum_telescopes() {
 }
 
 #[test]
+fn a_long_sum_that_does_not_converge_says_so() {
+    let (turn, one) = (matrix(&[[0.6, -0.8], [0.8, 0.6]]), matrix(&[[1.0]]));
+    for (size, terms, warned) in
+        [(1.0, 1 << 18, true), (1.0, 3 << 20, true), (1.0, 10_000, false), (0.999, 3 << 20, false)]
+    {
+        let outcome = attempt(&gpu(), F32, &[&(&turn * size), &one], &|plan, x| plan.kron_sum(x[0], x[1], terms));
+        let warnings = outcome.unwrap().report.warnings;
+        assert_eq!(matches!(warnings[..], [kronwave::Warning::Accuracy(_)]), warned, "{size}, {terms}: {warnings:?}");
+    }
+}
+
+#[test]
 fn growth_against_decay_is_no_overflow() {
     let (host, rng) = (F32.host(), &mut Rng::with_seed(5));
     for (n, m) in [(4, 3), (4, 4)] {
