@@ -97,7 +97,7 @@ fn tile([rows, cols, depth, thread_rows, thread_cols]: [u32; 5]) -> u32 {
 
 knobs! { threads;
     /// Large products with one-word sums.
-    tile_large: [rows, cols, depth, thread_rows, thread_cols] = [128, 128, 8, 8, 8], [64, 64, 4, 8, 8],
+    tile_large: [rows, cols, depth, thread_rows, thread_cols] = [128, 128, 8, 8, 8], [128, 128, 8, 8, 8],
         threads(tile([rows, cols, depth, thread_rows, thread_cols]));
     /// Large products in f64.
     tile_f64: [rows, cols, depth, thread_rows, thread_cols] = [128, 64, 8, 8, 8], [64, 64, 4, 8, 8],
@@ -123,7 +123,7 @@ knobs! { threads;
     /// Elementwise formulas: a workgroup's threads, and the entries or vec4s of each.
     elementwise: [size, items] = [512, 1], [256, 1], threads(size) && (1..=8).contains(&items);
     /// Inverses in registers: the largest order, and the rows of a thread for the smallest orders.
-    registers: [order, held] = [128, 2], [32, 2], order <= 128 && power_of_two(held, 1, 4);
+    registers: [order, held] = [128, 2], [32, 4], order <= 128 && power_of_two(held, 1, 4);
     /// Panels: a workgroup's threads, the words that its registers hold, and the most columns.
     panel: [size, capacity, width] = [576, 40960, 32], [64, 8192, 16],
         threads(size) && size >= 32 && capacity <= size * 192 && power_of_two(width, 4, 32);
