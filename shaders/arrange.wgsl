@@ -1,8 +1,8 @@
 // Turns an eliminated matrix into a result: divides rows by their pivots, undoes the equilibration
 // and puts rows and columns in their places. `form` is "inverse" (of the transpose of what was
 // eliminated), "echelon", "null_space" or "basis", which only gathers the lines that have a pivot; the
-// last three write into zeros. A thread owns one row of four lines, and writes the entries whose
-// places are among the `out_rows` rows that are bound.
+// last three write into zeros. A thread owns one entry, and writes it if its place is among the
+// `out_rows` rows that are bound.
 {% include "common/prelude.wgsl" %}
 {% include "common/book.wgsl" %}
 {% include "common/verdict.wgsl" %}
@@ -28,12 +28,30 @@ fn put(matrix: u32, row: u32, col: u32, value: Elem) {
     }
 }
 
-// `leader` is 1 + the line's pivot row, and `step` is 1 + the column of which `row` is the pivot; 0 is none.
-fn place_entry(matrix: u32, line: u32, leader: u32, row: u32, step: u32, entry: Elem, reciprocal: Elem) {
+@compute @workgroup_size(THREADS)
+fn main(place: Place) {
+    if idle(place) { return; }
+    let index = group_of(place) * THREADS + place.thread;
+    let place_in_line = index % p.book.rows;
+    let local_line = index / p.book.rows % p.count;
+    let matrix = index / p.book.rows / p.count;
+    if matrix >= p.batch { return; }
+    let line = p.first_line + local_line;
     let page = page_of(matrix);
+    let leader = book[page + PIVOT_ROWS + line];
+{% if form == "inverse" %}
+    // Scattered loads cost less than scattered stores.
+    let column = place_in_line;
+    let row = max(book[page + PIVOT_ROWS + column], 1u) - 1u;
+{% else %}
+    let row = place_in_line;
+    let step = book[page + p.book.row_steps + row];
     let column = max(step, 1u) - 1u;
+{% endif %}
+    let entry = lines[p.lines + matrix * p.lines_batch + local_line * pitch() + row];
     // A pivot's line holds its column of the transform, minus the identity.
-    let value = mul(select(entry, add(entry, ONE), row + 1u == leader), reciprocal);
+    let value = mul(select(entry, add(entry, ONE), row + 1u == leader), recip(pivots[p.pivots + matrix * p.book.cols + column]));
+
 {% if form == "inverse" %}
     if book[page + WEAKEST] >= NO_PIVOT {
         put(matrix, line, column, undefined());
@@ -61,32 +79,4 @@ fn place_entry(matrix: u32, line: u32, leader: u32, row: u32, step: u32, entry: 
         if row == 0u { put(matrix, line, vector, ONE); }
     }
 {% endif %}
-}
-
-@compute @workgroup_size(THREADS)
-fn main(place: Place) {
-    if idle(place) { return; }
-    let index = group_of(place) * THREADS + place.thread;
-    let quads = ceil_div(p.count, 4u);
-    let first = index / p.book.rows % quads * 4u;
-    let matrix = index / p.book.rows / quads;
-    if matrix >= p.batch { return; }
-    let page = page_of(matrix);
-{% if form == "inverse" %}
-    // Scattered loads cost less than scattered stores.
-    let step = index % p.book.rows + 1u;
-    let row = max(book[page + PIVOT_ROWS + step - 1u], 1u) - 1u;
-{% else %}
-    let row = index % p.book.rows;
-    let step = book[page + p.book.row_steps + row];
-{% endif %}
-{% for q in range(4) %}
-    let line{{ q }} = min(first + {{ q }}u, p.count - 1u);
-    let leader{{ q }} = book[page + PIVOT_ROWS + p.first_line + line{{ q }}];
-    let entry{{ q }} = lines[p.lines + matrix * p.lines_batch + line{{ q }} * pitch() + row];
-{% endfor %}
-    let reciprocal = recip(pivots[p.pivots + matrix * p.book.cols + max(step, 1u) - 1u]);
-{% for q in range(4) %}
-    if first + {{ q }}u < p.count { place_entry(matrix, p.first_line + line{{ q }}, leader{{ q }}, row, step, entry{{ q }}, reciprocal); }
-{% endfor %}
 }

@@ -86,19 +86,11 @@ fn finish(total: Total, exponent: i32) -> Elem {
 
 @compute @workgroup_size(THREADS)
 fn main(place: Place, @builtin(subgroup_id) team: u32, @builtin(subgroup_invocation_id) lane: u32) {
-    // naga allows no early return before matrix operations. Spare workgroups lie past the edge
+    // naga allows no early return before matrix operations. Spare workgroups lie below the last row
     // and store nothing, and this kernel is never gated. Rows and columns are counted in blocks here.
     let tiles_across = ceil_div(p.cols, COLS);
-{% if band > 1 %}
-    // Workgroups go down a band of tiles before they go across, so those that run together share operands.
-    let top = group_of(place) / ({{ band }}u * tiles_across) * {{ band }}u;
-    let height = u32(clamp(i32(ceil_div(p.rows, ROWS)) - i32(top), 1, {{ band }}));
-    let first_row = (top + (group_of(place) - top * tiles_across) % height) * (ROWS / UNIT);
-    let first_col = (group_of(place) - top * tiles_across) / height * (COLS / UNIT);
-{% else %}
     let first_row = group_of(place) / tiles_across * (ROWS / UNIT);
     let first_col = group_of(place) % tiles_across * (COLS / UNIT);
-{% endif %}
     let down = team / {{ teams_across }}u * {{ block_rows }}u;
     let across = team % {{ teams_across }}u * {{ block_cols }}u;
     let slices = ceil_div(p.depth, RUN) * LIMBS;

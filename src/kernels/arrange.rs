@@ -69,8 +69,8 @@ pub(crate) fn arrange(recorder: &mut Recorder, eliminated: &Eliminated, form: Fo
             first_bit,
         };
         let launch = Launch::new("arrange", out.arith).define("form", name).bind(&piece.operands, 1);
-        let threads = u64::from(params.batch) * u64::from(params.count.div_ceil(4)) * book.rows();
-        recorder.dispatch(launch, &params, threads.div_ceil(256), piece.work)?;
+        let entries = u64::from(params.batch) * u64::from(params.count) * book.rows();
+        recorder.dispatch(launch, &params, entries.div_ceil(256), piece.work)?;
     }
     Ok(())
 }

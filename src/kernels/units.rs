@@ -86,7 +86,6 @@ pub(super) fn record(recorder: &mut Recorder, operands: &[Tensor; 3], piece: &Pi
         .define("block_cols", BLOCK_COLS)
         .define("teams_down", down)
         .define("teams_across", across)
-        .define("band", if shallow { 1 } else { 16 })
         .define("wide_store", result.is_wide(COL, piece.extent[COL]))
         .define("accumulate", params.mode != Mode::Assign as u32)
         .bind(&bound, 1);

@@ -32,7 +32,7 @@ fn residues_are_exact_in_any_number_of_limbs() {
     for modulus in [2, 251, 256, 257, 65535, 65536, 65537, (1 << 24) - 1, (1 << 24) + 1, (1 << 32) - 1] {
         let (ring, rng) = (modular(modulus), &mut Rng::with_seed(modulus));
         let host = ring.host();
-        let (mut a, mut b) = (host.random(rng, &[165, 1100]), host.random(rng, &[1100, 67]));
+        let (mut a, mut b) = (host.random(rng, &[65, 1100]), host.random(rng, &[1100, 67]));
         // The residues whose digits are all as large as they can be.
         for (line, entry) in
             [modulus / 2, modulus.div_ceil(2), 0x7f7f_7f80 % modulus, 0x7f80 % modulus].into_iter().enumerate()
