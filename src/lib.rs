@@ -56,6 +56,10 @@ mod report;
 mod ring;
 mod settings;
 
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;
+
 pub use context::Gpu;
 pub use error::{Error, ErrorKind, Result, Singular};
 pub use integer::Integer;
