@@ -60,6 +60,8 @@ install_vulkan() {
 # Standard input and output belong to the program that runs next.
 ensure_vulkan() {
     [[ $(uname -s) == Linux ]] || return 0
+    # With no desktop, Mesa's device-select layer prints a harmless "error" for each device that is opened.
+    [[ -n ${XDG_RUNTIME_DIR:-} ]] || export NODEVICE_SELECT=1
     has_library libvulkan.so.1 && has_vulkan_driver && return
     echo "No Vulkan driver found. Installing Mesa's, whose lavapipe runs on the CPU; this needs root." >&2
     install_vulkan </dev/null >&2 ||
