@@ -3,7 +3,7 @@
 use super::Recorder;
 use super::launch::{Launch, sum_words};
 use super::pieces::Piece;
-use super::product::{COL, Mode, Params, ROW};
+use super::product::{COL, Params, ROW};
 use crate::Result;
 use crate::ring::Arith;
 use crate::settings::Target;
@@ -29,7 +29,7 @@ pub(super) fn record(recorder: &mut Recorder, arith: Arith, piece: &Piece, param
         .define("a_load", load(a.is_wide(ROW, piece.extent[ROW]), params.a_line))
         .define("b_load", load(wide_store && b.is_wide(COL, piece.extent[COL]), params.b_line))
         .define("wide_store", wide_store)
-        .define("accumulate", params.mode != Mode::Assign as u32)
+        .define("accumulate", params.accumulates())
         .bind(&piece.operands, 1);
     recorder.dispatch(launch, &params, tiles(&params, tile), piece.work)
 }
@@ -58,7 +58,7 @@ fn tile(target: &Target, arith: Arith, params: &Params) -> [u32; 5] {
 
     // Thicker slices mean fewer barriers but a slower start, which pays only in a long sum, and
     // they leave no registers for adding to an old result.
-    let long = params.depth >= 1024 && params.mode == Mode::Assign as u32;
+    let long = params.depth >= 1024 && !params.accumulates();
     if tile == knobs.tile_large && long && !target.adapter.software {
         tile[2] = tile[2].max(16);
     }

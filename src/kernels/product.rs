@@ -38,6 +38,13 @@ params!(Params {
     mode,
 });
 
+impl Params {
+    /// Whether the old contents of the result count.
+    pub fn accumulates(&self) -> bool {
+        self.mode != Mode::Assign as u32
+    }
+}
+
 /// The axes of a product's index space.
 pub(super) const BATCH: usize = 0;
 pub(super) const ROW_RUN: usize = 1;
@@ -113,15 +120,15 @@ fn over_batch(recorder: &mut Recorder, operands: &[Tensor; 3], mode: Mode) -> Re
     // A shallow product costs more than its depth, for the traffic of its result.
     let work = weight(arith) * 64u64.div_ceil(shape[DEPTH]);
     let space = Space::new(shape, &operands.each_ref(), work).nested(ROW).nested(COL);
-    let unit_depth = units::max_depth(recorder, arith, rows, cols, shape[DEPTH]);
-    let space = match unit_depth {
-        Some(depth) => space.at_most(BATCH, 1).at_most(DEPTH, depth.min(max_depth)),
+    let on_units = units::suitable(recorder, arith, rows, cols, shape[DEPTH]);
+    let space = match on_units {
+        Some((_, depth)) => space.at_most(BATCH, 1).at_most(DEPTH, depth.min(max_depth)),
         None => space.at_most(DEPTH, max_depth),
     };
     for piece in space.pieces(recorder)? {
         let params = params(&piece, if mode == Mode::Assign && piece.start[DEPTH] > 0 { Mode::Add } else { mode });
-        if unit_depth.is_some() {
-            units::record(recorder, operands, &piece, params)?;
+        if let Some((units, _)) = on_units {
+            units::record(recorder, units, operands, &piece, params)?;
         } else if rows.min(cols) <= 2 || rows * cols <= 256 {
             dot::record(recorder, arith, &piece, params)?;
         } else if let Some(rows) = tall::tile_rows(recorder.target, arith, &piece, &params) {

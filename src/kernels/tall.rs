@@ -3,7 +3,7 @@
 use super::Recorder;
 use super::launch::{Launch, sum_words};
 use super::pieces::Piece;
-use super::product::{COL, COL_RUN, DEPTH, Mode, Params, ROW_RUN};
+use super::product::{COL, COL_RUN, DEPTH, Params, ROW_RUN};
 use crate::Result;
 use crate::ring::Arith;
 use crate::settings::Target;
@@ -15,7 +15,7 @@ const CLASS: u32 = 16;
 /// The rows of a tile, if this product suits the kernel.
 pub(super) fn tile_rows(target: &Target, arith: Arith, piece: &Piece, params: &Params) -> Option<u32> {
     let suits = params.cols.max(params.depth) <= MOST
-        && params.mode == Mode::Assign as u32
+        && !params.accumulates()
         && sum_words(arith, params.depth.into()) == 1
         && piece.extent[ROW_RUN] * piece.extent[COL_RUN] == 1
         && piece.operands[0].is_wide(DEPTH, params.depth)

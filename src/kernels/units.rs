@@ -2,7 +2,7 @@
 
 use super::launch::{Launch, TRAFFIC};
 use super::pieces::{Bound, Piece, Space};
-use super::product::{COL, COL_RUN, DEPTH, Mode, Params, ROW_RUN};
+use super::product::{COL, COL_RUN, DEPTH, Params, ROW_RUN};
 use super::{Recorder, Tensor, params, peak};
 use crate::Result;
 use crate::ring::Arith;
@@ -35,8 +35,8 @@ fn workgroup_memory(order: u32, down: u32, across: u32) -> u32 {
     (4 * down + BLOCK_COLS * across) * order * (4 * order + 24) + 2 * down * across * order * (order + 8) * 4
 }
 
-/// The depth of one pass, if this product should run on the matrix units.
-pub(super) fn max_depth(recorder: &Recorder, arith: Arith, rows: u64, cols: u64, depth: u64) -> Option<u64> {
+/// The matrix units and the depth of one pass, if this product should run on them.
+pub(super) fn suitable(recorder: &Recorder, arith: Arith, rows: u64, cols: u64, depth: u64) -> Option<(Units, u64)> {
     let target = recorder.target;
     let units = target.adapter.units.filter(|_| recorder.gate == 0)?;
     let [least, down, across] = target.knobs.units;
@@ -55,13 +55,18 @@ pub(super) fn max_depth(recorder: &Recorder, arith: Arith, rows: u64, cols: u64,
         && 2 * down * across * units.lanes <= target.adapter.workgroup_threads
         && workgroup_memory(units.order, down, across) <= target.adapter.workgroup_memory;
     let pays = rows.min(cols) >= 4 * order && depth >= 2 * order && (rows * cols).saturating_mul(depth) >= 1 << least;
-    (fits && pays).then_some(most)
+    (fits && pays).then_some((units, most))
 }
 
 /// One matrix of a product. `operands` are its factors and its result over the whole index space.
-pub(super) fn record(recorder: &mut Recorder, operands: &[Tensor; 3], piece: &Piece, params: Params) -> Result<()> {
+pub(super) fn record(
+    recorder: &mut Recorder,
+    units: Units,
+    operands: &[Tensor; 3],
+    piece: &Piece,
+    params: Params,
+) -> Result<()> {
     let arith = operands[2].arith;
-    let Some(units) = recorder.target.adapter.units else { return Ok(()) };
     let lines_of = |operand: &Tensor, runs: usize| {
         let start = piece.start.iter().zip(&operand.strides).map(|(index, stride)| index * stride).sum::<u64>();
         let line_stride = operand.strides[if piece.extent[runs + 1] > 1 { runs + 1 } else { runs }];
@@ -87,7 +92,7 @@ pub(super) fn record(recorder: &mut Recorder, operands: &[Tensor; 3], piece: &Pi
         .define("teams_down", down)
         .define("teams_across", across)
         .define("wide_store", result.is_wide(COL, piece.extent[COL]))
-        .define("accumulate", params.mode != Mode::Assign as u32)
+        .define("accumulate", params.accumulates())
         .bind(&bound, 1);
     let tiles_down = params.rows.div_ceil(down * block_rows * units.order);
     let tiles_across = params.cols.div_ceil(across * BLOCK_COLS * units.order);

@@ -30,7 +30,8 @@ pub(super) fn eliminate(recorder: &mut Recorder, columns: &Tensor, arith: Arith)
         )));
     }
     let [whole, width, fan] = recorder.target.knobs.slab.map(u64::from);
-    let slab_width = if cols <= whole.min(lines_in_binding) { cols } else { width.min(1 << lines_in_binding.ilog2()) };
+    let widest = 1 << lines_in_binding.ilog2();
+    let slab_width = if cols <= whole.min(lines_in_binding) { cols } else { width.min(widest) };
 
     let book = Book::new(recorder, arith, batch, rows, cols)?;
     let lines = recorder.alloc(arith, &[batch, cols, book.pitch()])?;
@@ -38,7 +39,6 @@ pub(super) fn eliminate(recorder: &mut Recorder, columns: &Tensor, arith: Arith)
     let lines = recorder.watching(0, |recorder| {
         load(recorder, columns, &book, &lines.slice(2, 0..rows))?;
         let panels = Panels::new(recorder, arith, &book, slab_width.next_power_of_two())?;
-        let widest = 1 << lines_in_binding.ilog2();
         Blocks { book: &book, panels, slab_width, fan, widest }.eliminate(recorder, &lines, 0)
     })?;
     Ok(Eliminated { book, lines })
