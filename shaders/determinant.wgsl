@@ -1,14 +1,12 @@
 // The signed product of an eliminated matrix's pivots. Floats keep the exponent apart, so nothing
-// overflows on the way; with `logarithm` the result is the sign and ln|det|. A thread owns a matrix.
+// overflows, and the result is two floats: the mantissa and the exponent. A thread owns a matrix.
 {% include "common/prelude.wgsl" %}
 {% include "common/book.wgsl" %}
 
 struct Params {
     step: Step,
     book: Book,
-    batch: u32, pivots: u32, out: u32, logarithm: u32,
-    // The status word that reports a determinant outside the type's range.
-    out_of_range: u32,
+    batch: u32, pivots: u32, out: u32,
 }
 
 const THREADS = 64u;
@@ -16,10 +14,6 @@ const THREADS = 64u;
 @group(0) @binding(2) var<storage, {{ read }}> pivots: array<Elem>;
 @group(0) @binding(3) var<storage, {{ read }}> book: array<u32>;
 @group(0) @binding(4) var<storage, read_write> out: array<Elem>;
-
-{% if ring != "modular" %}
-{% include "math/logarithm.wgsl" %}
-{% endif %}
 
 @compute @workgroup_size(THREADS)
 fn main(place: Place) {
@@ -53,13 +47,7 @@ fn main(place: Place) {
 {% if ring == "modular" %}
     out[p.out + matrix] = select(ZERO, product, regular);
 {% else %}
-    report_overflow(alarm(product));
-    if p.logarithm != 0u {
-        out[p.out + 2u * matrix] = select(ZERO, select(ONE, -ONE, product < ZERO), regular);
-        out[p.out + 2u * matrix + 1u] = select(-infinity(), log_scaled(abs(product), exponent), regular);
-    } else {
-        out[p.out + matrix] = select(ZERO, scale(product, exponent), regular);
-        if regular && (exponent > EXPONENT_BIAS || exponent <= -EXPONENT_BIAS) { atomicStore(&status[p.out_of_range], 1u); }
-    }
+    out[p.out + 2u * matrix] = select(ZERO, product, regular);
+    out[p.out + 2u * matrix + 1u] = Elem(exponent);
 {% endif %}
 }

@@ -4,6 +4,8 @@
 {% include "common/prelude.wgsl" %}
 {% if ring != "modular" %}
 {% include "math/functions.wgsl" %}
+{% else %}
+{% include "math/residues.wgsl" %}
 {% endif %}
 
 struct Params {
@@ -30,6 +32,9 @@ fn constant(index: u32) -> Elem {
 
 // `a`, in the shape that both broadcast to.
 fn first(a: Elem, b: Elem) -> Elem { return a; }
+
+fn if_set(word: u32, a: Elem, b: Elem) -> Elem { return select(b, a, word != 0u); }
+fn if_less(left: u32, right: u32, a: Elem, b: Elem) -> Elem { return select(b, a, left < right); }
 
 fn formula({% for type in types %}x{{ loop.index0 }}: {{ type }}, {% endfor %}) -> Elem {
 {{ formula }}

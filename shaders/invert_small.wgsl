@@ -3,8 +3,9 @@
 // columns, which makes loads and stores coalesced; "row" below means a row of the transpose.
 {% include "common/prelude.wgsl" %}
 {% set float = ring != "modular" %}
-{# After a team's ballots for the steps come a spare one and two for the probe, then one for each column's peak. #}
-{% set per_team = 2 * width + 3 %}
+{# After a team's ballots for the steps come a spare one and two for the probe, then one for each column's peak,
+   and four for the sizes of the inverse. #}
+{% set per_team = 2 * width + 7 %}
 {% include "common/weakness.wgsl" %}
 {% include "common/verdict.wgsl" %}
 
@@ -184,15 +185,28 @@ fn main(place: Place) {
     }
 {% endfor %}
     workgroupBarrier();
+    var own_sizes = InverseSizes();
 {% for r in range(held) %}
     var correction{{ r }} = ZERO;
     var variance{{ r }} = ZERO;
+    var norm{{ r }} = ZERO;
 {% for c in range(width) %}
+    norm{{ r }} = fma(x{{ r }}_{{ c }}, x{{ r }}_{{ c }}, norm{{ r }});
     correction{{ r }} = fma(x{{ r }}_{{ c }}, vector[mine + {{ c }}u], correction{{ r }});
     variance{{ r }} = fma(x{{ r }}_{{ c }} * x{{ r }}_{{ c }}, second_vector[mine + {{ c }}u], variance{{ r }});
 {% endfor %}
-    if real{{ r }} { judge(matrix, steps, z_peak, correction{{ r }}, variance{{ r }}); }
+    if real{{ r }} {
+        if judge(matrix, steps, z_peak, correction{{ r }}, variance{{ r }}) { doubt(); }
+        let norm = square_root_level(norm{{ r }});
+        own_sizes.row_norm = max(own_sizes.row_norm, norm);
+        own_sizes.scaled_row_norm = max(own_sizes.scaled_row_norm, norm + level(line_factors[mine + line{{ r }}]) - LEVEL_OF_ONE);
+        own_sizes.column_factor = max(own_sizes.column_factor, level(cross_factor{{ r }}));
+    }
 {% endfor %}
+    let sizes = peaks + WIDTH;
+    atomicMax(&ballots[sizes], own_sizes.row_norm);
+    atomicMax(&ballots[sizes + 1u], own_sizes.scaled_row_norm);
+    atomicMax(&ballots[sizes + 2u], own_sizes.column_factor);
     workgroupBarrier();
 {% for r in range(held) %}
     if row{{ r }} < WIDTH { vector[slot{{ r }}] = cross_factor{{ r }}; }
@@ -221,4 +235,14 @@ fn main(place: Place) {
     }
 {% endfor %}
     report_overflow(select(loudest, 0u, missing));
+{% if float %}
+
+    atomicMax(&ballots[sizes + 3u], level(with_head(ZERO, loudest >> 1u)));
+    workgroupBarrier();
+    if lane == 0u && wanted == matrix {
+        let all = InverseSizes({% for word in range(4) %}atomicLoad(&ballots[sizes + {{ word }}u]), {% endfor %});
+        // Growth is not measured here; this much is ample for any that the probe does not see.
+        if nearness_to_singular(all, steps, 8.0) >= 0.0 || may_be_swamped(all) { doubt(); }
+    }
+{% endif %}
 }

@@ -1,6 +1,6 @@
 // out[t] = J^(first + t)·V with J = M^(2^shift), for small M. A workgroup owns `run` consecutive t:
 // it squares its own way to the first, then steps by J. A thread owns one entry of each matrix.
-// The ring may be wider than the type of the inputs and of the result.
+// The ring may be wider than the type of the inputs and of the result, and so may `extended` numbers.
 {% include "common/prelude.wgsl" %}
 
 struct Params {
@@ -17,6 +17,30 @@ const AREA = SIZE * SIZE;
 @group(0) @binding(2) var<storage, {{ read }}> m: array<{{ source }}>;
 @group(0) @binding(3) var<storage, {{ read }}> v: array<{{ source }}>;
 @group(0) @binding(4) var<storage, read_write> out: array<{{ result }}>;
+
+{% if extended %}
+{% include "common/extended.wgsl" %}
+
+var<workgroup> left: array<Elem4, AREA>;
+var<workgroup> right: array<Elem4, AREA>;
+
+fn widened(x: Elem) -> Elem4 { return packed(extended(x)); }
+fn value_of(x: Elem4) -> Elem { return narrowed(unpacked(x)); }
+
+fn times(thread: u32, a: Elem4, b: Elem4) -> Elem4 {
+    workgroupBarrier();
+    left[thread] = a;
+    right[thread] = b;
+    workgroupBarrier();
+    var sum = extended_zero();
+    for (var k = 0u; k < p.order; k++) {
+        sum = accumulated(sum, unpacked(left[thread / SIZE * SIZE + k]), unpacked(right[k * SIZE + thread % SIZE]));
+    }
+    return packed(renormalized(sum));
+}
+{% else %}
+fn widened(x: Elem) -> Elem { return x; }
+fn value_of(x: Elem) -> Elem { return x; }
 
 // Two halves, so that one barrier a product is enough.
 var<workgroup> left: array<Elem, 2u * AREA>;
@@ -42,6 +66,7 @@ fn times(thread: u32, a: Elem, b: Elem) -> Elem {
     let parts = reduce(sum);
     return add(add(parts.x, parts.y), add(parts.z, parts.w));
 }
+{% endif %}
 
 @compute @workgroup_size(AREA)
 fn main(place: Place) {
@@ -53,10 +78,10 @@ fn main(place: Place) {
     let col = place.thread % SIZE;
     let inside = row < p.order && col < p.starts;
 
-    var jump = ZERO;
-    if row < p.order && col < p.order { jump = Elem(m[p.m + matrix * p.m_batch + row * p.order + col]); }
-    var state = select(ZERO, ONE, inside && row == col);
-    if inside && p.identity == 0u { state = Elem(v[p.v + matrix * p.v_batch + row * p.starts + col]); }
+    var jump = widened(ZERO);
+    if row < p.order && col < p.order { jump = widened(Elem(m[p.m + matrix * p.m_batch + row * p.order + col])); }
+    var state = widened(select(ZERO, ONE, inside && row == col));
+    if inside && p.identity == 0u { state = widened(Elem(v[p.v + matrix * p.v_batch + row * p.starts + col])); }
 
     for (var round = 0u; round < p.shift; round++) {
         jump = times(place.thread, jump, jump);
@@ -70,7 +95,7 @@ fn main(place: Place) {
     var overflowed = false;
     for (var t = start; t < min(start + p.run, p.count); t++) {
         if inside {
-            let value = {{ result }}(state);
+            let value = {{ result }}(value_of(state));
             out[p.out + matrix * p.out_batch + (t * p.order + row) * p.starts + col] = value;
 {% if result == "f32" %}
             overflowed |= bitcast<u32>(value) << 1u >= 0xff000000u;

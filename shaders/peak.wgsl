@@ -1,5 +1,6 @@
 // The level (ring/float.wgsl) of the largest magnitude along each line of a batch of matrices. Entries
-// may first be divided by the magnitudes in other arrays of levels. A team of `lanes` threads owns a
+// may first be divided by the magnitudes in other arrays of levels, or multiplied if `weighted`, and then scaled.
+// A team of `lanes` threads owns a
 // run of one line; results meet by atomicMax, so they must start at 0.
 {% include "common/prelude.wgsl" %}
 
@@ -12,6 +13,8 @@ struct Params {
     // The offset, then the strides between matrices, lines and entries.
     x: vec4<u32>, divisor0: vec4<u32>, divisor1: vec4<u32>,
     out_line: u32,
+    // The level of a factor for all entries.
+    factor: u32,
 }
 
 const THREADS = 256u;
@@ -50,9 +53,9 @@ fn main(place: Place) {
         {
             let at = vec4(1u, matrix, line, min(k + {{ ahead }}u * p.lanes, end - 1u));
             let own = {{ "true_level" if divisors else "level" }}(x[dot(at, p.x)]);
-            var ratio = i32(own);
+            var ratio = i32(own + p.factor - LEVEL_OF_ONE);
 {% for divisor in range(divisors) %}
-            ratio += i32(LEVEL_OF_ONE) - i32(divisor{{ divisor }}[dot(at, p.divisor{{ divisor }})]);
+            ratio {{ "-" if weighted else "+" }}= i32(LEVEL_OF_ONE) - i32(divisor{{ divisor }}[dot(at, p.divisor{{ divisor }})]);
 {% endfor %}
             best = max(best, select(u32(clamp(ratio, 1, i32(TOP_LEVEL))), own, own == 0u || own == TOP_LEVEL));
         }

@@ -1,7 +1,7 @@
 // The error estimate of a blocked inverse X of A, in three matrix-vector products on their
 // equilibrated forms: phase 0 is z = X·w, phase 1 is r = w - A·z, and phase 2 judges X·r. Phases 1
 // and 2 carry variances along. A team of LANES threads owns a row. `vectors` holds z, r and the
-// variances of r for each matrix.
+// variances of r for each matrix. Phase 0 also gathers the sizes of X, which phase 2 screens.
 {% include "common/prelude.wgsl" %}
 {% include "common/book.wgsl" %}
 {% include "common/verdict.wgsl" %}
@@ -11,6 +11,8 @@ struct Params {
     book: Book,
     phase: u32, batch: u32, first_row: u32, count: u32, rows: u32, rows_batch: u32, vectors: u32,
     verdict: u32, refused: u32, first_bit: u32,
+    // Nonzero if only the determinant is wanted, which the scales of the inverse do not touch.
+    determinant: u32,
 }
 
 const LANES = {{ lanes }}u;
@@ -23,6 +25,7 @@ const THREADS = 256u;
 @group(0) @binding(5) var<storage, read_write> book: array<atomic<u32>>;
 
 var<workgroup> partial: array<vec2<Elem>, THREADS>;
+var<workgroup> partial_peak: array<u32, THREADS>;
 
 fn word(at: u32) -> u32 { return atomicLoad(&book[at]); }
 
@@ -30,6 +33,14 @@ fn word(at: u32) -> u32 { return atomicLoad(&book[at]); }
 fn merely_overflowed(weakest: u32) -> bool {
     let sound = power_of_two(4095 - i32(weakest >> 18u)) > 256.0 * ROUNDOFF;
     return sound && p.step.watch != 0u && atomicLoad(&status[p.step.watch]) != 0u;
+}
+
+fn fails_screen(page: u32) -> bool {
+    let sizes = InverseSizes(word(page + ROW_NORM), word(page + SCALED_ROW_NORM), word(page + COLUMN_FACTOR), word(page + LARGEST_ENTRY));
+    let nearness = nearness_to_singular(sizes, p.book.rows, exp2(min(log2_of_level(word(page + STRONGEST)), 60.0)));
+    // Another order of pivots may give a determinant exactly, so a second look is taken once half the digits of f64 are at stake.
+    if p.determinant != 0u { return nearness >= min(0.0, log2(1e8 * ROUNDING)); }
+    return nearness >= 0.0 || may_be_swamped(sizes);
 }
 
 @compute @workgroup_size(THREADS)
@@ -53,6 +64,7 @@ fn main(place: Place) {
     let source = p.rows + matrix * p.rows_batch + index % p.count * n;
 
     var sum = vec2(ZERO);
+    var largest = 0u;
     // Four loads are in flight at a time. Past the end they repeat the last one.
     for (var first = lane; first < n; first += 4u * LANES) {
         let cols = min(first + vec4(0u, 1u, 2u, 3u) * LANES, vec4(n - 1u));
@@ -62,7 +74,8 @@ fn main(place: Place) {
             let col = cols[{{ q }}];
             let entry = scale(entries[{{ q }}], select(-1, 1, forward) * (row_exponent + normalizing(levels[col_levels + col])));
             if p.phase == 0u {
-                sum.x += entry * probe_entry(weakest, col);
+                sum += vec2(entry * probe_entry(weakest, col), entry * entry);
+                largest = max(largest, level(entries[{{ q }}]));
             } else if forward {
                 let term = entry * (vectors[z + col] * z_factor);
                 sum += vec2(term, term * term);
@@ -73,19 +86,32 @@ fn main(place: Place) {
 {% endfor %}
     }
     for (var stride = LANES / 2u; stride > 0u; stride /= 2u) {
-        if lane >= stride && lane < 2u * stride { partial[place.thread] = sum; }
+        if lane >= stride && lane < 2u * stride {
+            partial[place.thread] = sum;
+            partial_peak[place.thread] = largest;
+        }
         workgroupBarrier();
-        if lane < stride { sum += partial[place.thread + stride]; }
+        if lane < stride {
+            sum += partial[place.thread + stride];
+            largest = max(largest, partial_peak[place.thread + stride]);
+        }
     }
 
     if lane != 0u || wanted != index { return; }
     if p.phase == 0u {
         vectors[z + row] = sum.x;
         atomicMax(&book[page + PROBE_PEAK], level(sum.x));
+        atomicMax(&book[page + ROW_NORM], square_root_level(sum.y));
+        atomicMax(&book[page + SCALED_ROW_NORM], shifted_level(square_root_level(sum.y), row_exponent));
+        atomicMax(&book[page + COLUMN_FACTOR], shifted_level(LEVEL_OF_ONE, normalizing(levels[col_levels + row])));
+        atomicMax(&book[page + LARGEST_ENTRY], largest);
     } else if forward {
         vectors[z + n + row] = probe_entry(weakest, row) * z_factor - sum.x;
         vectors[z + 2u * n + row] = sum.y;
     } else if !(z_peak >= TOP_LEVEL && merely_overflowed(weakest)) {
-        judge(matrix, n, z_peak, sum.x, sum.y);
+        if judge(matrix, n, z_peak, sum.x, sum.y) || (row == 0u && fails_screen(page)) {
+            atomicStore(&book[page + DOUBT], 0xffffffffu);
+            doubt();
+        }
     }
 }

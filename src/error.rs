@@ -117,6 +117,30 @@ pub struct Singular {
     pub batch: usize,
     /// Mod m: the product of the primes of m that divide one of their determinants.
     pub factor: Option<u64>,
+    /// Why they were refused.
+    pub cause: Cause,
+}
+
+/// Why matrices have no inverse that could be handed over.
+///
+/// ```
+/// # use kronwave::{Cause, Error, Gpu, ndarray::array};
+/// let nearly = array![[0.1f32, 0.2, 0.3], [0.4, 0.5, 0.6], [0.7, 0.8, 0.9]];
+/// let Err(Error::Singular(singular)) = Gpu::new()?.inverse(&nearly) else { panic!("no digit would be right") };
+/// assert_eq!(singular.cause, Cause::IllConditioned);
+/// # Ok::<(), kronwave::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Cause {
+    /// They are exactly singular.
+    Singular,
+    /// They have inverses, but a rounding of their entries would change every digit of those.
+    IllConditioned,
+    /// Their entries grew so much during elimination that no digit was left.
+    Growth,
+    /// The matrices of a batch have different causes, or the run that tells them apart could not be made.
+    Unspecified,
 }
 
 impl fmt::Display for Singular {
@@ -124,18 +148,33 @@ impl fmt::Display for Singular {
         const NAMED: usize = 10;
         let count = self.matrices.len();
         if self.batch == 1 {
-            write!(f, "the matrix is singular")?;
+            write!(f, "the matrix")?;
         } else {
             let named: Vec<String> = self.matrices.iter().take(NAMED).map(usize::to_string).collect();
             let more = if count > NAMED { ", ..." } else { "" };
-            let verb = if count == 1 { "is" } else { "are" };
-            let list = named.join(", ");
-            write!(f, "{count} of {} matrices (index {list}{more}, from 0) {verb} singular", self.batch)?;
+            write!(f, "{count} of {} matrices (index {}{more}, from 0)", self.batch, named.join(", "))?;
         }
-        match self.factor {
-            Some(factor) if count == 1 => write!(f, ": the determinant shares the factor {factor} with the modulus"),
-            Some(factor) => write!(f, ": each determinant shares a factor of {factor} with the modulus"),
-            None => write!(f, " to working precision: no digit of the inverse would be right"),
+        let is = if count == 1 { "is" } else { "are" };
+        match (self.factor, self.cause) {
+            (Some(factor), _) if count == 1 => {
+                write!(f, " is singular: the determinant shares the factor {factor} with the modulus")
+            }
+            (Some(factor), _) => {
+                write!(f, " are singular: each determinant shares a factor of {factor} with the modulus")
+            }
+            (None, Cause::Singular) => write!(f, " {is} singular: the determinant is exactly 0"),
+            (None, Cause::IllConditioned) => {
+                write!(
+                    f,
+                    " {is} singular to working precision: so ill-conditioned that no digit of the result could be trusted"
+                )
+            }
+            (None, Cause::Growth) => {
+                write!(f, " cannot be inverted: growth in the elimination, by rows and by columns alike, left no digit")
+            }
+            (None, Cause::Unspecified) => {
+                write!(f, " {is} singular to working precision: no digit of the inverse would be right")
+            }
         }
     }
 }

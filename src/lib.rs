@@ -61,7 +61,7 @@ mod settings;
 struct Readme;
 
 pub use context::Gpu;
-pub use error::{Error, ErrorKind, Result, Singular};
+pub use error::{Cause, Error, ErrorKind, Result, Singular};
 pub use integer::Integer;
 /// The version of ndarray whose arrays go in and come out.
 pub use ndarray;

@@ -1,6 +1,8 @@
 // Blocked elimination keeps a matrix by columns, called lines, `pitch` apart, and beside it a book of
 // words that start at 0:
-//   WEAKEST, PARITY, PROBE_PEAK   single words
+//   WEAKEST, PARITY   the weakest pivot, and the parity of the pivot rows
+//   STRONGEST         the level of the largest pivot
+//   PROBE_PEAK to DOUBT   what probe.wgsl gathers; DOUBT has every bit set if the inverse is in doubt
 //   PIVOT_ROWS + c    1 + the pivot row of column c, or 0 if it has none
 //   ranks + c         the number of pivots in the columns before c, for c up to `cols`
 //   row_steps + i     1 + the column of which row i is the pivot, or 0
@@ -12,8 +14,14 @@ struct Book {
 
 const WEAKEST = 0u;
 const PARITY = 1u;
-const PROBE_PEAK = 2u;
-const PIVOT_ROWS = 3u;
+const STRONGEST = 2u;
+const PROBE_PEAK = 3u;
+const ROW_NORM = 4u;
+const SCALED_ROW_NORM = 5u;
+const COLUMN_FACTOR = 6u;
+const LARGEST_ENTRY = 7u;
+const DOUBT = 8u;
+const PIVOT_ROWS = 9u;
 
 fn page_of(matrix: u32) -> u32 { return p.book.at + matrix * p.book.size; }
 fn pitch() -> u32 { return ceil_div(p.book.rows, 4u) * 4u; }

@@ -32,6 +32,9 @@ fn record_step(matrix: u32, step: u32, found: bool, row: u32, pivot: Elem, rank:
         pivots[p.pivots + matrix * p.book.cols + column] = pivot;
         atomicStore(&book[page + PIVOT_ROWS + column], row + 1u);
         atomicStore(&book[page + p.book.row_steps + row], column + 1u);
+{% if ring != "modular" %}
+        atomicMax(&book[page + STRONGEST], level(pivot));
+{% endif %}
     }
     atomicStore(&book[page + p.book.ranks + column + 1u], rank);
     atomicMax(&book[page + WEAKEST], select(NO_PIVOT, weakness(pivot, column), found));

@@ -36,6 +36,15 @@ fn maximum(a: Elem, b: Elem) -> Elem { return select(b, a, is_nan(a) || (!is_nan
 fn normalized(x: Elem, peak: u32) -> Elem { return scale(x, normalizing(peak)); }
 fn denormalized(x: Elem, peak: u32) -> Elem { return scale(x, -normalizing(peak)); }
 
+// x, moved by a rounding and by the least normal number, in directions that are irregular in its bits.
+fn jittered(x: Elem) -> Elem {
+    let mixed = (u32(bitcast<Bits>(x)) ^ (head(x) >> 7u)) * 2654435769u;
+    return x + negated_if(x * (2.0 * ROUNDOFF) + power_of_two(-EXPONENT_BIAS), mixed >= SIGN);
+}
+
+// a - b, or zero if that is so near the end of the range that underflow explains it.
+fn normal_gap(a: Elem, b: Elem) -> Elem { return select(difference(a, b), ZERO, exponent_field(difference(a, b)) < 12); }
+
 {% if libraries %}
 {% include "math/pairs.wgsl" %}
 {% endif %}

@@ -7,7 +7,9 @@ use crate::ring::Arith;
 
 params!(Page { rows, cols, at, size, ranks, row_steps, line_levels, cross_levels });
 
-const PIVOT_ROWS: u32 = 3;
+const STRONGEST: u64 = 2;
+const DOUBT: u64 = 8;
+const PIVOT_ROWS: u32 = 9;
 
 /// What elimination learns about each matrix of a batch.
 pub(crate) struct Book {
@@ -62,6 +64,16 @@ impl Book {
     /// [batch]
     pub fn ranks(&self) -> Tensor {
         self.words.at(1, (self.page.ranks + self.page.cols).into())
+    }
+
+    /// [batch]: the level of the largest pivot.
+    pub fn strongest(&self) -> Tensor {
+        self.words.at(1, STRONGEST)
+    }
+
+    /// [batch]: every bit is set if the probe left the inverse in doubt.
+    pub fn doubts(&self) -> Tensor {
+        self.words.at(1, DOUBT)
     }
 
     /// [batch, cols]

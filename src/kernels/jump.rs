@@ -2,7 +2,7 @@
 
 use super::launch::{Launch, weight};
 use super::pieces::Space;
-use super::{Recorder, Tensor, params};
+use super::{EXTENDED_WEIGHT, Recorder, Tensor, params};
 use crate::Result;
 use crate::ring::Arith;
 
@@ -11,6 +11,8 @@ params!(Params { order, starts, shift, first, count, run, identity, m, m_batch, 
 /// The powers M^((first + t)·2^shift) for t = 0, 1, ..., computed in `arith`.
 pub(crate) struct Jump<'a> {
     pub arith: Arith,
+    /// Whether to use extended numbers over `arith`.
+    pub extended: bool,
     /// [batch, order, order], dense in each matrix, of order at most 16.
     pub m: &'a Tensor,
     pub first: u32,
@@ -22,7 +24,7 @@ pub(crate) fn jump(recorder: &mut Recorder, powers: &Jump, v: Option<&Tensor>, o
     let (axes, order, starts) = out.matrices();
     let size = order.max(starts).next_power_of_two().max(4);
     let operands = [powers.m, v.unwrap_or(powers.m)].map(|operand| operand.repeat(1, axes[1]));
-    let work = 64 * size.pow(3) * weight(powers.arith);
+    let work = 64 * size.pow(3) * weight(powers.arith) * if powers.extended { EXTENDED_WEIGHT } else { 1 };
     for piece in Space::new(axes, &[&operands[0], &operands[1], out], work).pieces(recorder)? {
         let [m, start, result] = [0, 1, 2].map(|index| &piece.operands[index]);
         let (count, run) = (piece.extent[1], recorder.target.knobs.jump[2]);
@@ -44,6 +46,7 @@ pub(crate) fn jump(recorder: &mut Recorder, powers: &Jump, v: Option<&Tensor>, o
         let launch = Launch::new("jump", powers.arith)
             .depth(size)
             .define("size", size)
+            .define("extended", powers.extended)
             .define("source", powers.m.arith.name())
             .define("result", out.arith.name())
             .bind(&piece.operands, 1);

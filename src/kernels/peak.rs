@@ -22,12 +22,32 @@ params!(Params {
     divisor0: [u32; 4],
     divisor1: [u32; 4],
     out_line,
+    factor,
 });
 
 /// Raises each word of `out`, which broadcasts to [batch, lines], to the level of the largest entry in
 /// that line of `x`, which is [batch, lines, length]. The entries are first divided by up to two
 /// arrays of levels, which broadcast to `x`.
 pub(crate) fn peak(recorder: &mut Recorder, x: &Tensor, divisors: &[&Tensor], out: &Tensor) -> Result<()> {
+    scaled_peak(recorder, x, Scales::Divisors(divisors), 1.0, out)
+}
+
+/// Arrays of levels that broadcast to the entries.
+#[derive(Clone, Copy)]
+pub(crate) enum Scales<'a> {
+    Divisors(&'a [&'a Tensor]),
+    Weights(&'a [&'a Tensor]),
+}
+
+/// As [`peak`], for the entries times `factor`, and divided or multiplied by up to two `scales`.
+pub(crate) fn scaled_peak(
+    recorder: &mut Recorder,
+    x: &Tensor,
+    scales: Scales,
+    factor: f64,
+    out: &Tensor,
+) -> Result<()> {
+    let (Scales::Divisors(divisors) | Scales::Weights(divisors)) = scales;
     let mut tensors = vec![x.clone()];
     tensors.extend(divisors.iter().map(|divisor| divisor.broadcast(&x.shape)));
     tensors.push(out.broadcast(&x.shape[..2]).repeat(2, x.shape[2]));
@@ -56,12 +76,21 @@ pub(crate) fn peak(recorder: &mut Recorder, x: &Tensor, divisors: &[&Tensor], ou
             divisor0: views[1],
             divisor1: views[2],
             out_line,
+            factor: level_of(factor),
         };
-        let launch = Launch::new("peak", x.arith).define("divisors", divisors.len()).bind(&piece.operands, 1);
+        let launch = Launch::new("peak", x.arith)
+            .define("divisors", divisors.len())
+            .define("weighted", matches!(scales, Scales::Weights(_)))
+            .bind(&piece.operands, 1);
         let groups = u64::from((batch * lines).div_ceil(THREADS / lanes)) * u64::from(length.div_ceil(run));
         recorder.dispatch(launch, &params, groups, piece.work)?;
     }
     Ok(())
+}
+
+/// The level of a positive, normal number.
+pub(crate) fn level_of(value: f64) -> u32 {
+    (value.to_bits() >> 36) as u32 + LEVEL_OF_ONE - (1023 << 16)
 }
 
 /// The magnitude that a level stands for.

@@ -8,15 +8,29 @@ use crate::Result;
 
 const THREADS: u64 = 256;
 
-params!(Params { book: Page, phase, batch, first_row, count, rows, rows_batch, vectors, verdict, refused, first_bit });
+params!(Params {
+    book: Page,
+    phase,
+    batch,
+    first_row,
+    count,
+    rows,
+    rows_batch,
+    vectors,
+    verdict,
+    refused,
+    first_bit,
+    determinant
+});
 
-/// Judges `inverse` against `a`; both are dense and [batch, n, n].
+/// Judges `inverse` against `a`, for its own sake or for that of the `determinant`; both are dense and [batch, n, n].
 pub(crate) fn probe(
     recorder: &mut Recorder,
     book: &Book,
     a: &Tensor,
     inverse: &Tensor,
     verdict: Verdict,
+    determinant: bool,
 ) -> Result<()> {
     let order = book.rows();
     let vectors = recorder.alloc(a.arith, &[a.shape[0], 3 * order])?.repeat(1, order);
@@ -38,6 +52,7 @@ pub(crate) fn probe(
                 verdict,
                 refused,
                 first_bit,
+                determinant: determinant.into(),
             };
             let launch = Launch::new("probe", a.arith).define("lanes", lanes).bind(&piece.operands, 2);
             recorder.dispatch(launch, &params, piece.volume().div_ceil(THREADS / lanes), piece.work)?;

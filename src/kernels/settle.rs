@@ -2,7 +2,7 @@
 
 use super::launch::{Launch, TRAFFIC};
 use super::pieces::Space;
-use super::{LEVEL_OF_ONE, Recorder, Tensor, params};
+use super::{Attempt, LEVEL_OF_ONE, Recorder, Tensor, params};
 use crate::ring::Arith;
 use crate::{Error, Result};
 
@@ -32,8 +32,10 @@ pub(crate) struct Series {
     /// What the residual should stay below.
     pub bound: f64,
     pub pairs: u64,
-    /// The node that runs again by the direct method if the series fails, or else why it cannot.
-    pub next: std::result::Result<usize, String>,
+    /// The direct method, or else why it cannot take over.
+    pub direct: std::result::Result<Attempt, String>,
+    /// The series in extended numbers, if that is within reach.
+    pub extended: Option<Attempt>,
 }
 
 /// Judges one round by its `levels`, which are [pairs, 1 or 2], and clears them.

@@ -1,39 +1,124 @@
 //! What status words mean. Operations leave a [`Check`] for each, and the host reads them after the run.
 
 use super::{Recorder, Series};
-use crate::Result;
+use crate::{Cause, Result};
+
+/// How an operation goes about its work. Each starts with `First`, and its checks may ask for a run by another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Method {
+    /// The fastest.
+    First,
+    /// Squaring and doubling in extended numbers.
+    Extended,
+    /// The plain loop in extended numbers.
+    Stepped,
+    /// Careful elimination.
+    Careful,
+    /// Careful elimination, after every other method has failed.
+    LastCareful,
+}
+
+/// A node of the plan, and a method for it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Attempt {
+    pub node: usize,
+    pub method: Method,
+}
+
+impl Attempt {
+    pub fn by(self, method: Method) -> Self {
+        Self { method, ..self }
+    }
+}
+
+/// An estimate of the relative error of `what`. It earns a warning from 0.01 on.
+#[derive(Clone, Debug)]
+pub(crate) struct Estimate {
+    /// It holds the estimate's level.
+    pub word: u32,
+    pub what: &'static str,
+    /// The largest estimate that is good enough, and what to try if it is passed.
+    pub fallback: Option<(f64, Attempt)>,
+}
 
 /// A question for the host about the status after a run.
 #[derive(Clone, Debug)]
 pub(crate) enum Check {
     /// If `word` is set, `what` was not finite.
-    Overflow { word: u32, what: &'static str },
+    Overflow {
+        word: u32,
+        what: &'static str,
+    },
     /// If `word` is set, a formula whose result must be finite was not.
-    NotFinite { word: u32 },
+    NotFinite {
+        word: u32,
+    },
     /// Tells an overflow of `what` from the NaN of a forced inverse. The words from `first` on hold the level of
     /// each matrix of `batch`, to which the batch `inverted` of the last `Inverse` broadcasts.
-    Forced { first: u32, batch: Vec<u64>, inverted: Vec<u64>, what: &'static str },
+    Forced {
+        first: u32,
+        batch: Vec<u64>,
+        inverted: Vec<u64>,
+        what: &'static str,
+    },
     /// If `word` is set, a determinant was out of range.
-    DeterminantRange { word: u32 },
+    DeterminantRange {
+        word: u32,
+    },
     /// The verdicts on one batch of inverses: one for floats, or one for each prime of the modulus.
-    Inverse { batch: u64, verdicts: Vec<(Verdict, Option<u32>)> },
-    /// As `Inverse`, for the Kronecker systems of a matrix equation.
-    Equation { batch: u64, verdicts: Vec<(Verdict, Option<u32>)> },
+    Inverse {
+        batch: u64,
+        verdicts: Vec<(Verdict, Option<u32>)>,
+    },
+    /// As `Inverse`, for the Kronecker systems of a matrix equation. If one is ill-conditioned, `next` may do better.
+    Equation {
+        batch: u64,
+        verdicts: Vec<(Verdict, Option<u32>)>,
+        next: Option<Attempt>,
+    },
+    /// The verdict on one batch of determinants in floats.
+    Determinant {
+        batch: u64,
+        verdict: Verdict,
+    },
     /// `word` holds the level of the factor by which a Kronecker system magnifies rounding errors.
-    Sensitivity { word: u32 },
+    Sensitivity {
+        word: u32,
+        next: Option<Attempt>,
+    },
     /// Whether the series of a matrix equation reached its solution.
     Series(Series),
     /// `word` holds the level of a relative residual, which should be below `bound`.
-    Residual { word: u32, bound: f64 },
+    Residual {
+        word: u32,
+        bound: f64,
+    },
     /// The levels of a relative residual around the last step of refinement. If it was still falling and is above
-    /// `floor`, the plan runs again with more steps for `node`.
-    Unsettled { before: u32, after: u32, floor: f64, node: usize },
-    /// If `word` is set, the method for `node` failed, and the plan runs again with its next one.
-    Fallback { word: u32, node: usize },
-    /// The words `first` and `first + 1` hold the levels of two powers, whose product should have vanished.
-    Lingering { first: u32 },
-    /// Holds whatever the status is.
-    Caution(String),
+    /// `floor`, the plan runs again.
+    Unsettled {
+        before: u32,
+        after: u32,
+        floor: f64,
+        next: Attempt,
+    },
+    /// If `word` is set, the method failed, and the plan must run again.
+    Fallback {
+        word: u32,
+        next: Attempt,
+    },
+    /// If `word` is set, an elimination may have lost its digits, and the plan should run again.
+    Doubt {
+        word: u32,
+        next: Attempt,
+    },
+    Estimate(Estimate),
+    /// If `word` is above `most`, a sum ended before its terms had vanished. Then the plan runs again, or else fails for
+    /// the reason given.
+    Unfinished {
+        word: u32,
+        most: u32,
+        next: std::result::Result<Attempt, String>,
+    },
 }
 
 /// The status words of a batch of inverses, as `common/verdict.wgsl` describes them.
@@ -43,7 +128,7 @@ pub(crate) struct Verdict {
 }
 
 impl Verdict {
-    const HEADER: u32 = 3;
+    const HEADER: u32 = 4;
 
     pub fn new(recorder: &mut Recorder, batch: u64) -> Result<Self> {
         Ok(Self { first: recorder.status(u64::from(Self::HEADER) + batch.div_ceil(32))? })
@@ -54,9 +139,29 @@ impl Verdict {
         (self.first, self.first + Self::HEADER + (matrix / 32) as u32, (matrix % 32) as u32)
     }
 
-    /// The word that asks for the blocked method.
+    /// The word that says that a matrix is too widely scaled for the kernel that works in registers.
     pub fn fallback_word(self) -> u32 {
         self.first + 2
+    }
+
+    /// The word that asks for careful elimination.
+    pub fn doubt_word(self) -> u32 {
+        self.first + 3
+    }
+
+    /// Why matrices were refused.
+    pub fn cause(self, status: &[u32]) -> Cause {
+        match status[self.first as usize + 1] {
+            1 => Cause::Singular,
+            2 => Cause::IllConditioned,
+            4 => Cause::Growth,
+            _ => Cause::Unspecified,
+        }
+    }
+
+    /// Whether one of the refused matrices is known to be exactly singular.
+    pub fn has_singular(self, status: &[u32]) -> bool {
+        status[self.first as usize + 1] & 1 == 1
     }
 
     /// The largest estimate of a relative error among the matrices that were accepted, or 0 if all are below 1%.

@@ -127,6 +127,14 @@ impl Tensor {
         self.view(shape, &strides)
     }
 
+    /// One of the 32-bit words of each element, from the lowest.
+    pub fn word(&self, index: u64) -> Self {
+        let words = self.arith.bytes() / 4;
+        let strides = self.strides.iter().map(|stride| stride * words).collect();
+        let (segment, offset) = (self.segment * words, self.offset * words + index);
+        Self { arith: Arith::WORDS, segment, offset, strides, ..self.clone() }
+    }
+
     /// The same bits as elements of another ring of the same width.
     pub fn read_as(&self, arith: Arith) -> Self {
         Self { arith, ..self.clone() }

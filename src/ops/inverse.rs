@@ -1,9 +1,10 @@
 //! The inverse of each matrix of a batch, with its verdict.
 
-use super::Attempt;
+use super::careful::{Job, examined};
 use super::elimination::{by_prime_powers, eliminate};
+use super::exact_rank::residues;
 use crate::Result;
-use crate::kernels::{Check, Form, Formula, Recorder, Tensor, Term, Verdict};
+use crate::kernels::{Attempt, Book, Check, Form, Formula, Method, Recorder, Tensor, Term, Verdict};
 use crate::kernels::{arrange, elementwise, fits_registers, invert_small, probe};
 use crate::ring::Arith;
 
@@ -14,27 +15,49 @@ pub(crate) fn inverse(recorder: &mut Recorder, a: &Tensor, attempt: Attempt) -> 
         return Ok(a.clone());
     }
     let matrices = recorder.dense(a)?.reshape(&[batch, order, order]);
+    if a.arith.is_float() && attempt.method != Method::First {
+        let exact = residues(recorder, &matrices)?;
+        let (answer, verdict) = examined(recorder, &matrices, &exact, Job::Inverse)?;
+        recorder.checks.push(Check::Inverse { batch, verdicts: vec![(verdict, None)] });
+        return Ok(answer.wanted.reshape(&a.shape));
+    }
+
     let mut verdicts = Vec::new();
     let result = by_prime_powers(recorder, a.arith, |recorder, arith| {
         let verdict = Verdict::new(recorder, batch)?;
         verdicts.push((verdict, if let Arith::Mod(ring) = arith { Some(ring.prime()) } else { None }));
-        let result = recorder.alloc(arith, &matrices.shape)?;
-        if attempt.failures == 0 && fits_registers(recorder, arith, order) {
-            recorder.checks.push(Check::Fallback { word: verdict.fallback_word(), node: attempt.node });
-            let reduced = reduced(recorder, &matrices, arith)?;
-            invert_small(recorder, &reduced, &result, verdict)?;
-        } else {
-            // Rows serve as columns, so this eliminates the transposes, and `arrange` turns them back.
-            let eliminated = eliminate(recorder, &matrices, arith)?;
-            arrange(recorder, &eliminated, Form::Inverse(verdict), &result)?;
-            if arith.is_float() {
-                probe(recorder, &eliminated.book, &matrices, &result, verdict)?;
-            }
+        if arith.is_float() {
+            let next = attempt.by(Method::Careful);
+            recorder.checks.push(Check::Fallback { word: verdict.fallback_word(), next });
+            recorder.checks.push(Check::Doubt { word: verdict.doubt_word(), next });
         }
-        Ok(result)
+        if !fits_registers(recorder, arith, order) {
+            return blocked(recorder, &matrices, arith, verdict, false).map(|(result, _)| result);
+        }
+        let (reduced, result) = (reduced(recorder, &matrices, arith)?, recorder.alloc(arith, &matrices.shape)?);
+        invert_small(recorder, &reduced, &result, verdict).map(|()| result)
     })?;
     recorder.checks.push(Check::Inverse { batch, verdicts });
     Ok(result.reshape(&a.shape))
+}
+
+/// Inverts dense matrices in `arith` by blocked elimination, which looks for its pivots along their rows. The verdict
+/// is on the inverses, or on the `determinant`s that the book holds.
+pub(super) fn blocked(
+    recorder: &mut Recorder,
+    matrices: &Tensor,
+    arith: Arith,
+    verdict: Verdict,
+    determinant: bool,
+) -> Result<(Tensor, Book)> {
+    // Rows serve as columns, so this eliminates the transposes, and `arrange` turns them back.
+    let eliminated = eliminate(recorder, matrices, arith)?;
+    let result = recorder.alloc(arith, &matrices.shape)?;
+    arrange(recorder, &eliminated, Form::Inverse(verdict), &result)?;
+    if arith.is_float() {
+        probe(recorder, &eliminated.book, matrices, &result, verdict, determinant)?;
+    }
+    Ok((result, eliminated.book))
 }
 
 /// Residues reduced by a divisor of their modulus.

@@ -3,14 +3,23 @@
 //! Γ[(i,p),(j,q)] = Σₖ Aᵏ[i,j]·Bᵏ[p,q] is one product of depth K, whose factors are the powers, laid flat.
 //! The powers come by doubling: those up to 2h are those up to h, times the h-th. For a very large K
 //! it is cheaper to double the sum itself, which `kron_apply` does to each row.
+//!
+//! In floats, samples of the powers are compared with single true steps. If they differ, or there are so many that
+//! squaring would drift, the powers are made in extended numbers, and only the product stays in the floats.
 
 use std::ops::Range;
 
 use num_bigint::BigUint;
 
-use super::{common_batch, flattened, kron_apply};
+use super::extended::{extended, extended_identity};
+use super::factor::few_roundings;
+use super::iterate::DRIFTLESS_STEPS;
+use super::kron_apply::{check_end, on_to_terms, steps_for, sum_of_images};
+use super::krylov::{Krylov, most_steps};
+use super::{common_batch, flattened};
 use crate::Result;
-use crate::kernels::{Mode, Recorder, Tensor, copy, fill, folded_product, product, rebalance};
+use crate::kernels::{Attempt, Check, Conversion, Estimate, LogSizes, Method, Mode, Rebalanced, Recorder, Tensor};
+use crate::kernels::{copy, fill, folded_product, product, rebalance, seams, term_sizes};
 use crate::ring::Arith;
 
 /// The `rows` of Γ, for each pair of matrices.
@@ -20,6 +29,7 @@ pub(crate) fn kron_sum(
     b: &Tensor,
     terms: &BigUint,
     rows: Range<u64>,
+    attempt: Attempt,
 ) -> Result<Tensor> {
     let batch = common_batch(&[a, b]);
     let (n, m, height) = (a.matrices().1, b.matrices().1, rows.end - rows.start);
@@ -32,26 +42,117 @@ pub(crate) fn kron_sum(
     let pairs = a.shape[0];
     let gamma = result.reshape(&[pairs, height, n, m]);
 
-    let Some(terms) = u64::try_from(terms).ok().filter(|&terms| is_direct(recorder, &gamma, terms)) else {
-        // Row r of Γ, as an n×m matrix, is Σ (Aᵀ)ᵏ·E·Bᵏ, where E has its only 1 at flat position r.
-        let units = recorder.zeros(a.arith, &[height, n * m])?;
-        fill(recorder, &units.slice(1, rows).diagonal(), a.arith.bits_of(1))?;
-        let [a, b] = [a, b].map(|factor| factor.transposed().repeat(1, 1));
-        return Ok(kron_apply(recorder, &a, &b, terms, &units.reshape(&[height, n, m]))?.reshape(&result.shape));
-    };
+    let band = Band { gamma, rows: rows.clone() };
 
-    let [a_powers, b_powers] = powers(recorder, &a, &b, terms)?;
-    // Whole blocks of m rows are one product; a band may start or end inside a block.
-    let mut row = rows.start;
-    while row < rows.end {
-        let (i, p, left) = (row / m, row % m, rows.end - row);
-        let (blocks, lines) = if p == 0 && left >= m { (left / m, m) } else { (1, left.min(m - p)) };
-        let left_factor = a_powers.slice(2, i..i + blocks).swap(1, 2).swap(2, 3);
-        let band = gamma.slice(1, row - rows.start..row - rows.start + blocks * lines).split(1, blocks, lines);
-        folded_product(recorder, &left_factor, &b_powers.slice(2, p..p + lines), &band.swap(2, 3), Mode::Assign)?;
-        row += blocks * lines;
+    let direct = u64::try_from(terms).ok().filter(|&terms| is_direct(recorder, &band.gamma, terms));
+    match (direct, attempt.method) {
+        (Some(terms), Method::First) if terms <= DRIFTLESS_STEPS || !a.arith.is_float() => {
+            let (sides, levels) = powers(recorder, &a, &b, terms)?;
+            if a.arith.is_float() && terms > 2 {
+                check_powers(recorder, &sides, &levels, attempt)?;
+            }
+            band.add_terms(recorder, &sides, Mode::Assign)?;
+        }
+        (Some(_), _) | (None, Method::Stepped) => {
+            band.sum_extended_powers(recorder, [&a, &b], terms, direct, attempt)?
+        }
+        (None, _) => {
+            // Row r of Γ, as an n×m matrix, is Σ (Aᵀ)ᵏ·E·Bᵏ, where E has its only 1 at flat position r.
+            let units = recorder.zeros(a.arith, &[height, n * m])?;
+            fill(recorder, &units.slice(1, rows).diagonal(), a.arith.bits_of(1))?;
+            let [a, b] = [a, b].map(|factor| factor.transposed().repeat(1, 1));
+            let images = sum_of_images(recorder, [&a, &b, &units.reshape(&[height, n, m])], terms, pairs, attempt)?;
+            return Ok(images.reshape(&result.shape));
+        }
     }
     Ok(result)
+}
+
+/// Some rows of Γ.
+struct Band {
+    /// [pairs, rows, n, m]
+    gamma: Tensor,
+    rows: Range<u64>,
+}
+
+impl Band {
+    /// Sums the Kronecker products of two sides' powers, each [pairs, terms, order, order].
+    fn add_terms(&self, recorder: &mut Recorder, [a_powers, b_powers]: &[Tensor; 2], mode: Mode) -> Result<()> {
+        let (rows, m) = (&self.rows, b_powers.shape[2]);
+        // Whole blocks of m rows are one product; a band may start or end inside a block.
+        let mut row = rows.start;
+        while row < rows.end {
+            let (i, p, left) = (row / m, row % m, rows.end - row);
+            let (blocks, lines) = if p == 0 && left >= m { (left / m, m) } else { (1, left.min(m - p)) };
+            let left_factor = a_powers.slice(2, i..i + blocks).swap(1, 2).swap(2, 3);
+            let band = self.gamma.slice(1, row - rows.start..row - rows.start + blocks * lines).split(1, blocks, lines);
+            folded_product(recorder, &left_factor, &b_powers.slice(2, p..p + lines), &band.swap(2, 3), mode)?;
+            row += blocks * lines;
+        }
+        Ok(())
+    }
+
+    /// The whole sum, from powers that are made in extended numbers, balanced term by term, and rounded. `direct` is the
+    /// number of terms if the product over all of them is affordable.
+    fn sum_extended_powers(
+        &self,
+        recorder: &mut Recorder,
+        factors: [&Tensor; 2],
+        terms: &BigUint,
+        direct: Option<u64>,
+        attempt: Attempt,
+    ) -> Result<()> {
+        let (arith, [pairs, height, n, m]) = (self.gamma.arith, [0, 1, 2, 3].map(|axis| self.gamma.shape[axis]));
+        // This is the bound of `sum_of_images`, whose fallback this is for a sum of very many terms.
+        let most = direct.unwrap_or_else(|| most_steps(recorder, [pairs * height, n.max(m), m]));
+        let mut sequence = |factor: &Tensor| -> Result<Krylov> {
+            let unit = extended_identity(recorder, arith, factor.shape[1])?;
+            Ok(Krylov::new(&extended(recorder, factor)?, &unit, attempt.method))
+        };
+        let mut sides = [sequence(factors[0])?, sequence(factors[1])?];
+        let (steps, part) = (steps_for(terms, most), sides[0].part(recorder).min(sides[1].part(recorder)));
+        let [last, largest] = [LogSizes::zeros(recorder, pairs, 1)?, LogSizes::zeros(recorder, pairs, 1)?];
+
+        for first in (0..steps).step_by(part as usize) {
+            let count = part.min(steps - first);
+            let mut measured = |side: &mut Krylov| -> Result<(Tensor, LogSizes)> {
+                let (powers, sizes) =
+                    (side.next(recorder, count)?.swap(1, 2), LogSizes::zeros(recorder, pairs, count)?);
+                Conversion::of(&powers).measure(recorder, None, &sizes).map(|()| (powers, sizes))
+            };
+            let [(a, a_sizes), (b, b_sizes)] = [measured(&mut sides[0])?, measured(&mut sides[1])?];
+            term_sizes(recorder, [&a_sizes, &b_sizes], true, &largest)?;
+            if first + count == steps {
+                let [a, b] = [&a_sizes, &b_sizes].map(|sizes| LogSizes(sizes.0.slice(1, count - 1..count)));
+                term_sizes(recorder, [&a, &b], false, &last)?;
+            }
+            let powers = [recorder.alloc(arith, &a.shape[..4])?, recorder.alloc(arith, &b.shape[..4])?];
+            Conversion::of(&a).balanced(&a_sizes, &b_sizes).store(recorder, &powers[0])?;
+            Conversion::of(&b).balanced(&b_sizes, &a_sizes).store(recorder, &powers[1])?;
+            self.add_terms(recorder, &powers, if first == 0 { Mode::Assign } else { Mode::Add })?;
+        }
+        let word = largest.worst_error(recorder)?;
+        check_end(recorder, arith, terms, most, &[last, largest])?;
+        let fallback = on_to_terms(arith, terms, most, attempt);
+        recorder.checks.push(Check::Estimate(Estimate { word, what: "Kronecker sum", fallback }));
+        Ok(())
+    }
+}
+
+/// Asks for extended numbers if a term is further from one true step than a few roundings of the largest term.
+fn check_powers(recorder: &mut Recorder, sides: &[Tensor; 2], levels: &Tensor, attempt: Attempt) -> Result<()> {
+    let (arith, pairs, terms) = (sides[0].arith, sides[0].shape[0], sides[0].shape[1]);
+    let words = recorder.zeros(Arith::WORDS, &[pairs, 2 * terms - 1, 2])?;
+    let [a, b, largest] = [0..terms - 1, terms - 1..2 * terms - 2, 2 * terms - 2..2 * terms - 1]
+        .map(|range| LogSizes(words.slice(1, range)));
+    for ((side, powers), sizes) in (0..).zip(sides).zip([&a, &b]) {
+        seams(recorder, &powers.at(1, 1), powers, Some(Rebalanced { levels, side }), sizes)?;
+    }
+    term_sizes(recorder, [&a, &b], true, &largest)?;
+    let tolerance = few_roundings(recorder, arith, sides[0].shape[2].max(sides[1].shape[2]), terms);
+    let (word, fallback) = (largest.worst_error(recorder)?, Some((tolerance, attempt.by(Method::Extended))));
+    recorder.checks.push(Check::Estimate(Estimate { word, what: "Kronecker sum", fallback }));
+    Ok(())
 }
 
 /// Whether keeping every power costs less than doubling the sum, and fits beside the result.
@@ -66,8 +167,8 @@ fn is_direct(recorder: &Recorder, gamma: &Tensor, terms: u64) -> bool {
 }
 
 /// The first `terms` powers of each factor, as [pairs, terms, n, n]. For floats, the k-th powers are
-/// scaled by opposite powers of two.
-fn powers(recorder: &mut Recorder, a: &Tensor, b: &Tensor, terms: u64) -> Result<[Tensor; 2]> {
+/// scaled by opposite powers of two, which follow from the levels that come with them.
+fn powers(recorder: &mut Recorder, a: &Tensor, b: &Tensor, terms: u64) -> Result<([Tensor; 2], Tensor)> {
     let (pairs, arith) = (a.shape[0], a.arith);
     // Factors of one order share a tensor, and so each round's dispatches.
     let orders = if a.shape == b.shape { vec![(a.shape[1], 2)] } else { vec![(a.shape[1], 1), (b.shape[1], 1)] };
@@ -97,5 +198,5 @@ fn powers(recorder: &mut Recorder, a: &Tensor, b: &Tensor, terms: u64) -> Result
             product(recorder, &stacked(1), jump, &stacked(known + 1), Mode::Assign)?;
         }
     }
-    Ok(sides)
+    Ok((sides, levels))
 }

@@ -1,10 +1,17 @@
 //! Powers of matrices, by repeated squaring.
+//!
+//! The powers of a matrix that is far from normal swell before they shrink, and squaring then magnifies rounding errors
+//! far more than the plain loop does. So floats carry an estimate of their error. Small matrices start in extended
+//! numbers, and large ones as twins.
 
 use num_bigint::BigUint;
 
-use super::matmul;
+use super::extended::{extended, is_small, rounded};
+use super::factor::{Factor, Twins, few_roundings};
+use super::flattened;
+use super::krylov::{advanced, on_to_steps};
 use crate::Result;
-use crate::kernels::{Check, Recorder, Tensor, fill};
+use crate::kernels::{Attempt, Check, Estimate, Method, Recorder, Tensor, fill};
 use crate::ring::Arith;
 
 /// Identity matrices of this shape.
@@ -14,53 +21,50 @@ pub(crate) fn identity(recorder: &mut Recorder, arith: Arith, shape: &[u64]) -> 
     Ok(result)
 }
 
-pub(crate) fn power(recorder: &mut Recorder, a: &Tensor, exponent: &BigUint) -> Result<Tensor> {
-    if exponent.bits() == 0 {
-        return identity(recorder, a.arith, &a.shape);
+pub(crate) fn power(recorder: &mut Recorder, a: &Tensor, exponent: &BigUint, attempt: Attempt) -> Result<Tensor> {
+    let arith = a.arith;
+    if !arith.is_float() || exponent.bits() <= 1 || a.len() == 0 {
+        let power = if a.len() == 0 { Some(a.clone()) } else { power_times(recorder, a, exponent, None)? };
+        return power.map_or_else(|| identity(recorder, arith, &a.shape), Ok);
     }
-    doubt_exponent(recorder, a.arith, exponent);
-    // From the top bit down, every intermediate is a lower power, and none is made that is not needed.
-    let mut result = a.clone();
-    for bit in (0..exponent.bits() - 1).rev() {
-        result = matmul(recorder, &result, &result)?;
-        if exponent.bit(bit) {
-            result = matmul(recorder, &result, a)?;
-        }
-    }
+    let matrices = flattened(recorder, a, a.matrices().0)?;
+    let [batch, order, _] = [0, 1, 2].map(|axis| matrices.shape[axis]);
+    let (result, word, fallback) = if attempt.method == Method::First && !is_small([batch, order, order, order]) {
+        let twins = Twins::of(recorder, &matrices, arith)?;
+        let (result, word) =
+            power_times(recorder, &twins, exponent, None)?.unwrap_or(twins).compared(recorder, batch)?;
+        // Any squaring makes an error of about the exponent in roundings, which is accepted while digits are left.
+        let count = u64::try_from(exponent).unwrap_or(u64::MAX) as f64;
+        let tolerance = (few_roundings(recorder, arith, order, 0) * (1.0 + count / 16.0)).min(1e-3);
+        (result, word, Some((tolerance, attempt.by(Method::Extended))))
+    } else {
+        let m = extended(recorder, &matrices)?;
+        let power = match attempt.method {
+            Method::Stepped => advanced(recorder, &m, &(exponent - 1u32), &m, attempt.method)?,
+            _ => power_times(recorder, &m, exponent, None)?.unwrap_or(m),
+        };
+        let (result, sizes) = rounded(recorder, &power, arith, batch)?;
+        (result, sizes.worst_error(recorder)?, on_to_steps(recorder, arith, power.shape(), exponent, attempt))
+    };
+    recorder.checks.push(Check::Estimate(Estimate { word, what: "matrix power", fallback }));
     Ok(result)
 }
 
-/// M^exponent·V, which needs no products of two powers but the squares. Those are watched by `square_word`, and
-/// end at M^(2^`squarings`), which is then applied as often as it takes.
-pub(super) fn power_times(
+/// M^exponent·V, where no V is the identity. The result is none if it is that identity.
+pub(super) fn power_times<T: Factor>(
     recorder: &mut Recorder,
-    m: &Tensor,
+    m: &T,
     exponent: &BigUint,
-    v: &Tensor,
-    (squarings, square_word): (u64, u32),
-) -> Result<Tensor> {
-    let (mut square, mut result) = (m.clone(), v.clone());
-    let top = squarings.min(exponent.bits() - 1);
-    for bit in 0..=top {
+    v: Option<&T>,
+) -> Result<Option<T>> {
+    let (mut square, mut result) = (m.clone(), v.cloned());
+    for bit in 0..exponent.bits() {
         if bit > 0 {
-            square = recorder.watching(square_word, |recorder| matmul(recorder, &square, &square))?;
+            square = square.squared(recorder)?;
         }
-        let times =
-            if bit < top { exponent.bit(bit).into() } else { u64::try_from(exponent >> top).unwrap_or(u64::MAX) };
-        for _ in 0..times {
-            result = matmul(recorder, &square, &result)?;
+        if exponent.bit(bit) {
+            result = Some(result.map_or_else(|| Ok(square.clone()), |result| square.times(recorder, &result))?);
         }
     }
     Ok(result)
-}
-
-/// Warns where one rounding, magnified by the exponent, leaves fewer than two digits.
-pub(super) fn doubt_exponent(recorder: &mut Recorder, arith: Arith, exponent: &BigUint) {
-    if arith.is_float() && *exponent >= BigUint::from((0.01 / arith.roundoff()) as u64) {
-        recorder.checks.push(Check::Caution(format!(
-            "rounding errors grow with the exponent, and at this one {} keeps fewer than two digits, unless the \
-             powers are exact or vanish",
-            arith.name()
-        )));
-    }
 }

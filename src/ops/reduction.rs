@@ -1,25 +1,10 @@
-//! What elimination gives besides inverses: determinants, ranks, echelon forms and null spaces.
+//! What row reduction mod a prime gives: ranks, echelon forms and null spaces.
 
-use super::elimination::{by_prime_powers, eliminate, most_rows};
+use super::elimination::{eliminate, most_rows};
 use super::spanning::{is_long, spanning};
 use super::{flattened, identity, matmul};
 use crate::Result;
-use crate::kernels::{self, Form, Recorder, Tensor, arrange, copy, fill};
-
-/// The determinants, [batch], or with `logarithm` their signs and logarithms, [batch, 2].
-pub(crate) fn determinant(recorder: &mut Recorder, a: &Tensor, logarithm: bool) -> Result<Tensor> {
-    let matrices = flattened(recorder, a, a.matrices().0)?;
-    by_prime_powers(recorder, a.arith, |recorder, arith| {
-        let shape = [matrices.shape[0], 1 + u64::from(logarithm)];
-        if matrices.len() == 0 {
-            let result = recorder.zeros(arith, &shape)?;
-            return fill(recorder, &result.at(1, 0), arith.bits_of(1)).map(|()| result);
-        }
-        let eliminated = eliminate(recorder, &matrices, arith)?;
-        let result = recorder.alloc(arith, &shape)?;
-        kernels::determinant(recorder, &eliminated.book, &result).map(|()| result)
-    })
-}
+use crate::kernels::{Form, Recorder, Tensor, arrange, copy, fill};
 
 /// A result of row reduction mod a prime.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

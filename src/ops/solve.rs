@@ -1,89 +1,166 @@
 //! A X = B, through the inverse and iterative refinement.
+//!
+//! A small residual is not an accurate solution: an error of a rounding in each term of A x moves x by the inverse
+//! times that. So the largest terms are followed through A and through the inverse, which estimates the error of x.
 
-use super::{Attempt, inverse, matmul};
+use super::careful::{Job, examined};
+use super::exact_rank::residues;
+use super::{as_lines, common_batch, inverse, matmul};
 use crate::Result;
-use crate::kernels::{Check, Mode, Recorder, Tensor, peak, product};
+use crate::kernels::{
+    Attempt, Check, Estimate, Method, Mode, Recorder, Scales, Tensor, copy, peak, product, scaled_peak,
+};
 use crate::ring::Arith;
 
 /// Each step multiplies the residual by about the inverse's relative error, which is at most 1/4. The first X may be
 /// off by that times the condition number, so near the refusal these are too few, and the plan runs again with more.
 const REFINEMENTS: u32 = 4;
 
+/// The estimate of a solution's relative error from which careful elimination takes over.
+pub(super) const DOUBTFUL: f64 = 0.004;
+
 pub(crate) fn solve(recorder: &mut Recorder, a: &Tensor, b: &Tensor, attempt: Attempt) -> Result<Tensor> {
-    let inverse = inverse(recorder, a, attempt)?;
-    solve_with(recorder, a, &inverse, b, attempt)
+    if !a.arith.is_float() || a.len() == 0 || b.len() == 0 {
+        let inverse = inverse(recorder, a, attempt)?;
+        return recorder.exactly(|recorder| matmul(recorder, &inverse, b));
+    } else if attempt.method != Method::First {
+        let exact = residues(recorder, a)?;
+        return carefully(recorder, a, &exact, b).map(|(_, x)| x);
+    }
+    let (systems, next) = (Systems::of(recorder, a, b)?, attempt.by(Method::Careful));
+    let inverse = inverse(recorder, &systems.a, attempt)?;
+    let x = recorder.exactly(|recorder| -> Result<Tensor> {
+        let solution = Solution::refined(recorder, &systems.a, &inverse, &systems.b, REFINEMENTS)?;
+        let before = solution.relative(recorder, &solution.previous)?;
+        let after = solution.relative(recorder, &solution.residual)?;
+        let floor = (8.0 + 2.0 * (a.matrices().1 as f64).sqrt()) * a.arith.roundoff();
+        let word = recorder.status(1)?;
+        solution.estimate_error(recorder, &inverse, &recorder.status_tensor(word))?;
+        recorder.checks.extend([
+            Check::Unsettled { before, after, floor, next },
+            Check::Estimate(Estimate { word, what: "solution", fallback: Some((DOUBTFUL, next)) }),
+            residual_check(a, after),
+        ]);
+        Ok(solution.x)
+    })?;
+    systems.unfolded(recorder, &x)
 }
 
-pub(super) fn solve_with(
-    recorder: &mut Recorder,
-    a: &Tensor,
-    inverse: &Tensor,
-    b: &Tensor,
-    attempt: Attempt,
-) -> Result<Tensor> {
-    recorder.exactly(|recorder| {
-        let x = matmul(recorder, inverse, b)?;
-        if !x.arith.is_float() || x.len() == 0 {
-            return Ok(x);
-        }
-        let (order, roundoff) = (x.matrices().1 as f64, x.arith.roundoff());
-        let steps = if attempt.failures == 0 { REFINEMENTS } else { (roundoff.log2() / -2.0) as u32 };
-        let mut previous = x.clone();
-        for _ in 0..steps {
-            previous = residual(recorder, a, &x, b)?;
-            product(recorder, inverse, &previous, &x, Mode::Add)?;
-        }
-        let sizes = Sizes::of(recorder, a, &x)?;
-        let before = (attempt.failures == 0).then(|| sizes.relative(recorder, &previous)).transpose()?;
-        let last = residual(recorder, a, &x, b)?;
-        let word = sizes.relative(recorder, &last)?;
-        let floor = (8.0 + 2.0 * order.sqrt()) * roundoff;
-        recorder.checks.extend(before.map(|before| Check::Unsettled {
-            before,
-            after: word,
-            floor,
-            node: attempt.node,
-        }));
-        recorder.checks.push(Check::Residual { word, bound: (64.0 + 8.0 * order) * roundoff });
-        Ok(x)
-    })
+/// The inverses and the solutions by careful elimination, where `exact` holds the residues of A.
+pub(super) fn carefully(recorder: &mut Recorder, a: &Tensor, exact: &Tensor, b: &Tensor) -> Result<(Tensor, Tensor)> {
+    let systems = Systems::of(recorder, a, b)?;
+    let (answer, verdict) =
+        examined(recorder, &systems.a, &exact.reshape(&systems.a.shape), Job::Solution(&systems.b))?;
+    recorder.checks.push(Check::Inverse { batch: systems.a.shape[0], verdicts: vec![(verdict, None)] });
+    let word = recorder.exactly(|recorder| {
+        recorder.watching(0, |recorder| {
+            // A member that was refused has no residual.
+            let (x, b) = (answer.cleared(recorder, &answer.wanted)?, answer.cleared(recorder, &systems.b)?);
+            let solution = Solution::measured(recorder, &systems.a, x, &b, None)?;
+            solution.relative(recorder, &solution.residual)
+        })
+    })?;
+    recorder.checks.push(residual_check(a, word));
+    Ok((answer.inverse.reshape(&a.shape), systems.unfolded(recorder, &answer.wanted)?))
 }
 
-fn residual(recorder: &mut Recorder, a: &Tensor, x: &Tensor, b: &Tensor) -> Result<Tensor> {
-    let residual = recorder.converted(&b.broadcast(&x.shape), x.arith)?;
-    product(recorder, a, x, &residual, Mode::Subtract)?;
-    Ok(residual)
+fn residual_check(a: &Tensor, word: u32) -> Check {
+    Check::Residual { word, bound: (64.0 + 8.0 * a.matrices().1 as f64) * a.arith.roundoff() }
 }
 
-/// The levels of max|A| for each matrix and of max|x| for each column.
-struct Sizes {
+/// Each matrix of A with all the right-hand sides that broadcast to it, side by side.
+struct Systems {
+    /// [batch, n, n] and [batch, n, cols], both dense.
     a: Tensor,
-    x: Tensor,
+    b: Tensor,
+    /// The shape of the result, and its axes in the order in which `b` has them.
+    shape: Vec<u64>,
+    axes: Vec<usize>,
 }
 
-impl Sizes {
-    fn of(recorder: &mut Recorder, a: &Tensor, x: &Tensor) -> Result<Self> {
-        let (batch, order, cols) = x.matrices();
-        let (own_batch, count) = (a.matrices().0, batch.iter().product());
-        let own_count = own_batch.iter().product();
-        let a_levels = recorder.zeros(Arith::WORDS, own_batch)?;
-        let entries = recorder.dense(a)?.reshape(&[own_count, 1, order * order]);
-        peak(recorder, &entries, &[], &a_levels.reshape(&[own_count, 1]))?;
-        let a_levels = recorder.dense(&a_levels.broadcast(batch))?.reshape(&[count, 1, 1]);
-        let x_levels = recorder.zeros(Arith::WORDS, &[count, cols])?;
-        peak(recorder, &columns(x), &[], &x_levels)?;
-        Ok(Self { a: a_levels, x: x_levels.repeat(2, 1) })
+impl Systems {
+    fn of(recorder: &mut Recorder, a: &Tensor, b: &Tensor) -> Result<Self> {
+        let ((own, order, _), batch) = (a.matrices(), common_batch(&[a, b]));
+        let shape = [&batch[..], &[order, b.matrices().2]].concat();
+        let is_own = |axis: &usize| (axis + own.len()).checked_sub(batch.len()).is_some_and(|axis| own[axis] > 1);
+        let (owned, shared): (Vec<usize>, Vec<usize>) = (0..batch.len()).partition(is_own);
+        let axes = [owned, vec![batch.len()], shared, vec![batch.len() + 1]].concat();
+        let (count, b) = (own.iter().product(), recorder.dense(&permuted(&b.broadcast(&shape), &axes))?);
+        let a = recorder.dense(a)?.reshape(&[count, order, order]);
+        Ok(Self { a, b: b.reshape(&[count, order, b.len() / (count * order)]), shape, axes })
+    }
+
+    /// Solutions in the shape of `b`, in that of the result.
+    fn unfolded(&self, recorder: &mut Recorder, x: &Tensor) -> Result<Tensor> {
+        if permuted(&x.reshape(&self.shape), &self.axes).is_dense() {
+            return Ok(x.reshape(&self.shape));
+        }
+        let result = recorder.alloc(x.arith, &self.shape)?;
+        let target = permuted(&result, &self.axes);
+        copy(recorder, &x.reshape(&target.shape), &target).map(|()| result)
+    }
+}
+
+fn permuted(tensor: &Tensor, axes: &[usize]) -> Tensor {
+    let pick = |values: &[u64]| axes.iter().map(|&axis| values[axis]).collect::<Vec<_>>();
+    tensor.view(&pick(&tensor.shape), &pick(&tensor.strides))
+}
+
+/// Solutions of dense systems with one batch axis, and what their errors are judged by.
+pub(super) struct Solution {
+    pub x: Tensor,
+    a: Tensor,
+    /// The residuals before and after the last step of refinement.
+    previous: Tensor,
+    residual: Tensor,
+    /// The levels of max|A| for each matrix, [batch, 1, 1], and of max|x| for each column, [batch, cols].
+    a_levels: Tensor,
+    x_levels: Tensor,
+}
+
+impl Solution {
+    pub fn refined(recorder: &mut Recorder, a: &Tensor, inverse: &Tensor, b: &Tensor, steps: u32) -> Result<Self> {
+        let (x, mut previous) = (matmul(recorder, inverse, b)?, None);
+        for _ in 0..steps {
+            let residual = previous.insert(residual(recorder, a, &x, b)?);
+            product(recorder, inverse, residual, &x, Mode::Add)?;
+        }
+        Self::measured(recorder, a, x, b, previous)
+    }
+
+    fn measured(recorder: &mut Recorder, a: &Tensor, x: Tensor, b: &Tensor, previous: Option<Tensor>) -> Result<Self> {
+        let [batch, _, cols] = [0, 1, 2].map(|axis| x.shape[axis]);
+        let levels = recorder.zeros(Arith::WORDS, &[batch, 1 + cols])?;
+        let (a_levels, x_levels) = (levels.slice(1, 0..1), levels.slice(1, 1..1 + cols));
+        peak(recorder, &as_lines(a), &[], &a_levels)?;
+        peak(recorder, &x.transposed(), &[], &x_levels)?;
+        let residual = residual(recorder, a, &x, b)?;
+        let previous = previous.unwrap_or_else(|| residual.clone());
+        Ok(Self { x, a: a.clone(), previous, residual, a_levels: a_levels.repeat(2, 1), x_levels })
     }
 
     /// A status word with the largest max|b − A x| / (max|A|·max|x|) of any column.
     fn relative(&self, recorder: &mut Recorder, residual: &Tensor) -> Result<u32> {
-        let word = recorder.status(1)?;
-        peak(recorder, &columns(residual), &[&self.a, &self.x], &recorder.status_tensor(word)).map(|()| word)
+        let (word, divisors) = (recorder.status(1)?, [&self.a_levels, &self.x_levels.repeat(2, 1)]);
+        peak(recorder, &residual.transposed(), &divisors, &recorder.status_tensor(word)).map(|()| word)
+    }
+
+    /// Raises `out`, which broadcasts to [batch, 1], to the level of the largest relative error of a column.
+    pub fn estimate_error(&self, recorder: &mut Recorder, inverse: &Tensor, out: &Tensor) -> Result<()> {
+        let (batch, order) = (self.x.shape[0], self.x.shape[1]);
+        let rows = recorder.zeros(Arith::WORDS, &[batch, 2, order])?;
+        let [entries, noise] = [0, 1].map(|part| rows.at(1, part));
+        let columns = self.x_levels.repeat(1, 1);
+        peak(recorder, &self.x, &[&columns], &entries)?;
+        scaled_peak(recorder, &self.a, Scales::Weights(&[&entries.repeat(1, 1)]), self.a.arith.roundoff(), &noise)?;
+        peak(recorder, &self.residual, &[&columns], &noise)?;
+        // The terms of a sum add up to about the root of their number times the largest.
+        scaled_peak(recorder, inverse, Scales::Weights(&[&noise.repeat(1, 1)]), (order as f64).sqrt(), out)
     }
 }
 
-/// A dense batch as [matrices, cols, rows].
-fn columns(matrices: &Tensor) -> Tensor {
-    let (batch, rows, cols) = matrices.matrices();
-    matrices.reshape(&[batch.iter().product(), rows, cols]).transposed()
+fn residual(recorder: &mut Recorder, a: &Tensor, x: &Tensor, b: &Tensor) -> Result<Tensor> {
+    let residual = recorder.converted(b, x.arith)?;
+    product(recorder, a, x, &residual, Mode::Subtract)?;
+    Ok(residual)
 }

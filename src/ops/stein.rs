@@ -5,12 +5,14 @@
 //! norm is the order times the largest entry, which is submultiplicative.
 //!
 //! Rounding can make powers vanish that truly do not. So the series is summed again for the residual: that
-//! refines X, and the size of the correction tells how many digits were right.
+//! refines X, and the size of the correction tells how many digits were right. If too few were, the series is
+//! summed by `stein_extended`.
 
 use super::stein_direct::{direct, obstacle};
-use super::{Attempt, common_batch, matmul};
+use super::stein_extended::{extended_series, is_within_reach};
+use super::{as_lines, common_batch, matmul};
 use crate::Result;
-use crate::kernels::{Check, Ending, Formula, LEVEL_OF_ONE, Mode, Recorder, Series, Tensor, Term};
+use crate::kernels::{Attempt, Check, Ending, Formula, LEVEL_OF_ONE, Method, Mode, Recorder, Series, Tensor, Term};
 use crate::kernels::{elementwise, peak, product, rebalance, settle};
 use crate::ring::Arith;
 
@@ -37,25 +39,34 @@ pub(crate) fn stein(
     let c = c.broadcast(&[common_batch(&[a, &right, c]), vec![n, m]].concat());
     if c.len() == 0 {
         return recorder.zeros(arith, &c.shape);
-    } else if let Some(failures) = attempt.failures.checked_sub(arith.is_float().into()) {
-        return direct(recorder, a, &right, &c, Attempt { failures, ..attempt });
+    }
+    let extended = (arith.is_float() && is_within_reach(recorder, &c)).then_some(attempt.by(Method::Extended));
+    if !arith.is_float() || matches!(attempt.method, Method::Careful | Method::LastCareful) {
+        return direct(recorder, a, &right, &c, attempt, extended.filter(|_| attempt.method == Method::Careful));
     }
     // These are copies, since they are rebalanced in place.
     let mut own =
         |factor: &Tensor, order| recorder.converted(&factor.broadcast(&[&pairs[..], &[order, order]].concat()), arith);
     let pair = Pair { a: own(a, n)?, b: b.map(|b| own(b, m)).transpose()? };
-    let series = Series {
-        failed: recorder.status(1)?,
-        error: recorder.status(1)?,
-        residual: recorder.status(1)?,
-        bound: (64.0 + 8.0 * (n + m) as f64) * arith.roundoff(),
-        pairs: pair.count(),
-        next: obstacle(recorder, pair.count(), n, m, arith).map_or(Ok(attempt.node), Err),
-    };
+    let direct = |method| obstacle(recorder, pair.count(), n, m, arith).map_or(Ok(attempt.by(method)), Err);
+    let [direct, last_direct] = [Method::Careful, Method::LastCareful].map(direct);
+    let (residual, bound) = (recorder.status(1)?, (64.0 + 8.0 * (n + m) as f64) * arith.roundoff());
     // A diverging series overflows, which is for its own check to report.
-    let x = recorder.exactly(|recorder| recorder.watching(0, |recorder| refined_sum(recorder, &pair, &c, &series)))?;
-    let residual = Check::Residual { word: series.residual, bound: series.bound };
-    recorder.checks.extend([Check::Series(series), residual]);
+    let x = recorder.exactly(|recorder| {
+        recorder.watching(0, |recorder| -> Result<Tensor> {
+            let x = if attempt.method == Method::First {
+                let (failed, error) = (recorder.status(1)?, recorder.status(1)?);
+                let series = Series { failed, error, residual, bound, pairs: pair.count(), direct, extended };
+                let x = refined_sum(recorder, &pair, &c, &series)?;
+                recorder.checks.push(Check::Series(series));
+                x
+            } else {
+                extended_series(recorder, [a, &right, &c], attempt, last_direct)?
+            };
+            measure_residual(recorder, &pair, &x, &c, residual).map(|()| x)
+        })
+    })?;
+    recorder.checks.push(Check::Residual { word: residual, bound });
     Ok(x)
 }
 
@@ -66,16 +77,30 @@ fn refined_sum(recorder: &mut Recorder, pair: &Pair, c: &Tensor, series: &Series
     sum_in_place(recorder, pair, &correction, CORRECTION_TOLERANCE, series.failed)?;
     let x = recorder.alloc(c.arith, &c.shape)?;
     elementwise(recorder, &Formula::call("add", &[Term::Operand(0), Term::Operand(1)]), &[&rough, &correction], &x)?;
-
-    let batch = c.matrices().0;
-    let x_levels = recorder.zeros(Arith::WORDS, &[batch.iter().product(), 1])?;
-    peak(recorder, &as_lines(&x), &[], &x_levels)?;
-    let x_levels = x_levels.repeat(2, 1);
+    let x_levels = levels_of(recorder, &x)?;
     peak(recorder, &as_lines(&correction), &[&x_levels], &recorder.status_tensor(series.error))?;
-    let gains = pair.gains(recorder, batch)?.reshape(&x_levels.shape);
-    let residual = residual(recorder, pair, &x, c)?;
-    peak(recorder, &as_lines(&residual), &[&x_levels, &gains], &recorder.status_tensor(series.residual))?;
     Ok(x)
+}
+
+/// Leaves the level of the largest relative residual in the status word `word`.
+fn measure_residual(recorder: &mut Recorder, pair: &Pair, x: &Tensor, c: &Tensor, word: u32) -> Result<()> {
+    let x_levels = levels_of(recorder, x)?;
+    let gains = pair.gains(recorder, c.matrices().0)?.reshape(&x_levels.shape);
+    let residual = residual(recorder, pair, x, c)?;
+    peak(recorder, &as_lines(&residual), &[&x_levels, &gains], &recorder.status_tensor(word))
+}
+
+/// The level of each matrix of a dense batch, as [matrices, 1, 1].
+fn levels_of(recorder: &mut Recorder, matrices: &Tensor) -> Result<Tensor> {
+    let lines = as_lines(matrices);
+    let levels = recorder.zeros(Arith::WORDS, &lines.shape[..2])?;
+    peak(recorder, &lines, &[], &levels).map(|()| levels.repeat(2, 1))
+}
+
+/// The rounds of doubling that a series may take. One that needs more terms magnifies one rounding of A to over 1%,
+/// which the residual may be too coarse to show.
+pub(super) fn most_rounds(arith: Arith) -> u32 {
+    (0.25 / arith.roundoff()).log2().round() as u32
 }
 
 /// Replaces X with Σ Aᵏ X Bᵏ, to a relative `tolerance`, or else sets the status word `failed`.
@@ -83,9 +108,7 @@ fn sum_in_place(recorder: &mut Recorder, pair: &Pair, x: &Tensor, tolerance: f64
     let (_, n, m) = x.matrices();
     // A round's powers are measured before they are squared.
     let ending = Ending { tolerance: tolerance.sqrt() / (n * m) as f64, done: recorder.status(1)?, failed };
-    // A series that needs more terms than this magnifies one rounding of A to over 1%, which the residual
-    // may be too coarse to show.
-    let rounds = (0.25 / x.arith.roundoff()).log2().round() as u32;
+    let rounds = most_rounds(x.arith);
     let levels = pair.zero_levels(recorder)?;
     let mut powers = pair.clone();
     for round in 0..rounds {
@@ -112,12 +135,6 @@ fn residual(recorder: &mut Recorder, pair: &Pair, x: &Tensor, c: &Tensor) -> Res
     let residual = recorder.alloc(x.arith, &x.shape)?;
     elementwise(recorder, &formula, &[&image, x, c], &residual)?;
     Ok(residual)
-}
-
-/// A dense batch as [matrices, 1, entries].
-fn as_lines(matrices: &Tensor) -> Tensor {
-    let (batch, rows, cols) = matrices.matrices();
-    matrices.reshape(&[batch.iter().product(), 1, rows * cols])
 }
 
 impl Pair {

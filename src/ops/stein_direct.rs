@@ -1,10 +1,11 @@
 //! X = A X B + C as one linear system: (I − A ⊗ Bᵀ) x = c, where x and c are X and C flattened by rows.
 
-use super::solve::solve_with;
-use super::{Attempt, common_batch, flattened, identity, inverse, matmul};
+use super::exact_rank::residues;
+use super::solve::carefully;
+use super::{common_batch, flattened, identity, inverse, matmul};
 use crate::Result;
 use crate::error::Bytes;
-use crate::kernels::{Check, Formula, Recorder, Tensor, Term, elementwise, peak};
+use crate::kernels::{Attempt, Check, Formula, Recorder, Tensor, Term, elementwise, peak};
 use crate::ring::Arith;
 
 /// The most entries of X. The system's memory grows with the square of this, and its time with the cube.
@@ -21,27 +22,42 @@ pub(super) fn obstacle(recorder: &Recorder, pairs: u64, n: u64, m: u64, arith: A
         .then(|| format!("the direct method would need {}, which is past the memory budget", Bytes(needed)))
 }
 
-/// `c` has the shape of the result.
-pub(super) fn direct(recorder: &mut Recorder, a: &Tensor, b: &Tensor, c: &Tensor, attempt: Attempt) -> Result<Tensor> {
+/// `c` has the shape of the result. If a system is ill-conditioned, the plan runs again as `next`.
+pub(super) fn direct(
+    recorder: &mut Recorder,
+    a: &Tensor,
+    b: &Tensor,
+    c: &Tensor,
+    attempt: Attempt,
+    next: Option<Attempt>,
+) -> Result<Tensor> {
     let (batch, n, m) = c.matrices();
     let word = recorder.status(1)?;
-    let system = recorder.watching(word, |recorder| system(recorder, a, b))?;
+    let matrices = recorder.watching(word, |recorder| system(recorder, a, b))?;
     recorder.checks.push(Check::Overflow { word, what: "Kronecker system" });
+    let columns = recorder.dense(c)?.reshape(&[batch, &[n * m, 1]].concat());
 
     let first_check = recorder.checks.len();
-    let inverse = inverse(recorder, &system, attempt)?;
+    let word = recorder.status(1)?;
+    let (inverse, x) = recorder.watching(word, |recorder| -> Result<_> {
+        if !c.arith.is_float() {
+            let inverse = inverse(recorder, &matrices, attempt)?;
+            return matmul(recorder, &inverse, &columns).map(|x| (inverse, x));
+        }
+        // The floats of the system are rounded, but its residues are those of the true one.
+        let [a, b] = [residues(recorder, a)?, residues(recorder, b)?];
+        let exact = system(recorder, &a, &b)?;
+        carefully(recorder, &matrices, &exact, &columns)
+    })?;
     for check in &mut recorder.checks[first_check..] {
         if let Check::Inverse { batch, verdicts } = check {
-            *check = Check::Equation { batch: *batch, verdicts: std::mem::take(verdicts) };
+            *check = Check::Equation { batch: *batch, verdicts: std::mem::take(verdicts), next };
         }
     }
-    let columns = recorder.dense(c)?.reshape(&[batch, &[n * m, 1]].concat());
     // This check comes before the sensitivity's, which an infinite X would fail as well.
-    let word = recorder.status(1)?;
-    let x = recorder.watching(word, |recorder| solve_with(recorder, &system, &inverse, &columns, attempt))?;
     recorder.checks.push(Check::Overflow { word, what: "solution" });
     if x.arith.is_float() {
-        recorder.watching(0, |recorder| check_cancellation(recorder, &inverse, &x))?;
+        recorder.watching(0, |recorder| check_cancellation(recorder, &inverse, &x, next))?;
     }
     Ok(x.reshape(&c.shape))
 }
@@ -64,7 +80,7 @@ fn system(recorder: &mut Recorder, a: &Tensor, b: &Tensor) -> Result<Tensor> {
 
 /// An entry 1 − a·b may be all rounding error, and the inverse's own verdict cannot tell, as it equilibrates
 /// such a row. An error of ε on the diagonal moves x by ε times the inverse times x, so this measures that.
-fn check_cancellation(recorder: &mut Recorder, inverse: &Tensor, x: &Tensor) -> Result<()> {
+fn check_cancellation(recorder: &mut Recorder, inverse: &Tensor, x: &Tensor, next: Option<Attempt>) -> Result<()> {
     let (batch, unknowns, _) = x.matrices();
     let lines = [batch.iter().product(), 1, unknowns];
     let levels = recorder.zeros(Arith::WORDS, &lines[..2])?;
@@ -75,6 +91,6 @@ fn check_cancellation(recorder: &mut Recorder, inverse: &Tensor, x: &Tensor) -> 
     let moved = recorder.exactly(|recorder| matmul(recorder, inverse, &unit.reshape(&x.shape)))?;
     let word = recorder.status(1)?;
     peak(recorder, &moved.reshape(&lines), &[], &recorder.status_tensor(word))?;
-    recorder.checks.push(Check::Sensitivity { word });
+    recorder.checks.push(Check::Sensitivity { word, next });
     Ok(())
 }

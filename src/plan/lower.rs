@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use super::explanation::{Explanation, explain};
 use super::fusion::{Schedule, schedule};
 use super::graph::{Graph, Op};
-use crate::kernels::{Check, Recorder, Tensor, elementwise, peak};
-use crate::ops::{self, Attempt};
+use crate::kernels::{Attempt, Check, Method, Recorder, Tensor, elementwise, peak};
+use crate::ops;
 use crate::program::{Placement, Program};
 use crate::ring::Arith;
 use crate::settings::Target;
@@ -22,8 +22,8 @@ pub(super) struct Lowered {
     pub explanation: Explanation,
 }
 
-/// `failed` names a node once for each of its methods that failed in an earlier run.
-pub(super) fn lower(graph: &Graph, results: &[usize], target: &Target, failed: &[usize]) -> Result<Lowered> {
+/// `fallbacks` are the attempts that earlier runs asked for; a node makes the last of its own.
+pub(super) fn lower(graph: &Graph, results: &[usize], target: &Target, fallbacks: &[Attempt]) -> Result<Lowered> {
     if graph.arith == Arith::F64 && !target.adapter.f64 {
         let reason =
             if target.options.portable { "portable mode has" } else { &format!("{} has", target.adapter.name) };
@@ -39,7 +39,8 @@ pub(super) fn lower(graph: &Graph, results: &[usize], target: &Target, failed: &
             && !node.op.is_view()
             && (schedule.strict[index] || !node.op.is_elementwise());
         let word = if watched && graph.arith.is_float() { recorder.status(1)? } else { 0 };
-        let attempt = Attempt { node: index, failures: failed.iter().filter(|&&node| node == index).count() as u32 };
+        let attempt = fallbacks.iter().rfind(|attempt| attempt.node == index).copied();
+        let attempt = attempt.unwrap_or(Attempt { node: index, method: Method::First });
         let tensor = recorder.watching(word, |recorder| record(recorder, graph, &schedule, &tensors, attempt))?;
         if word != 0 {
             check_overflow(&mut recorder, graph, index, &tensor, word)?;
@@ -71,7 +72,6 @@ fn check_overflow(recorder: &mut Recorder, graph: &Graph, index: usize, tensor: 
     let node = &graph.nodes[index];
     let what = match node.op {
         Op::Solve => "solution, or a step on the way to it,",
-        Op::KronApply(_) => "Kronecker sum, or a power on the way to it,",
         _ => node.op.name(),
     };
     recorder.checks.push(if node.op.is_elementwise() {
@@ -117,13 +117,13 @@ fn record(
         Op::Identity => ops::identity(recorder, graph.arith, &node.shape),
         Op::Matmul => ops::matmul(recorder, operand(0), operand(1)),
         Op::Kron => ops::kron(recorder, operand(0), operand(1), &node.shape),
-        Op::KronSum(terms, rows) => ops::kron_sum(recorder, operand(0), operand(1), terms, rows.clone()),
-        Op::KronApply(terms) => ops::kron_apply(recorder, operand(0), operand(1), terms, operand(2)),
-        Op::Power(exponent) => ops::power(recorder, operand(0), exponent),
+        Op::KronSum(terms, rows) => ops::kron_sum(recorder, operand(0), operand(1), terms, rows.clone(), attempt),
+        Op::KronApply(terms) => ops::kron_apply(recorder, operand(0), operand(1), terms, operand(2), attempt),
+        Op::Power(exponent) => ops::power(recorder, operand(0), exponent, attempt),
         Op::Iterate(which) => ops::iterate(recorder, operand(0), operand(1), which, attempt),
         Op::Inverse => ops::inverse(recorder, operand(0), attempt),
         Op::Solve => ops::solve(recorder, operand(0), operand(1), attempt),
-        Op::Determinant { logarithm } => ops::determinant(recorder, operand(0), *logarithm),
+        Op::Determinant { logarithm } => ops::determinant(recorder, operand(0), *logarithm, attempt),
         Op::ReduceRows(wanted) => ops::reduce_rows(recorder, operand(0), *wanted),
         Op::Sum => ops::sum(recorder, operand(0)),
         Op::Trace => ops::trace(recorder, operand(0)),

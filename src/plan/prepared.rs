@@ -13,7 +13,7 @@ use super::lower::{Lowered, lower};
 use super::verdict::judge;
 use super::{DeviceArray, Plan, Value};
 use crate::gpu::{Executable, Span, Uploads, Wait};
-use crate::kernels::{Check, Tensor};
+use crate::kernels::{Attempt, Check, Tensor};
 use crate::report::elapsed_ms;
 use crate::ring::Ring;
 use crate::{Error, Gpu, Report, Result, Stats};
@@ -299,20 +299,23 @@ impl<R: Ring> Prepared<R> {
         let mut report = Report { stats: std::mem::take(&mut self.stats), ..Report::default() };
         self.complete = false;
         // A fallback serves this run only: other inputs may suit the first method again.
-        let (mut failed, mut fallback) = (Vec::new(), None);
+        let (mut fallbacks, mut fallback) = (Vec::new(), None);
         let fetched = loop {
             let loaded: &mut Loaded = fallback.as_mut().unwrap_or(&mut self.first);
             report.stats.device_bytes = report.stats.device_bytes.max(loaded.device_bytes);
             let (status, fetched) =
                 device.run(&mut loaded.executable, &mut self.uploads, wanted, wait, &mut report.stats).await?;
-            let Some(node) = judge(&loaded.checks, &status, self.graph.arith, target.options.force, &mut report)?
+            let lowered =
+                |next: Attempt| lower(&self.graph, &self.result_nodes, target, &[&fallbacks[..], &[next]].concat());
+            let available = |next: Attempt| lowered(next).is_ok();
+            let Some(next) =
+                judge(&loaded.checks, &status, self.graph.arith, target.options.force, available, &mut report)?
             else {
                 break fetched;
             };
-            log::info!("the {} runs again by its next method", self.graph.nodes[node].op.name());
-            failed.push(node);
-            let lowered = lower(&self.graph, &self.result_nodes, target, &failed)?;
-            fallback = Some(Loaded::new(&self.gpu, lowered, &self.inputs, &self.results)?);
+            log::info!("the {} runs again, by the method {:?}", self.graph.nodes[next.node].op.name(), next.method);
+            fallback = Some(Loaded::new(&self.gpu, lowered(next)?, &self.inputs, &self.results)?);
+            fallbacks.push(next);
         };
         self.complete = true;
         device.deliver(wanted, fetched, wait, &mut report.stats, sink).await?;

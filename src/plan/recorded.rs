@@ -95,7 +95,7 @@ impl Recorded {
 
     async fn judged(mut self, wait: Wait) -> Result<Report> {
         let status = self.gpu.device().redeem(self.receipt, wait).await?;
-        match judge(&self.checks, &status, self.arith, self.gpu.options().force, &mut self.report)? {
+        match judge(&self.checks, &status, self.arith, self.gpu.options().force, |_| false, &mut self.report)? {
             None => Ok(self.report),
             Some(_) => Err(Error::NoSolution(
                 "these inputs need a second method, and a recorded plan has no fallback; use Prepared::run".into(),

@@ -2,30 +2,64 @@
 
 use std::collections::BTreeSet;
 
-use super::equation_verdict::{judge_sensitivity, judge_series, not_unique};
-use crate::kernels::{Check, level_value};
+use super::equation_verdict::{judge_sensitivity, judge_series, unsolvable};
+use crate::kernels::{Attempt, Check, Estimate, Verdict, level_value};
 use crate::ring::Arith;
-use crate::{Error, Report, Result, Singular, Warning};
+use crate::{Cause, Error, Report, Result, Singular, Warning};
 
-/// Adds the findings to the report. If a method failed, this returns its node instead: nothing after it
-/// counts, and the plan must run again.
+/// The relative errors at which no digit is right, and at which fewer than two are.
+pub(super) const NO_DIGIT: f64 = 0.25;
+pub(super) const FEW_DIGITS: f64 = 0.01;
+
+/// Adds the findings to the report. If a method failed, this returns the next attempt instead: nothing after it
+/// counts, and the plan must run again. An attempt that is not `available` is returned only if there is no result
+/// without it.
 pub(super) fn judge(
     checks: &[Check],
     status: &[u32],
     arith: Arith,
     force: bool,
+    available: impl Fn(Attempt) -> bool,
     report: &mut Report,
-) -> Result<Option<usize>> {
+) -> Result<Option<Attempt>> {
     let is_set = |word: &u32| status[*word as usize] != 0;
     let (mut warnings, mut overridden, mut residual) = (Vec::new(), Vec::new(), None);
     // The refusals of the last inversion, if no earlier one has put NaN into the run.
     let mut excused: Option<Vec<usize>> = None;
+    let mut swamped = false;
     for check in checks {
         match check {
-            Check::Fallback { word, node } if is_set(word) => return Ok(Some(*node)),
+            Check::Fallback { word, next } if is_set(word) => return Ok(Some(*next)),
+            Check::Doubt { word, next } if is_set(word) => {
+                if available(*next) {
+                    return Ok(Some(*next));
+                }
+                warnings.push(Warning::Accuracy(format!("a matrix may be singular or nearly so, and {NO_SECOND_RUN}")));
+            }
+            Check::Estimate(Estimate { word, what, fallback }) => {
+                let error = level_value(status[*word as usize]);
+                match fallback.filter(|&(tolerance, _)| error > tolerance) {
+                    Some((_, next)) if available(next) => return Ok(Some(next)),
+                    Some(_) => {
+                        warnings.push(Warning::Accuracy(format!("the {what} has lost digits, and {NO_SECOND_RUN}")))
+                    }
+                    None if error >= FEW_DIGITS => {
+                        swamped = true;
+                        warnings.push(magnified(what, error));
+                    }
+                    None => {}
+                }
+            }
+            Check::Unfinished { word, most, next } if status[*word as usize] > *most => {
+                return next.clone().map(Some).map_err(Error::NoSolution);
+            }
             // What follows a forced inverse is not finite for that reason.
             Check::Overflow { word, what } if is_set(word) && overridden.is_empty() => {
-                return Err(Error::Overflow(format!("the {what} overflows {}: an entry is not finite", arith.name())));
+                let or = if swamped { " or its rounding error" } else { "" };
+                return Err(Error::Overflow(format!(
+                    "the {what}{or} overflows {}: an entry is not finite",
+                    arith.name()
+                )));
             }
             Check::NotFinite { word } if is_set(word) && overridden.is_empty() => {
                 return Err(Error::Overflow(format!(
@@ -49,36 +83,44 @@ pub(super) fn judge(
                 }
             }
             Check::DeterminantRange { word } if is_set(word) => return Err(Error::DeterminantRange(arith.name())),
-            Check::Inverse { batch, verdicts } | Check::Equation { batch, verdicts } => {
-                let (mut matrices, mut factor) = (BTreeSet::new(), None);
-                for (verdict, prime) in verdicts {
-                    let refused: Vec<usize> = verdict.refused(status, *batch).collect();
-                    if !refused.is_empty() {
-                        factor = prime.map(|prime| u64::from(prime) * factor.unwrap_or(1));
-                    }
-                    matrices.extend(refused);
-                    warnings
-                        .extend(Some(verdict.error(status)).filter(|&error| error > 0.0).map(Warning::IllConditioned));
-                }
-                let singular = Singular { matrices: matrices.into_iter().collect(), batch: *batch as usize, factor };
+            Check::Inverse { batch, verdicts } => {
+                let singular = refusals(verdicts, *batch, status, &mut warnings);
                 excused = overridden.is_empty().then(|| singular.matrices.clone());
                 match singular.matrices.is_empty() {
                     true => {}
-                    false if matches!(check, Check::Equation { .. }) => return Err(not_unique(&singular, arith)),
                     false if force => overridden.push(singular),
                     false => return Err(Error::Singular(singular)),
                 }
             }
-            Check::Sensitivity { word } => judge_sensitivity(status[*word as usize], arith, &mut warnings)?,
-            Check::Series(series) => {
-                if let Some(node) = judge_series(series, status, arith, &mut warnings)? {
-                    return Ok(Some(node));
+            Check::Equation { batch, verdicts, next } => {
+                let singular = refusals(verdicts, *batch, status, &mut warnings);
+                let exact = verdicts.iter().any(|(verdict, _)| verdict.has_singular(status));
+                let inaccurate = !singular.matrices.is_empty() || verdicts[0].0.error(status) > 0.0;
+                if let Some(next) = next.filter(|&next| inaccurate && !exact && available(next)) {
+                    return Ok(Some(next));
+                } else if !singular.matrices.is_empty() {
+                    return Err(unsolvable(&singular, arith));
                 }
             }
-            Check::Unsettled { before, after, floor, node } => {
+            Check::Determinant { batch, verdict } => {
+                let singular = refusals(&[(*verdict, None)], *batch, status, &mut warnings);
+                warnings.extend((!singular.matrices.is_empty()).then(|| Warning::Accuracy(singular.to_string())));
+            }
+            Check::Sensitivity { word, next } => {
+                let next = next.filter(|&next| available(next));
+                if let Some(next) = judge_sensitivity(status[*word as usize], next, arith, &mut warnings)? {
+                    return Ok(Some(next));
+                }
+            }
+            Check::Series(series) => {
+                if let Some(next) = judge_series(series, status, arith, &available, &mut warnings)? {
+                    return Ok(Some(next));
+                }
+            }
+            Check::Unsettled { before, after, floor, next } => {
                 let [before, after] = [before, after].map(|&word| level_value(status[word as usize]));
-                if after > *floor && before > 3.0 * after {
-                    return Ok(Some(*node));
+                if after > *floor && before > 3.0 * after && available(*next) {
+                    return Ok(Some(*next));
                 }
             }
             Check::Residual { word, bound } => {
@@ -86,16 +128,6 @@ pub(super) fn judge(
                 residual = Some(value.max(residual.unwrap_or(0.0)));
                 warnings.extend((value > *bound && overridden.is_empty()).then_some(Warning::LargeResidual(value)));
             }
-            Check::Lingering { first }
-                if status[*first as usize..][..2].iter().map(|&level| level_value(level)).product::<f64>() > 1e-3 =>
-            {
-                warnings.push(Warning::Accuracy(format!(
-                    "rounding errors grow with the number of terms, and this sum converges so late, if at all, that {} \
-                     may keep fewer than two digits",
-                    arith.name()
-                )));
-            }
-            Check::Caution(reason) => warnings.push(Warning::Accuracy(reason.clone())),
             _ => {}
         }
     }
@@ -103,6 +135,33 @@ pub(super) fn judge(
     overridden.iter().for_each(|singular| log::warn!("{singular}"));
     (report.warnings, report.singular, report.residual) = (warnings, overridden, residual);
     Ok(None)
+}
+
+const NO_SECOND_RUN: &str =
+    "the slower method that would settle it cannot run here: it passes a limit, or the run was recorded";
+
+fn magnified(what: &str, error: f64) -> Warning {
+    let left = if error >= NO_DIGIT {
+        "no digit may be right".into()
+    } else {
+        format!("expect a relative error of about {error:.0e}")
+    };
+    Warning::Accuracy(format!("rounding errors are magnified on the way to the {what}: {left}"))
+}
+
+/// The matrices that any of the verdicts refused. Doubts about the others go to `warnings`.
+fn refusals(verdicts: &[(Verdict, Option<u32>)], batch: u64, status: &[u32], warnings: &mut Vec<Warning>) -> Singular {
+    let (mut matrices, mut factor, mut cause) = (BTreeSet::new(), None, Cause::Unspecified);
+    for (verdict, prime) in verdicts {
+        let refused: Vec<usize> = verdict.refused(status, batch).collect();
+        if !refused.is_empty() {
+            factor = prime.map(|prime| u64::from(prime) * factor.unwrap_or(1));
+            cause = verdict.cause(status);
+        }
+        matrices.extend(refused);
+        warnings.extend(Some(verdict.error(status)).filter(|&error| error > 0.0).map(Warning::IllConditioned));
+    }
+    Singular { matrices: matrices.into_iter().collect(), batch: batch as usize, factor, cause }
 }
 
 /// The position in the batch `own` that broadcasts to position `index` of `batch`.

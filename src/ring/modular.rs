@@ -20,6 +20,9 @@ pub struct Modular {
 impl Modular {
     pub(crate) const WORDS: Self = Self { modulus: 1 << 32, prime: 2 };
 
+    /// A prime of no special form, mod which floats are tested for singularity.
+    pub(crate) const WITNESS: Self = Self { modulus: 2_038_074_743, prime: 2_038_074_743 };
+
     /// The integers mod `modulus`.
     ///
     /// # Errors
@@ -84,7 +87,7 @@ impl Modular {
         (u64::from(a) * u64::from(b) % self.modulus) as u32
     }
 
-    fn pow(&self, base: u32, exponent: u64) -> u32 {
+    pub(crate) fn pow(&self, base: u32, exponent: u64) -> u32 {
         (0..u64::BITS - exponent.leading_zeros()).rev().fold(1, |power, bit| {
             let square = self.mul(power, power);
             if exponent >> bit & 1 == 1 { self.mul(square, base) } else { square }

@@ -32,6 +32,11 @@ impl Target {
         Ok(Self { adapter, options: options.clone(), knobs })
     }
 
+    /// The most work that a fallback may take where it is far slower than the first method: some seconds.
+    pub fn fallback_work(&self) -> f64 {
+        2f64.powi(if self.adapter.discrete { 44 } else { 38 })
+    }
+
     /// The most work in one dispatch: well under a second on a slow adapter of this class.
     pub fn dispatch_work(&self) -> u64 {
         let most = if self.adapter.discrete { 1 << 37 } else { 1 << 33 };

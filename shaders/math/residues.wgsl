@@ -1,0 +1,22 @@
+// A finite float is a fraction whose denominator is a power of two, so it has a residue mod an odd m. `unit` is the
+// residue of half the least subnormal number.
+fn residue_of_parts(negative: bool, field: u32, significand: Elem, unit: Elem) -> Elem {
+    var power = ONE;
+    for (var bit = 1u << 10u; bit != 0u; bit >>= 1u) {
+        power = mul(power, power);
+        power = select(power, add(power, power), (max(field, 1u) & bit) != 0u);
+    }
+    let magnitude = mul(mul(significand, power), unit);
+    return select(magnitude, neg(magnitude), negative);
+}
+
+fn residue_of_f32(bits: u32, unit: Elem) -> Elem {
+    let field = (bits >> 23u) & 0xffu;
+    return residue_of_parts((bits >> 31u) == 1u, field, reduce_word((bits & 0x7fffffu) | (min(field, 1u) << 23u)), unit);
+}
+
+fn residue_of_f64(low: u32, high: u32, unit: Elem) -> Elem {
+    let field = (high >> 20u) & 0x7ffu;
+    let significand = reduce_pair(reduce_word((high & 0xfffffu) | (min(field, 1u) << 20u)), low);
+    return residue_of_parts((high >> 31u) == 1u, field, significand, unit);
+}

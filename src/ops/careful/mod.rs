@@ -1,0 +1,120 @@
+//! Careful elimination, which settles the matrices that the first method left in doubt.
+//!
+//! Blocked elimination runs again, and now marks each matrix that it doubts. Elimination mod a prime finds those that are
+//! exactly singular. For the rest there are two more candidates, with the pivots sought down the columns and along the
+//! rows, and each matrix keeps the one with the smaller error.
+
+mod blocked;
+mod extended;
+
+use super::as_lines;
+use super::exact_rank::ranks;
+use super::solve::DOUBTFUL;
+use crate::Result;
+use crate::kernels::{Findings, Formula, Pivoting, Recorder, Tensor, Term, Verdict};
+use crate::kernels::{Mode, copy, elementwise, final_verdict, level_of, peak, product};
+use crate::ring::Arith;
+
+/// What is wanted of each matrix.
+#[derive(Clone, Copy)]
+pub(super) enum Job<'a> {
+    Inverse,
+    /// The solutions for dense right-hand sides, [batch, n, cols].
+    Solution(&'a Tensor),
+    /// The mantissa and the exponent, [batch, 1, 2].
+    Determinant,
+}
+
+/// The results of one elimination. All are dense.
+pub(super) struct Answer {
+    pub inverse: Tensor,
+    /// What the job asks for.
+    pub wanted: Tensor,
+    findings: Findings,
+}
+
+/// Does the job for dense floats, [batch, n, n], whose residues are `exact`. A result that means nothing is NaN, or a
+/// determinant of 0.
+pub(super) fn examined(recorder: &mut Recorder, a: &Tensor, exact: &Tensor, job: Job) -> Result<(Answer, Verdict)> {
+    let (arith, in_extended) = (a.arith, extended::suits(recorder, a, job));
+    let mut best = recorder.exactly(|recorder| {
+        recorder.watching(0, |recorder| -> Result<Answer> {
+            let (first, findings) = screened(recorder, a, exact, job)?;
+            let mut best = first;
+            for pivoting in [Pivoting::DownColumn, Pivoting::AlongRow] {
+                let candidate = match in_extended {
+                    true => extended::candidate(recorder, a, job, pivoting, &best.findings.error())?,
+                    false => blocked::candidate(recorder, a, job, pivoting)?,
+                };
+                best = best.or_better(recorder, &candidate, job)?;
+            }
+            copy(recorder, &best.findings.0.slice(1, 0..2), &findings.0.slice(1, 0..2))?;
+            peak(recorder, &as_lines(&best.wanted), &[], &findings.largest_entry().repeat(1, 1))?;
+            Ok(Answer { findings, ..best })
+        })
+    })?;
+    // An extended number's estimate is four roundings of the error that the plain floats would have made.
+    let lucky = if in_extended { level_of(4e-3 * arith.roundoff()) } else { 0 };
+    let verdict = final_verdict(recorder, a, &best.findings, lucky)?;
+    let nothing = if matches!(job, Job::Determinant) { 0 } else { u64::MAX >> (65 - 8 * arith.bytes()) };
+    best.wanted = recorder.watching(0, |recorder| best.where_spoiled(recorder, &best.wanted, nothing))?;
+    Ok((best, verdict))
+}
+
+/// The first method's answer, whose error is 0 where it stands and the largest word where a candidate must replace it,
+/// and what is known about each matrix so far.
+fn screened(recorder: &mut Recorder, a: &Tensor, exact: &Tensor, job: Job) -> Result<(Answer, Findings)> {
+    let pivoting = if matches!(job, Job::Determinant) { Pivoting::DownColumn } else { Pivoting::AlongRow };
+    let (first, book) = blocked::eliminated(recorder, a, job, pivoting)?;
+    let findings = Findings::zeros(recorder, a.shape[0])?;
+    copy(recorder, &book.strongest(), &findings.largest_pivot())?;
+
+    let (doubts, error) = (recorder.alloc(Arith::WORDS, &a.shape[..1])?, first.findings.error());
+    let [doubtful, all] = [level_of(DOUBTFUL), u32::MAX].map(|word| Term::Constant(word.into()));
+    let formula = Formula::call("if_less", &[doubtful, Term::Word(0), all, Term::Word(1)]);
+    elementwise(recorder, &formula, &[&error, &book.doubts()], &doubts)?;
+
+    let ranks = ranks(recorder, exact)?;
+    let [doubt, zero] = [Term::Word(1), Term::Constant(0)];
+    for (cases, out) in [([doubt.clone(), zero.clone()], findings.spoiled()), ([zero, doubt], error)] {
+        let arguments = [&[Term::Word(0), Term::Constant(a.shape[1])], &cases[..]].concat();
+        elementwise(recorder, &Formula::call("if_less", &arguments), &[&ranks, &doubts], &out)?;
+    }
+    Ok((first, findings))
+}
+
+/// Enters the sum of the squares of each matrix of `weighted`, whose entries are A⁻¹[i, j]·A[j, i].
+fn note_sensitivity(recorder: &mut Recorder, weighted: &Tensor, findings: &Findings) -> Result<()> {
+    let (entries, squares) = (as_lines(weighted), recorder.alloc(weighted.arith, &[weighted.shape[0], 1, 1])?);
+    product(recorder, &entries, &entries.transposed(), &squares, Mode::Assign)?;
+    peak(recorder, &squares, &[], &findings.weighted_squares().repeat(1, 1))
+}
+
+impl Answer {
+    /// For each matrix, the answer with the smaller error.
+    fn or_better(&self, recorder: &mut Recorder, other: &Self, job: Job) -> Result<Self> {
+        let mut pick = |own: &Tensor, others: &Tensor| -> Result<Tensor> {
+            let errors = [other, self]
+                .map(|answer| (1..own.rank()).fold(answer.findings.error(), |error, _| error.repeat(1, 1)));
+            let formula = Formula::call("if_less", &[Term::Word(0), Term::Word(1), Term::Operand(2), Term::Operand(3)]);
+            let picked = recorder.alloc(own.arith, &own.shape)?;
+            elementwise(recorder, &formula, &[&errors[0], &errors[1], others, own], &picked).map(|()| picked)
+        };
+        let wanted = pick(&self.wanted, &other.wanted)?;
+        let inverse =
+            if matches!(job, Job::Solution(_)) { pick(&self.inverse, &other.inverse)? } else { wanted.clone() };
+        Ok(Self { inverse, wanted, findings: Findings(pick(&self.findings.0, &other.findings.0)?) })
+    }
+
+    /// A copy of a batch, with zeros for the matrices whose results mean nothing.
+    pub fn cleared(&self, recorder: &mut Recorder, matrices: &Tensor) -> Result<Tensor> {
+        self.where_spoiled(recorder, matrices, 0)
+    }
+
+    fn where_spoiled(&self, recorder: &mut Recorder, matrices: &Tensor, bits: u64) -> Result<Tensor> {
+        let formula = Formula::call("if_set", &[Term::Word(0), Term::Constant(bits), Term::Operand(1)]);
+        let result = recorder.alloc(matrices.arith, &matrices.shape)?;
+        elementwise(recorder, &formula, &[&self.findings.spoiled().repeat(1, 1).repeat(1, 1), matrices], &result)
+            .map(|()| result)
+    }
+}

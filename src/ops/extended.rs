@@ -1,0 +1,87 @@
+//! Moves matrices to extended numbers and back, and multiplies them.
+
+use super::factor::Factor;
+use super::identity;
+use crate::Result;
+use crate::kernels::{Conversion, Extended, LogSizes, Recorder, Tensor, extended_product};
+use crate::ring::Arith;
+
+/// The widest float that the adapter has.
+pub(super) fn widest(recorder: &Recorder) -> Arith {
+    if recorder.target.adapter.f64 { Arith::F64 } else { Arith::F32 }
+}
+
+/// Whether a product of this many multiply-adds is mostly its launch, so that extended numbers cost nothing more.
+pub(super) fn is_small(terms: impl IntoIterator<Item = u64>) -> bool {
+    terms.into_iter().fold(1, u64::saturating_mul) <= 1 << 18
+}
+
+/// Floats, [batch, rows, cols], as extended numbers over the widest float.
+pub(super) fn extended(recorder: &mut Recorder, matrices: &Tensor) -> Result<Extended> {
+    let result = Extended::alloc(recorder, widest(recorder), [0, 1, 2].map(|axis| matrices.shape[axis]))?;
+    Conversion::of(&matrices.repeat(1, 1)).store(recorder, &result.0.repeat(1, 1)).map(|()| result)
+}
+
+/// One identity matrix.
+pub(super) fn extended_identity(recorder: &mut Recorder, arith: Arith, order: u64) -> Result<Extended> {
+    let unit = identity(recorder, arith, &[1, order, order])?;
+    extended(recorder, &unit)
+}
+
+/// The sizes of the matrices, taken together in `members` runs.
+pub(super) fn sizes_of(recorder: &mut Recorder, matrices: &Extended, members: u64) -> Result<LogSizes> {
+    let sizes = LogSizes::zeros(recorder, members, 1)?;
+    let runs = matrices.0.split(0, members, matrices.shape()[0] / members);
+    Conversion::of(&runs).measure(recorder, None, &sizes).map(|()| sizes)
+}
+
+/// The matrices rounded to `arith`, with their sizes as for [`sizes_of`].
+pub(super) fn rounded(
+    recorder: &mut Recorder,
+    matrices: &Extended,
+    arith: Arith,
+    members: u64,
+) -> Result<(Tensor, LogSizes)> {
+    let (result, sizes) = (recorder.alloc(arith, &matrices.shape())?, LogSizes::zeros(recorder, members, 1)?);
+    let runs = |tensor: &Tensor| tensor.split(0, members, tensor.shape[0] / members);
+    Conversion::of(&runs(&matrices.0)).measure(recorder, Some(&runs(&result)), &sizes)?;
+    Ok((result, sizes))
+}
+
+/// The matrices rounded to `arith`.
+pub(super) fn narrowed(recorder: &mut Recorder, matrices: &Extended, arith: Arith) -> Result<Tensor> {
+    let result = recorder.alloc(arith, &matrices.shape())?;
+    Conversion::of(&matrices.0.repeat(1, 1)).store(recorder, &result.repeat(1, 1)).map(|()| result)
+}
+
+/// Copies `source`, whose batch broadcasts.
+pub(super) fn copy_extended(recorder: &mut Recorder, source: &Extended, result: &Extended) -> Result<()> {
+    Conversion::of(&source.0.repeat(1, 1)).store(recorder, &result.0.repeat(1, 1))
+}
+
+impl Factor for Extended {
+    fn times(&self, recorder: &mut Recorder, right: &Self) -> Result<Self> {
+        let ([batch, rows, _], [other_batch, _, cols]) = (self.shape(), right.shape());
+        let result = Self::alloc(recorder, self.base(), [batch.max(other_batch), rows, cols])?;
+        extended_product(recorder, self, right, &result, false).map(|()| result)
+    }
+
+    fn add_product(&self, recorder: &mut Recorder, left: &Self, right: &Self) -> Result<()> {
+        extended_product(recorder, left, right, self, true)
+    }
+
+    fn copied(&self, recorder: &mut Recorder) -> Result<Self> {
+        let result = Self::alloc(recorder, self.base(), self.shape())?;
+        copy_extended(recorder, self, &result).map(|()| result)
+    }
+
+    fn balanced(recorder: &mut Recorder, pair: [Self; 2]) -> Result<[Self; 2]> {
+        let count = pair[0].shape()[0];
+        let sizes = [sizes_of(recorder, &pair[0], count)?, sizes_of(recorder, &pair[1], count)?];
+        for (side, matrices) in pair.iter().enumerate() {
+            let entries = matrices.0.repeat(1, 1);
+            Conversion::of(&entries).balanced(&sizes[side], &sizes[1 - side]).store(recorder, &entries)?;
+        }
+        Ok(pair)
+    }
+}
