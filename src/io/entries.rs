@@ -1,5 +1,7 @@
 //! Turns a file's numbers into a ring's elements, and watches whether they are all integers.
 
+use super::exact;
+use super::spelling::Spelling;
 use crate::ring::{Arith, Sealed};
 use crate::{Modular, Ring};
 
@@ -13,11 +15,13 @@ pub(super) struct Entries<R> {
     pub ring: R,
     /// The largest magnitude so far, rounded up, while every entry is an integer.
     pub integer_bound: Option<f64>,
+    /// The digits of the file's floats, if one became a residue though it is too large for all its digits to be kept.
+    rounded_residue: Option<u32>,
 }
 
 impl<R: Ring> Entries<R> {
     pub fn new(ring: R) -> Self {
-        Self { ring, integer_bound: Some(0.0) }
+        Self { ring, integer_bound: Some(0.0), rounded_residue: None }
     }
 
     pub fn integer(&mut self, value: i128) -> R::Elem {
@@ -28,22 +32,63 @@ impl<R: Ring> Entries<R> {
         self.ring.of_integer(value)
     }
 
-    pub fn float(&mut self, value: f64) -> Converted<R> {
+    /// A float from a type with this many binary digits.
+    pub fn float(&mut self, value: f64, digits: u32) -> Converted<R> {
         self.watch(value);
+        self.watch_residue(value, digits);
         self.ring.of_float(value)
     }
 
-    /// Decimal text with a point. Fortran's `1D3` and the typographic minus are numbers too.
+    /// A number in any [`Spelling`], with a point as its decimal mark.
     pub fn text(&mut self, text: &str) -> Converted<R> {
-        self.plain_text(text).or_else(|_| self.plain_text(&plain(text)))
+        self.decimal(text).or_else(|_| match Spelling::of(text) {
+            Spelling::Decimal(plain) => self.decimal(&plain),
+            Spelling::Hexadecimal { negative, digits } => self.hexadecimal(negative, digits),
+            Spelling::Fraction { negative, numerator, denominator } => {
+                self.integer_bound = None;
+                exact::fraction(self.ring, negative, numerator, denominator)
+            }
+        })
     }
 
-    fn plain_text(&mut self, text: &str) -> Converted<R> {
+    fn decimal(&mut self, text: &str) -> Converted<R> {
         let element = self.ring.of_text(text)?;
         if self.integer_bound.is_some() {
             self.integer_bound = self.integer_bound.zip(integer_magnitude(text)).map(|(bound, new)| bound.max(new));
         }
+        if !self.ring.arith().is_float() && text.bytes().any(|byte| matches!(byte, b'.' | b'e' | b'E')) {
+            self.watch_residue(text.parse().unwrap_or(0.0), f64::MANTISSA_DIGITS);
+        }
         Ok(element)
+    }
+
+    fn hexadecimal(&mut self, negative: bool, digits: &str) -> Converted<R> {
+        let sign = if negative { "-" } else { "" };
+        match (exact::decimal_digits(digits), self.ring.arith()) {
+            (Some(digits), _) => self.decimal(&format!("{sign}{digits}")),
+            (None, Arith::Mod(ring)) => {
+                self.integer_bound = self.integer_bound.and(Some(f64::INFINITY));
+                self.ring.of_text(&format!("{sign}{}", exact::residue(digits, ring)))
+            }
+            (None, Arith::F32 | Arith::F64) => Err("is too large for a float"),
+        }
+    }
+
+    fn watch_residue(&mut self, float: f64, digits: u32) {
+        // The first integer past the limit rounds to the limit itself.
+        if !self.ring.arith().is_float() && float.abs() >= (1u64 << digits) as f64 {
+            self.rounded_residue = Some(digits);
+        }
+    }
+
+    /// What the user should know about the numbers so far.
+    pub fn note(&self) -> Option<String> {
+        self.rounded_residue.map(|digits| {
+            format!(
+                "took floats of 2^{digits} or more as residues, though their last digits may have been rounded \
+                 away before they were saved; save the numbers as integers"
+            )
+        })
     }
 
     /// Takes account of an entry that needs no conversion.
@@ -57,7 +102,10 @@ impl<R: Ring> Entries<R> {
 
     pub fn sum(&mut self, a: R::Elem, b: R::Elem) -> Converted<R> {
         let sum = a.into() + b.into();
-        if self.ring.arith().is_float() { self.float(sum) } else { self.ring.of_float(sum) }
+        if self.ring.arith().is_float() {
+            self.watch(sum);
+        }
+        self.ring.of_float(sum)
     }
 
     pub fn negative(&self, a: R::Elem) -> Converted<R> {
@@ -67,20 +115,11 @@ impl<R: Ring> Entries<R> {
     /// What to do about a value that is a number, but not one of this ring.
     pub fn remedy(&self) -> &'static str {
         match self.ring.arith() {
-            Arith::F32 => "compute in f64",
-            Arith::F64 => "scale the data",
+            Arith::F32 => "correct it, or compute in f64",
+            Arith::F64 => "correct it, or scale the data",
             Arith::Mod(_) => "correct it, or compute in floats",
         }
     }
-}
-
-/// Whether [`Entries::text`] takes `text` for a number.
-pub(super) fn is_number(text: &str) -> bool {
-    text.parse::<f64>().is_ok() || plain(text).parse::<f64>().is_ok()
-}
-
-fn plain(text: &str) -> String {
-    text.replace('\u{2212}', "-").replace(['D', 'd'], "e")
 }
 
 /// The magnitude, rounded up, of a number whose digits make it an integer.

@@ -5,12 +5,18 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Cursor, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
-use super::shown;
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use super::{packed, shown};
 use crate::error::Bytes;
 use crate::{Element, Error, Result};
 
 /// Bounds the memory that a file with no line ends can take.
 const MAX_LINE: usize = 1 << 28;
+/// The format is told from this many bytes.
+const START: u64 = 4096;
+
+pub(super) type Stream = Box<dyn Read + Send>;
 
 /// An input's name, which starts every message about it.
 #[derive(Clone, Debug)]
@@ -34,8 +40,25 @@ impl Name {
         self.error(format_args!("line {line}, column {column}: {message}"))
     }
 
-    fn system(&self, source: io::Error) -> Error {
+    pub fn system(&self, source: io::Error) -> Error {
         Error::Io { path: self.0.clone(), source }
+    }
+
+    fn open(&self, path: &Path) -> Result<File> {
+        if path.is_dir() {
+            return Err(self.error("this is a folder; name a file in it"));
+        }
+        File::open(path).map_err(|error| match error.kind() {
+            ErrorKind::NotFound => self.error("no such file; check the name and the working directory"),
+            _ => self.error(format_args!("cannot open it: {error}; check the name and the permissions")),
+        })
+    }
+
+    /// Up to `length` of a stream's first bytes, and the whole stream.
+    fn peek(&self, mut stream: Stream, length: u64) -> Result<(Vec<u8>, Stream)> {
+        let mut start = Vec::new();
+        stream.by_ref().take(length).read_to_end(&mut start).map_err(|error| self.system(error))?;
+        Ok((start.clone(), Box::new(Cursor::new(start).chain(stream))))
     }
 
     /// Makes room for `more` entries, or says that the system has none.
@@ -63,33 +86,33 @@ pub(super) struct Line {
 
 pub(super) struct Input {
     pub name: Name,
-    /// The size in bytes, which a pipe does not have.
+    /// The size in bytes once unpacked, which a pipe does not have.
     pub size: Option<u64>,
-    bytes: BufReader<Box<dyn Read + Send>>,
+    bytes: BufReader<Stream>,
     lines_read: usize,
     after_return: bool,
 }
 
 impl Input {
-    /// Opens `path`, and gives a copy of its first bytes, which are still to be read.
+    /// Opens `path`, unpacked and decoded, and gives a copy of its first bytes, which are still to be read.
     pub fn open(path: &Path) -> Result<(Self, Vec<u8>)> {
-        let (name, size, mut stream): (_, _, Box<dyn Read + Send>) = if path == Path::new("-") {
-            (Name("standard input".into()), None, Box::new(io::stdin()))
+        let (name, size, stream) = if path == Path::new("-") {
+            (Name("standard input".into()), None, Box::new(io::stdin()) as Stream)
+        } else if let Some((archive, array)) = packed::named_array(path) {
+            let name = Name(path.into());
+            let bytes = packed::npz_array(name.open(archive)?, Some(array), &name)?;
+            (name, Some(bytes.len() as u64), Box::new(Cursor::new(bytes)) as Stream)
         } else {
             let name = Name(path.into());
-            if path.is_dir() {
-                return Err(name.error("this is a folder; name a file in it"));
-            }
-            let file = File::open(path).map_err(|error| match error.kind() {
-                ErrorKind::NotFound => name.error("no such file; check the name and the working directory"),
-                _ => name.error(format_args!("cannot open it: {error}; check the name and the permissions")),
-            })?;
+            let file = name.open(path)?;
             let size = file.metadata().ok().filter(|about| about.is_file()).map(|about| about.len());
-            (name, size, Box::new(file))
+            (name, size, Box::new(file) as Stream)
         };
-        let mut start = Vec::new();
-        stream.by_ref().take(256).read_to_end(&mut start).map_err(|error| name.system(error))?;
-        let stream: Box<dyn Read + Send> = Box::new(Cursor::new(start.clone()).chain(stream));
+        let (magic, stream) = name.peek(stream, packed::MAGIC_LENGTH)?;
+        let (size, stream) = packed::unpack(&magic, size, stream, &name)?;
+        // Without a byte-order mark, this hands the bytes on as they are.
+        let decoded = DecodeReaderBytesBuilder::new().utf8_passthru(true).build(stream);
+        let (start, stream) = name.peek(Box::new(decoded), START)?;
         let bytes = BufReader::with_capacity(1 << 16, stream);
         Ok((Self { name, size, bytes, lines_read: 0, after_return: false }, start))
     }
@@ -126,8 +149,8 @@ impl Input {
             bytes.extend_from_slice(&available[..length]);
             self.bytes.consume(length + usize::from(end.is_some()));
             if end == Some(0) {
-                let remedy = "save it as CSV in UTF-8 (not UTF-16, a workbook or an archive), or as .npy";
-                return Err(self.name.error(format_args!("this is neither UTF-8 text nor .npy; {remedy}")));
+                let remedy = "save it as CSV in UTF-8 or in UTF-16 with a byte-order mark, or as .npy";
+                return Err(self.name.error(format_args!("this is binary data in an unknown format; {remedy}")));
             }
             if bytes.len() > MAX_LINE {
                 let (number, limit) = (line.number, Bytes(MAX_LINE as u128));

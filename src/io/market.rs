@@ -1,13 +1,10 @@
 //! Reads Matrix Market files into dense matrices.
 
-use super::entries::{Entries, is_number};
-use super::input::{Input, Line, Name};
-use super::{entry_count, quoted};
-use crate::error::Bytes;
-use crate::{Error, Result, Ring};
-
-/// The most entries that a size line may claim on its word alone: 32768 × 32768.
-const MAX_CLAIM: usize = 1 << 30;
+use super::entries::Entries;
+use super::input::{Input, Line};
+use super::listing::{dense_count, index, value, words};
+use super::quoted;
+use crate::{Result, Ring};
 
 pub(super) fn has_banner(start: &[u8]) -> bool {
     let start = String::from_utf8_lossy(start).to_lowercase();
@@ -98,10 +95,7 @@ pub(super) fn read<R: Ring>(
         } else {
             ([text], position) = (words(&name, &line, "one value, as an array is listed column by column")?, 1);
         }
-        let value = entries.text(text).map_err(|problem| {
-            let remedy = if is_number(text) { entries.remedy() } else { "write it like -1234.5 or 1e-3" };
-            name.cell_error(line.number, position, format_args!("{} {problem}; {remedy}", quoted(text)))
-        })?;
+        let value = value(&name, &line, text, position, entries)?;
         matrix.add(row, column, value, entries).map_err(|problem| name.line_error(line.number, problem))?;
         row += 1;
         if row == rows {
@@ -140,15 +134,7 @@ fn read_size(input: &mut Input, banner: &Banner, line: &mut Line) -> Result<[usi
         let problem = format!("a {rows}×{columns} matrix cannot be symmetric or skew; correct the size or the banner");
         return Err(name.line_error(line.number, problem));
     }
-    let credible = |&count: &usize| count <= MAX_CLAIM || input.size.is_some_and(|size| count as u64 <= size);
-    let Some(count) = entry_count(&[rows, columns]).filter(credible) else {
-        let dense = Bytes((rows as u128 * columns as u128).saturating_mul(8));
-        return Err(Error::Limit(name.note(format_args!(
-            "line {}: a dense {rows}×{columns} matrix takes {dense} in f64, and the limit for Matrix Market is \
-             2^30 entries; check the size, or use a sparse solver",
-            line.number
-        ))));
-    };
+    let count = dense_count(input, line, rows, columns)?;
     let stored = match banner.symmetry {
         _ if banner.coordinate => listed,
         Symmetry::General => count,
@@ -166,23 +152,6 @@ fn next_content(input: &mut Input, line: &mut Line) -> Result<bool> {
         }
     }
     Ok(false)
-}
-
-fn words<'a, const N: usize>(name: &Name, line: &'a Line, expected: &str) -> Result<[&'a str; N]> {
-    let mut rest = line.text.split_ascii_whitespace().take_while(|word| !word.starts_with('%')).fuse();
-    let words = std::array::from_fn(|_| rest.next().unwrap_or(""));
-    if words.contains(&"") || rest.next().is_some() {
-        return Err(name.line_error(line.number, format_args!("{} should be {expected}", quoted(line.text.trim()))));
-    }
-    Ok(words)
-}
-
-/// An index from 0, for a word that counts from 1.
-fn index(name: &Name, line: &Line, word: &str, position: usize, length: usize) -> Result<usize> {
-    word.parse::<usize>().ok().filter(|index| (1..=length).contains(index)).map(|index| index - 1).ok_or_else(|| {
-        let problem = format!("{} is not an index from 1 to {length}; correct it or the size line", quoted(word));
-        name.cell_error(line.number, position, problem)
-    })
 }
 
 struct Matrix<E> {

@@ -1,4 +1,4 @@
-//! Arrays in files: NumPy's `.npy`, delimited text and Matrix Market.
+//! Arrays in files: NumPy's `.npy` and `.npz`, delimited or bracketed text, Matrix Market and Octave's text.
 //!
 //! [`read`] and [`write()`] do the whole job. [`Source`] looks at a file before the ring is chosen, and
 //! [`Writer`] and [`AtomicFile`] take a result in pieces. `docs/formats.md` has the rules of each format.
@@ -15,12 +15,17 @@
 
 mod atomic;
 mod entries;
+mod exact;
 mod format;
 mod input;
+mod listing;
 mod market;
 mod npy;
 mod npy_header;
+mod octave;
+mod packed;
 mod source;
+mod spelling;
 mod text;
 mod writer;
 

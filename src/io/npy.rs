@@ -101,17 +101,21 @@ fn convert<R: Ring>(
     fn integers<T: Pod + Into<i128>, R: Ring>(bytes: &[u8], entries: &mut Entries<R>, out: &mut Vec<R::Elem>) {
         out.extend(bytemuck::cast_slice::<u8, T>(bytes).iter().map(|&value| entries.integer(value.into())));
     }
-    let mut float = |value: f64, shown: &dyn std::fmt::Debug| {
-        let element: Converted<R> = entries.float(value);
+    let mut float = |value: f64, digits: u32, shown: &dyn std::fmt::Debug| {
+        let element: Converted<R> = entries.float(value, digits);
         element.map(|element| out.push(element)).map_err(|problem| format!("{shown:?} {problem}"))
     };
     match scalar {
         Scalar::F16 => {
             let mut values = bytemuck::cast_slice(bytes).iter().map(|&bits| f16::from_bits(bits).to_f32());
-            values.try_for_each(|value| float(value.into(), &value))?;
+            values.try_for_each(|value| float(value.into(), f16::MANTISSA_DIGITS, &value))?;
         }
-        Scalar::F32 => bytemuck::cast_slice::<u8, f32>(bytes).iter().try_for_each(|x| float((*x).into(), x))?,
-        Scalar::F64 => bytemuck::cast_slice::<u8, f64>(bytes).iter().try_for_each(|x| float(*x, x))?,
+        Scalar::F32 => bytemuck::cast_slice::<u8, f32>(bytes)
+            .iter()
+            .try_for_each(|x| float((*x).into(), f32::MANTISSA_DIGITS, x))?,
+        Scalar::F64 => {
+            bytemuck::cast_slice::<u8, f64>(bytes).iter().try_for_each(|x| float(*x, f64::MANTISSA_DIGITS, x))?
+        }
         Scalar::Bool => out.extend(bytes.iter().map(|&byte| entries.integer((byte != 0).into()))),
         Scalar::I8 => integers::<i8, R>(bytes, entries, out),
         Scalar::I16 => integers::<i16, R>(bytes, entries, out),

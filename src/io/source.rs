@@ -8,7 +8,7 @@ use ndarray::ArrayD;
 use super::entries::Entries;
 use super::input::Input;
 use super::npy_header::{self, Header, Scalar};
-use super::{Format, market, npy, text};
+use super::{Format, market, npy, octave, text};
 use crate::{Error, Result, Ring};
 
 /// An open input whose format is known, and whose entries are not read yet.
@@ -33,14 +33,16 @@ pub struct Source {
 enum Content {
     Npy(Header),
     MatrixMarket,
-    Delimited,
+    Octave,
+    Text,
 }
 
 /// An array from a file, and what the reader learned on the way.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Loaded<E> {
-    /// The entries, in standard layout. An `.npy` file has its own rank, 0 included; text has rank 2.
+    /// The entries, in standard layout. An `.npy` file has its own rank, 0 included, and so has an array that is
+    /// printed with brackets; other text has rank 2.
     pub array: ArrayD<E>,
     /// What was skipped or assumed, for the user to see. Each note is one line that starts with the file's name.
     pub notes: Vec<String>,
@@ -52,9 +54,13 @@ pub struct Loaded<E> {
 impl Source {
     /// Opens a file, or standard input if `path` is `-`. The content decides the format, not the name.
     ///
+    /// A gzip file is unpacked. An `.npz` archive stands for its only array, and `data.npz:gain` for the one named
+    /// `gain`; the other methods describe either as the `.npy` file that it is.
+    ///
     /// # Errors
     /// - [`Error::Input`] if the file is missing, unreadable or a folder, or is an `.npy` file that is damaged,
-    ///   cut short or not of real numbers.
+    ///   cut short or not of real numbers, or an archive that is damaged or leaves the choice of an array open.
+    /// - [`Error::Limit`] if a packed file expands past the limit.
     /// - [`Error::Io`] if the system fails to read.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
@@ -63,12 +69,14 @@ impl Source {
             Content::Npy(Header::read(&mut input)?)
         } else if market::has_banner(&start) {
             Content::MatrixMarket
-        } else if matches!(Format::of(path), Ok(Format::MatrixMarket)) {
+        } else if octave::has_header(&start) {
+            Content::Octave
+        } else if is_named_mtx(path) {
             // As delimited text, a list of coordinates would pass for a matrix of three columns.
             let remedy = "add it as the first line, or rename a plain table to .txt";
             return Err(input.name.error(format_args!("the %%MatrixMarket banner is missing; {remedy}")));
         } else {
-            Content::Delimited
+            Content::Text
         };
         Ok(Self { input, content })
     }
@@ -78,8 +86,8 @@ impl Source {
         self.header().is_some_and(|header| matches!(header.scalar, Scalar::F16 | Scalar::F32))
     }
 
-    /// Whether this is delimited text or Matrix Market. Both hold only matrices, so one row or one column may
-    /// stand for a vector.
+    /// Whether this is text in any format. Most text holds only matrices, so one row or one column may stand for
+    /// a vector.
     pub fn is_text(&self) -> bool {
         self.header().is_none()
     }
@@ -98,7 +106,7 @@ impl Source {
     ///
     /// # Errors
     /// - [`Error::Input`], with the line and column or the index, if the file is malformed or ambiguous, or an
-    ///   entry is not in the ring: a fraction mod m, or a number past the float type's range.
+    ///   entry is not in the ring: `1.5` mod m, or a number past the float type's range.
     /// - [`Error::Limit`] if the array is past a limit of the format's reader or does not fit in memory.
     /// - [`Error::Io`] if the system fails to read.
     pub fn read<R: Ring>(mut self, ring: R) -> Result<Loaded<R::Elem>> {
@@ -106,8 +114,10 @@ impl Source {
         let (shape, data) = match &self.content {
             Content::Npy(header) => (header.shape.clone(), npy::read(input, header, entries, &mut notes)?),
             Content::MatrixMarket => market::read(input, entries, &mut notes)?,
-            Content::Delimited => text::read(input, entries, &mut notes)?,
+            Content::Octave => octave::read(input, entries)?,
+            Content::Text => text::read(input, entries, &mut notes)?,
         };
+        notes.extend(entries.note());
         Ok(Loaded {
             array: ArrayD::from_shape_vec(shape, data).map_err(|error| Error::Shape(input.name.note(error)))?,
             notes: notes.iter().map(|note| input.name.note(note)).collect(),
@@ -117,15 +127,17 @@ impl Source {
 
     /// Hands the entries to `take` in row-major order, in chunks that need not be whole rows.
     ///
-    /// An `.npy` file in C order takes about 1 MiB of memory, whatever its size; any other file is read whole
-    /// first. The ring mod 2³² passes `uint32` entries through unchanged.
+    /// An `.npy` file in C order takes about 1 MiB of memory, whatever its size; a packed one or any other
+    /// file is read whole first. The ring mod 2³² passes `uint32` entries through unchanged.
     ///
     /// # Errors
     /// Those of [`Source::read`], and the first that `take` returns.
     pub fn stream<R: Ring>(mut self, ring: R, mut take: impl FnMut(&[R::Elem]) -> Result<()>) -> Result<()> {
         match &self.content {
             Content::Npy(header) if !header.column_major => {
-                npy::stream(&mut self.input, header, &mut Entries { ring, integer_bound: None }, take)
+                let mut entries = Entries::new(ring);
+                entries.integer_bound = None;
+                npy::stream(&mut self.input, header, &mut entries, take)
             }
             _ => take(&self.read(ring)?.array.into_raw_vec_and_offset().0),
         }
@@ -137,6 +149,11 @@ impl Source {
             _ => None,
         }
     }
+}
+
+fn is_named_mtx(path: &Path) -> bool {
+    let is_gzip = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz"));
+    matches!(Format::of(if is_gzip { path.with_extension("") } else { path.into() }), Ok(Format::MatrixMarket))
 }
 
 impl fmt::Debug for Source {

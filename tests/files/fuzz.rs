@@ -4,10 +4,11 @@ use fastrand::Rng;
 use kronwave::io::{Format, Writer};
 use kronwave::{ErrorKind, F32, F64, Modular, Ring};
 
+use crate::packed::{gzip, npz};
 use crate::{load, npy, npy_with};
 
 const TOKENS: &str = "0|1|-|+|.|,|;|\t| |\n|\r|\"|'|''|#| #|%|e|(|)|L|x|\0|é|\u{feff}|\u{2212}|nan|inf|1e400|1e-400|\
-                      ,000|1e2147483647|4294967296|18446744073709551615|2024-01-01|True|skew-";
+                      ,000|1e2147483647|4294967296|18446744073709551615|2024-01-01|True|skew-|[|]|{|}|...|/|0x|*^|`|=|np.";
 
 fn seeds() -> Vec<Vec<u8>> {
     let texts = [
@@ -17,6 +18,15 @@ fn seeds() -> Vec<Vec<u8>> {
         "# note\nx y\nr 1 2e3\ns 3 4\n",
         "0\t1\n2.0\t3.0\n",
         "7\n",
+        "101\n011\n",
+        "1/2 0x1f\n0.25-100 1.5`3*^2\n",
+        "array([[[1., 2.],\n        [3., 4.]]], dtype=float32)\n",
+        "A = [1, 2; ...\n 3, 4];\n",
+        "[1|2]\n[-+-]\n[3|4]\n",
+        "{{1, 2}, {3, 4}}\n",
+        "# name: S\n# type: sparse matrix\n# nnz: 2\n# rows: 2\n# columns: 3\n1 1 2\n2 3 5\n",
+        "# name: D\n# type: diagonal matrix\n# rows: 2\n# columns: 3\n2\n3\n",
+        "# name: A\n# type: matrix\n# rows: 2\n# columns: 2\n 1 2\n 3 4\n",
         "%%MatrixMarket matrix coordinate real symmetric\n% note\n3 3 3\n1 1 1\n3 1 2\n3 1 -4\n",
         "%%MatrixMarket matrix coordinate pattern general\n2 3 2\n1 3\n2 1\n",
         "%%MatrixMarket matrix array integer skew-symmetric\n3 3\n1\n2\n3\n",
@@ -24,6 +34,9 @@ fn seeds() -> Vec<Vec<u8>> {
     ];
     let binaries = [
         npy("<f8", "(2, 2)", &[0; 32]),
+        gzip(b"1,2\n3,4\n"),
+        npz(&[("a.npy", &npy("<f8", "(2,)", &[0; 16]))]),
+        b"\xff\xfe1\0,\x002\0\n\0".to_vec(),
         npy("<f2", "()", &[0, 0x3c]),
         npy_with(2, "{'descr': '>i2', 'fortran_order': True, 'shape': (2, 1, 3), }", &[1; 12]),
     ];
@@ -70,9 +83,10 @@ fn mutated_files_never_panic() {
     for round in 0..rounds {
         let mut bytes = seeds[rng.usize(..seeds.len())].clone();
         (0..rng.usize(1..5)).for_each(|_| mutate(&mut bytes, &tokens, &mut rng));
-        let outcome = std::panic::catch_unwind(|| match round % 3 {
+        let outcome = std::panic::catch_unwind(|| match round % 4 {
             0 => check(&bytes, F32),
             1 => check(&bytes, F64),
+            2 => check(&bytes, Modular::new(2).unwrap()),
             _ => check(&bytes, Modular::new(26).unwrap()),
         });
         assert!(outcome.is_ok(), "b\"{}\"", bytes.escape_ascii());

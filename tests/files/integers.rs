@@ -1,4 +1,4 @@
-use kronwave::{F32, F64, Modular};
+use kronwave::{Error, F32, F64, Integer, Modular};
 
 use crate::{load, npy, refused};
 
@@ -26,7 +26,7 @@ fn integers_never_pass_through_a_float() {
 }
 
 #[test]
-fn a_fraction_mod_m_is_refused_with_its_position() {
+fn a_decimal_fraction_mod_m_is_refused_with_its_position() {
     let ring = Modular::new(7).unwrap();
     refused("1,0\n0,1.5\n", ring, "line 2, column 2: '1.5' is not an integer");
     refused("9007199254740992.5\n", ring, "is not an integer");
@@ -47,5 +47,33 @@ fn the_integer_bound_is_not_fooled_by_rounding() {
     assert_eq!(bound(&npy("<f8", "()", &16_777_216.5f64.to_le_bytes())), None);
     for text in ["1,16777216.5", "9007199254740992.5", "1e-400", "inf", "nan"] {
         assert_eq!(load(text, F64).unwrap().integer_bound, None, "{text}");
+    }
+}
+
+#[test]
+fn a_float_too_large_to_be_exact_gets_a_note_as_a_residue() {
+    let notes = |content: &[u8]| load(content, Modular::new(PRIME).unwrap()).unwrap().notes.join("\n");
+    assert!(notes(&npy("<f8", "()", &(-2f64.powi(61)).to_le_bytes())).contains("2^53"));
+    assert!(notes(&npy("<f4", "()", &2f32.powi(25).to_le_bytes())).contains("2^24"));
+    assert!(notes(b"2.305843009213693952e+18").contains("2^53"));
+    assert_eq!(notes(&npy("<f8", "()", &(2f64.powi(53) - 1.0).to_le_bytes())), "");
+    assert_eq!(notes(&npy("<u8", "()", &u64::MAX.to_le_bytes())), "");
+    assert_eq!(notes(b"2305843009213693953 1e15 0xeeeeeeeeeeeeeeee"), "");
+    assert!(load("1e30", F64).unwrap().notes.is_empty());
+}
+
+#[test]
+fn an_integer_may_be_a_sum_of_products_of_powers() {
+    let value = |text: &str| text.parse::<Integer>();
+    for text in ["2**31-2**27+1", "2^31 - 2^27 + 1", "15*2**27+1", "0x78000001", "1+(2^4-1)*2^3^3", "0X7800000e-13"] {
+        assert_eq!(value(text).unwrap(), Integer::from(2_013_265_921), "{text}");
+    }
+    assert_eq!(value("-2^2*3+1e+2").unwrap(), Integer::from(88));
+    assert_eq!(value("2^16384-1").unwrap().bits().count(), 16384);
+    for text in ["2*", "(2", "2)", "1 000", "0xg", "4/2", "2***3", "2^-1", "1.5*2"] {
+        assert!(matches!(value(text), Err(Error::Input(_))), "{text}");
+    }
+    for text in ["2**99999999999", "9^9^9^9", &"2^16000*".repeat(9999), &"(".repeat(99_999), &"1^".repeat(99_999)] {
+        assert!(matches!(value(text), Err(Error::Limit(_))), "{text:.20}");
     }
 }

@@ -1,10 +1,15 @@
 //! Reading and writing files, through the library. No test here needs a device.
 
 mod atomic;
+mod bits;
+mod brackets;
 mod fuzz;
 mod integers;
 mod market;
 mod npy;
+mod octave;
+mod packed;
+mod spellings;
 mod text;
 mod writing;
 

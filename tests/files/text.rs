@@ -62,6 +62,35 @@ fn what_is_skipped_is_reported() {
 }
 
 #[test]
+fn labels_that_r_quotes_are_no_numbers() {
+    for (text, note) in [
+        ("\"1\" 2.5 4\n\"2\" 1 3\n", "column 1"),
+        ("\"a b\"\t2.5\t4\n\"c\"\t1\t3\n", "column 1"),
+        ("\"1\",\"2\"\n2.5,4\n1,3\n", "line 1, the header"),
+        ("\"x\",\"2\"\n\"2,5\",4\n1,3\n", "line 1, the header"),
+        ("\"0.1\";\"0.2\"\n2,5;4\n1;3\n", "line 1, the header"),
+        ("\"\",\"2001\",\"2005\"\n\"2001\",2.5,4\n\"2005\",1,3\n", "column 1"),
+        ("\"7\" \"9\"\n\"7\" 2.5 4\n\"9\" 1 3\n", "line 1, the header"),
+        ("Counts\n\"id\",\"x\",\"y\"\n\"17\",2.5,4\n\"40\",1,3\n", "column 1"),
+    ] {
+        let notes = reads_as(text, &array![[2.5, 4.0], [1.0, 3.0]]);
+        assert!(notes.contains(note), "{text:?}: {notes}");
+    }
+    reads_as("\"5\"\n2\n3\n", &array![[2.0], [3.0]]);
+    reads_as("\"5\"\n\"1\" 2\n\"2\" 3\n", &array![[2.0], [3.0]]);
+}
+
+#[test]
+fn quotes_for_a_decimal_comma_or_around_every_cell_keep_the_data() {
+    assert_eq!(reads_as("\"1,5\",2\n\"3,5\",4\n", &array![[1.5, 2.0], [3.5, 4.0]]), "");
+    assert_eq!(reads_as("\"1,5\",\"2,5\"\n3,4\n", &array![[1.5, 2.5], [3.0, 4.0]]), "");
+    assert_eq!(reads_as("\"1\",\"2\"\n\"3,5\",\"4,5\"\n", &array![[1.0, 2.0], [3.5, 4.5]]), "");
+    assert_eq!(reads_as("\"1\",\"2,5\"\n\"3\",\"4,5\"\n", &array![[1.0, 2.5], [3.0, 4.5]]), "");
+    assert_eq!(reads_as("\"1\"\n\"2\"\n", &array![[1.0], [2.0]]), "");
+    refused("x,y\n\"1,5\",2,3\n\"4,5\",5,6\n", F64, "2 names for 3 columns");
+}
+
+#[test]
 fn errors_name_line_and_column() {
     for (text, words) in [
         ("", "no numbers"),
@@ -120,6 +149,7 @@ fn valid_text_with_a_second_meaning_gets_a_note() {
     assert!(reads_as("1,5\n2,25\n3,0\n", &array![[1.0, 5.0], [2.0, 25.0], [3.0, 0.0]]).contains("2 columns"));
     assert!(reads_as("1,234;5\n", &array![[1.234, 5.0]]).contains("decimal comma"));
     assert!(reads_as("0,1\n1,2\n3,4\n", &array![[0.0, 1.0], [1.0, 2.0], [3.0, 4.0]]).contains("pandas"));
+    assert!(reads_as("1 2  7 8\n", &array![[1.0, 2.0, 7.0, 8.0]]).contains("FLINT"));
     assert!(reads_as("0\n35\n", &array![[0.0], [35.0]]).contains("pandas"));
     assert!(reads_as("id,x\n0,5\n1,6\n2,7\n", &array![[0.0, 5.0], [1.0, 6.0], [2.0, 7.0]]).contains("index"));
 }

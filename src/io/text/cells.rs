@@ -4,7 +4,7 @@ use std::io::{Cursor, SeekFrom};
 
 use csv::{Position, StringRecord};
 
-use crate::io::entries::is_number;
+use crate::io::spelling::{is_digits, is_number};
 
 /// What spreadsheets put in a cell whose formula failed. At the start of a line it is not a comment.
 pub(super) const FORMULA_ERRORS: [&str; 9] =
@@ -60,6 +60,13 @@ impl Splitter {
         }
         self.record.iter().map(bare).filter(move |cell| !(spaced && cell.is_empty()))
     }
+
+    /// For each cell of `line`, whether it is in double quotes.
+    pub fn quotes(&mut self, line: &str) -> Vec<bool> {
+        // No line holds a NUL, so one can stand for the text between two quotes.
+        let masked = line.split('"').step_by(2).collect::<Vec<_>>().join("\0");
+        self.split(&masked).map(|cell| cell.starts_with('\0')).collect()
+    }
 }
 
 /// Also removes the quotes that CSV does not count as such: single ones, and those after a space.
@@ -97,10 +104,6 @@ pub(super) fn is_name(cell: &str) -> bool {
 pub(super) fn is_label(cell: &str) -> bool {
     let has_parts = |mark| cell.split(mark).filter(|part| part.starts_with(|c: char| c.is_ascii_digit())).count() > 2;
     is_name(cell) || ['-', '/', ':'].into_iter().any(has_parts)
-}
-
-pub(super) fn is_digits(text: &str) -> bool {
-    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
 /// Whether `text` is an integer with `mark` between its thousands, like `-12,345`.

@@ -1,10 +1,11 @@
 //! Tables that are valid as they stand, but that a common program writes with another meaning.
 
-use super::cells::{Separator, is_digits, is_grouped};
+use super::cells::{Separator, is_grouped};
 use super::layout::Layout;
 use crate::Result;
 use crate::io::input::{Line, Name};
 use crate::io::quoted;
+use crate::io::spelling::is_digits;
 
 /// What is true of every row so far.
 pub(super) struct Doubts {
@@ -48,6 +49,10 @@ impl Doubts {
 
     pub fn finish(self, rows: usize, columns: usize, name: &Name, notes: &mut Vec<String>) -> Result<()> {
         let Some(Line { number, text }) = self.first else { return Ok(()) };
+        if rows == 1 && starts_with_its_size(&text, columns) {
+            let remedy = "if its first two numbers are a size, as FLINT prints it, print the matrix with brackets";
+            notes.push(format!("read line {number} as one row; {remedy}"));
+        }
         let text = quoted(text.trim());
         let square = rows == columns;
         if self.numbered && rows > 1 {
@@ -66,4 +71,11 @@ impl Doubts {
         }
         Ok(())
     }
+}
+
+/// Whether a row of this many cells is like `2 2  1 0 0 1`, a whole matrix from FLINT's `fmpz_mat_print`.
+fn starts_with_its_size(row: &str, cells: usize) -> bool {
+    let size = row.split_once("  ").and_then(|(size, _)| size.split_once(' '));
+    let count = size.and_then(|(rows, columns)| rows.parse::<usize>().ok()?.checked_mul(columns.parse().ok()?));
+    count.is_some_and(|count| count > 1 && cells.checked_sub(2) == Some(count))
 }

@@ -2,8 +2,8 @@
 
 use super::cells::{Separator, Splitter, is_label, is_name, is_value, lookalikes_as_digits};
 use crate::Result;
-use crate::io::entries::is_number;
 use crate::io::input::{Line, Name};
+use crate::io::spelling::is_number;
 use crate::io::{counted, quoted};
 
 pub(super) struct Layout {
@@ -25,6 +25,18 @@ struct Row<'a> {
     /// How many cells there are with the empty ones.
     span: usize,
     has_values: bool,
+    /// For each cell, what its quotes say about it.
+    quoting: Vec<Quoting>,
+}
+
+/// R quotes its labels and leaves its numbers bare.
+#[derive(Clone, Copy, PartialEq)]
+enum Quoting {
+    Bare,
+    /// In quotes that a decimal comma explains.
+    Needed,
+    /// In quotes that a number would not need.
+    Label,
 }
 
 impl<'a> Row<'a> {
@@ -35,7 +47,12 @@ impl<'a> Row<'a> {
         // Alone on its line, `l2` has no neighbour to show that it is a mistyped 12.
         let mistyped = |cell: &str| cell.contains(char::is_numeric) && is_number(&lookalikes_as_digits(cell));
         let has_values = cells.iter().any(|cell| is_value(cell)) || matches!(&cells[..], [cell] if mistyped(cell));
-        Self { line, cells, span, has_values }
+        let quoting = cells.iter().zip(splitter.quotes(&line.text)).map(|(cell, quoted)| match quoted {
+            false => Quoting::Bare,
+            true if cell.contains(',') && is_value(cell) => Quoting::Needed,
+            true => Quoting::Label,
+        });
+        Self { line, quoting: quoting.collect(), cells, span, has_values }
     }
 
     fn first(&self) -> &str {
@@ -54,14 +71,15 @@ impl Layout {
                 Some(last) => format!("there are no numbers up to line {}; start lines of text with #", last.number),
             }));
         };
-        if is_numbered_header(&rows[skipped..]) {
+        if is_numbered_header(&rows[skipped..]) || is_quoted_header(&rows[skipped..]) {
             skipped += 1;
         }
         let (above, body) = rows.split_at(skipped);
         let header = above.last().map_or(Ok(Header::Title), |row| Header::of(row, body, separator, name))?;
-        let (has_header, labelled) = (header != Header::Title, header == Header::Labels);
+        let (has_header, labelled) = (header != Header::Title, header == Header::Labels || has_quoted_labels(body));
         // A column with a name and no values is not a stray separator at the end of the rows.
-        let names = above.last().map(|row| row.cells.len()).filter(|&names| labelled || names <= body[0].span);
+        let names =
+            above.last().map(|row| row.cells.len()).filter(|&names| header == Header::Labels || names <= body[0].span);
         let width = body[0].cells.len().max(names.unwrap_or(0));
 
         for (at, row) in above.iter().enumerate() {
@@ -115,6 +133,26 @@ fn is_numbered_header(rows: &[Row]) -> bool {
     is_corner(header.first()) && !body.is_empty() && (labels().all(is_label) || numbered())
 }
 
+/// Whether the first row is a header like R's `"1","2"`: all in quotes, above numbers that are not.
+fn is_quoted_header(rows: &[Row]) -> bool {
+    let [header, body @ ..] = rows else { return false };
+    let labels = usize::from(has_quoted_labels(body));
+    header.quoting.iter().all(|&quoting| quoting == Quoting::Label)
+        && are_bare(body, labels)
+        && (body[0].cells.len() - labels..=body[0].cells.len()).contains(&header.cells.len())
+}
+
+/// Whether each row starts with a label in quotes, before numbers that are not in quotes.
+fn has_quoted_labels(rows: &[Row]) -> bool {
+    rows.iter().all(|row| row.quoting.first() == Some(&Quoting::Label)) && are_bare(rows, 1)
+}
+
+/// Whether the cells from a column on show that their writer puts no needless quotes around numbers.
+fn are_bare(rows: &[Row], from: usize) -> bool {
+    let has = |wanted| rows.iter().any(|row| row.quoting.iter().skip(from).any(|&quoting| quoting == wanted));
+    has(Quoting::Bare) && !has(Quoting::Label)
+}
+
 /// Whether a header's first cell stands above an index.
 fn is_corner(cell: &str) -> bool {
     matches!(cell, "" | "Unnamed: 0")
@@ -150,14 +188,13 @@ impl Header {
             return Ok(Self::Title);
         }
         // R writes no name above its row names, and quotes those but not the numbers.
-        let text = body[0].line.text.trim();
         let counted_rows = body.len() > 1 && counts(labels());
         let spaced = separator == Separator::Space;
         // Between spaces, an empty cell above the index shows only as an indent.
         let indented = spaced && row.line.text.starts_with(' ') && !body[0].line.text.starts_with(' ');
         // Any title is one cell long, or splits at its spaces.
         let may_be_title = !indented && (names == 1 || spaced);
-        if named_rows || text.starts_with('"') && !text.ends_with('"') || counted_rows && !may_be_title {
+        if named_rows || has_quoted_labels(body) || counted_rows && !may_be_title {
             Ok(Self::Labels)
         } else if may_be_title && (names == 1 || !counted_rows) {
             Ok(Self::Title)

@@ -1,9 +1,10 @@
 //! The numbers in cells: decimal points and commas, and what may be a thousands separator.
 
 use super::cells::{Separator, is_grouped, is_missing};
-use crate::io::entries::{Entries, is_number};
+use crate::io::entries::Entries;
 use crate::io::input::Name;
 use crate::io::quoted;
+use crate::io::spelling::is_number;
 use crate::{Result, Ring};
 
 /// The first cell with a point, or with a comma.
@@ -86,13 +87,17 @@ fn record(first: &mut Option<Mark>, mark: char, cell: &str, line: usize, column:
 }
 
 /// The likely cure for a cell that is not a number.
-fn remedy(cell: &str, column: usize) -> &'static str {
+pub(super) fn remedy(cell: &str, column: usize) -> &'static str {
     let is_mark = |c: char| matches!(c, ',' | '.' | '\'' | '\u{2019}' | '_') || c.is_whitespace();
     let imaginary = cell.trim_end_matches(')').strip_suffix(['i', 'j']);
     if is_missing(cell) {
         "fill in the missing value"
     } else if imaginary.is_some_and(|rest| rest.ends_with(|last: char| last.is_ascii_digit() || last == '.')) {
         "complex entries are not supported"
+    } else if cell.starts_with('[') {
+        "put all numbers in brackets or none, and save a matrix from R with write.csv"
+    } else if cell.contains('/') {
+        "write a fraction like -3/4, and put a header above a column of dates"
     } else if is_number(&cell.replace(is_mark, "")) {
         "use no thousands separators, one separator between all cells, and semicolons if there are decimal commas"
     } else if column == 1 && cell.starts_with(char::is_alphabetic) {

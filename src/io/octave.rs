@@ -1,0 +1,168 @@
+//! Reads the text that Octave's `save` writes, in which lines like `# type: matrix` say what the numbers mean.
+
+use super::entries::Entries;
+use super::input::{Input, Line, Name};
+use super::listing::{dense_count, index, value, words};
+use super::{counted, quoted};
+use crate::{Result, Ring};
+
+/// Whether the comments at the start of a text are Octave's, and not a person's notes that have a `type` among them.
+pub(super) fn has_header(start: &[u8]) -> bool {
+    let start = String::from_utf8_lossy(start);
+    let lines = start.trim_start_matches('\u{feff}').split(['\n', '\r']).map(str::trim).filter(|line| !line.is_empty());
+    let comments: Vec<&str> = lines.take_while(|line| is_comment(line)).collect();
+    let find = |wanted| comments.iter().find_map(|line| keyword(line).filter(|&(key, _)| key == wanted));
+    let Some((_, kind)) = find("type") else { return false };
+    let named = find("name").is_some();
+    let sized = ["rows", "ndims", "nnz", "elements", "size", "length"].into_iter().any(|key| find(key).is_some());
+    comments[0].contains("Created by Octave")
+        || sized && (named || kind.ends_with("matrix"))
+        || named && ["scalar", "range"].iter().any(|end| kind.ends_with(end))
+}
+
+fn is_comment(line: &str) -> bool {
+    line.starts_with(['#', '%'])
+}
+
+/// The two sides of a line like `# rows: 2`.
+fn keyword(line: &str) -> Option<(&str, &str)> {
+    let (key, value) = line.strip_prefix(['#', '%'])?.split_once(':')?;
+    Some((key.trim(), value.trim()))
+}
+
+/// What the lines below the header hold.
+#[derive(Clone, Copy, PartialEq)]
+enum Storage {
+    /// A number.
+    Scalar,
+    /// A row each.
+    Full,
+    /// An entry of the diagonal each.
+    Diagonal,
+    /// A row, a column and a value each.
+    Sparse,
+}
+
+impl Storage {
+    fn of(kind: &str) -> Option<Self> {
+        match kind.trim_start_matches("global ").trim_start_matches("float ") {
+            "matrix" => Some(Self::Full),
+            "diagonal matrix" => Some(Self::Diagonal),
+            "sparse matrix" | "sparse bool matrix" => Some(Self::Sparse),
+            "scalar" | "bool" => Some(Self::Scalar),
+            integer => {
+                let bits = integer.trim_start_matches('u').strip_prefix("int")?.strip_suffix(" scalar")?;
+                bits.parse::<u8>().ok().map(|_| Self::Scalar)
+            }
+        }
+    }
+}
+
+/// What the comments have said so far.
+#[derive(Default)]
+struct Header {
+    variable: Option<String>,
+    storage: Option<Storage>,
+    rows: Option<usize>,
+    columns: Option<usize>,
+    nonzeros: Option<usize>,
+}
+
+impl Header {
+    /// Reads on to a line of numbers; false at the end of the input.
+    fn next_numbers(&mut self, input: &mut Input, line: &mut Line) -> Result<bool> {
+        while input.next_line(line)? {
+            let text = line.text.trim();
+            if let Some((key, value)) = keyword(text) {
+                self.see(key, value).map_err(|problem| input.name.line_error(line.number, problem))?;
+            } else if !text.is_empty() && !is_comment(text) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn see(&mut self, key: &str, value: &str) -> std::result::Result<(), String> {
+        const REMEDY: &str = "save a real matrix with two axes, as full(double(A)) is";
+        let size = || value.parse().map(Some).map_err(|_| format!("{} is not a size; correct it", quoted(value)));
+        match key {
+            "name" | "type" if self.storage.is_some() => {
+                let first = self.variable.as_deref().map_or("the first".into(), quoted);
+                let second = if key == "name" { quoted(value) } else { "a second".into() };
+                return Err(format!("the file has several variables, {first} and {second}; save each in its own file"));
+            }
+            "name" => self.variable = Some(value.into()),
+            "type" if value.contains("complex") => {
+                return Err("complex entries are not supported; save the real and imaginary parts apart".into());
+            }
+            "type" => {
+                let unread = || format!("Octave's type {} is not read; {REMEDY}", quoted(value));
+                self.storage = Some(Storage::of(value).ok_or_else(unread)?);
+            }
+            "ndims" => return Err(format!("Octave's arrays with an 'ndims' line are not read; {REMEDY}")),
+            "rows" => self.rows = size()?,
+            "columns" => self.columns = size()?,
+            "nnz" => self.nonzeros = size()?,
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// The storage, with the numbers of rows, of columns and of lines of numbers.
+    fn layout(&self) -> Option<(Storage, [usize; 3])> {
+        let storage = self.storage?;
+        let sizes = match (storage, self.rows.zip(self.columns)) {
+            (Storage::Scalar, _) => [1; 3],
+            (_, None) => return None,
+            (Storage::Full, Some((rows, columns))) => [rows, columns, if columns == 0 { 0 } else { rows }],
+            (Storage::Diagonal, Some((rows, columns))) => [rows, columns, rows.min(columns)],
+            (Storage::Sparse, Some((rows, columns))) => [rows, columns, self.nonzeros?],
+        };
+        Some((storage, sizes))
+    }
+}
+
+/// The shape, and the entries in row-major order.
+pub(super) fn read<R: Ring>(input: &mut Input, entries: &mut Entries<R>) -> Result<(Vec<usize>, Vec<R::Elem>)> {
+    let (name, mut line, mut header) = (input.name.clone(), Line::default(), Header::default());
+    let mut more = header.next_numbers(input, &mut line)?;
+    let incomplete = || name.error("Octave's header lacks a line for the rows, the columns or nnz; save it again");
+    let (storage, [rows, columns, lines]) = header.layout().ok_or_else(incomplete)?;
+    let mut data = name.zeros(dense_count(input, &line, rows, columns)?)?;
+    for done in 0..lines {
+        if !more {
+            let problem = format!("the file ends after {done} of its {lines} lines of numbers; copy or save it again");
+            return Err(name.error(problem));
+        }
+        match storage {
+            Storage::Scalar | Storage::Full => read_row(&name, &line, &mut data[done * columns..][..columns], entries)?,
+            Storage::Diagonal => read_row(&name, &line, &mut data[done * columns + done..][..1], entries)?,
+            Storage::Sparse => {
+                let [i, j, word] = words(&name, &line, "a row, a column and a value")?;
+                let place = &mut data[index(&name, &line, i, 1, rows)? * columns + index(&name, &line, j, 2, columns)?];
+                if *place != R::Elem::default() {
+                    return Err(name.line_error(line.number, "this position has an entry already; delete one of them"));
+                }
+                *place = value(&name, &line, word, 3, entries)?;
+            }
+        }
+        more = header.next_numbers(input, &mut line)?;
+    }
+    if more {
+        let problem = format!("there are more lines of numbers than the {lines} that the header gives; correct it");
+        return Err(name.line_error(line.number, problem));
+    }
+    Ok((vec![rows, columns], data))
+}
+
+fn read_row<R: Ring>(name: &Name, line: &Line, row: &mut [R::Elem], entries: &mut Entries<R>) -> Result<()> {
+    let words = || line.text.split_ascii_whitespace();
+    if words().count() != row.len() {
+        let (text, numbers) = (quoted(line.text.trim()), counted(row.len(), "number"));
+        return Err(name.line_error(line.number, format_args!("{text} should be {numbers}, by Octave's header")));
+    }
+    for (column, (place, word)) in row.iter_mut().zip(words()).enumerate() {
+        *place = value(name, line, word, column + 1, entries)?;
+    }
+    Ok(())
+}
