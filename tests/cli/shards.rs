@@ -54,6 +54,7 @@ fn the_record_is_the_same_in_every_release() {
         "order": 6,
         "rows": { "start": 1, "end": 3 },
         "shard": { "index": 1, "count": 4 },
+        "dtype": "uint32",
         "checksum": "76adb802d11eada742977084490448ec",
     });
     assert_eq!(record, expected);
@@ -92,4 +93,59 @@ fn merge_names_each_wrong_shard() {
     desk.put("s2.npy.json", r#"{"version": 2}"#);
     desk.put("s3.npy.json", "{");
     desk.refuses(2, MERGE, &["s2.npy.json has version 2", "s3.npy.json is damaged"]);
+}
+
+/// Changes the type in a shard's header, and leaves the bytes of its entries.
+fn relabel(desk: &Desk, index: usize, descr: &str) {
+    let name = format!("s{index}.npy");
+    let mut bytes = desk.bytes(&name);
+    let at = bytes.iter().position(|&byte| byte == b'<').unwrap();
+    bytes[at..at + 3].copy_from_slice(descr.as_bytes());
+    desk.put(&name, bytes);
+}
+
+fn drop_dtype_from_record(desk: &Desk, index: usize) {
+    let name = format!("s{index}.npy.json");
+    let mut record: serde_json::Value = serde_json::from_slice(&desk.bytes(&name)).unwrap();
+    record.as_object_mut().unwrap().remove("dtype").unwrap();
+    desk.put(&name, record.to_string());
+}
+
+#[test]
+fn a_shard_with_another_dtype_is_refused_and_redone() {
+    let desk = sharded(JOB);
+    (0..4).for_each(|index| relabel(&desk, index, "<f4"));
+    desk.refuses(2, MERGE, &["s0.npy has the dtype float32, but its record says uint32", "s3.npy has"]);
+    relabel(&desk, 1, "<i4");
+    (0..4).for_each(|index| assert_eq!(shard(&desk, JOB, index), 1));
+    desk.run(MERGE);
+}
+
+#[test]
+fn records_without_a_dtype_merge_if_their_shards_agree() {
+    let desk = sharded(JOB);
+    desk.run(&format!("{JOB} -o whole.npy"));
+    for index in 0..4 {
+        drop_dtype_from_record(&desk, index);
+        assert_eq!(shard(&desk, JOB, index), 0);
+        desk.run(MERGE);
+        assert!(desk.bytes("merged.npy") == desk.bytes("whole.npy"));
+    }
+    relabel(&desk, 0, "<f4");
+    desk.refuses(2, MERGE, &["s0.npy has the dtype float32, but other shards hold uint32"]);
+    (0..4).for_each(|index| relabel(&desk, index, "<i4"));
+    desk.refuses(2, MERGE, &["s2.npy has the dtype int32"]);
+}
+
+#[test]
+fn merge_does_not_overwrite_an_input() {
+    let desk = sharded(JOB);
+    let before = desk.bytes("s1.npy");
+    let mut targets = vec!["s1.npy", "./s1.npy"];
+    #[cfg(unix)]
+    targets.push(std::os::unix::fs::symlink("s1.npy", desk.path("link.npy")).map(|()| "link.npy").unwrap());
+    for target in targets {
+        desk.refuses(2, &MERGE.replace("merged.npy", target), &["would overwrite the input s1.npy"]);
+    }
+    assert_eq!(desk.bytes("s1.npy"), before);
 }

@@ -1,7 +1,7 @@
 //! `kronwave merge`: joins shards in bounded memory, or names each one that is wrong.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -15,10 +15,12 @@ use crate::output::Output;
 type Part<'a> = (&'a Path, Record);
 
 pub fn merge(paths: &[PathBuf], target: &Path) -> Result<()> {
+    spare_inputs(paths, target)?;
     let output = Output::open(Some(target))?;
+    let named: HashSet<&PathBuf> = paths.iter().collect();
     let (mut parts, mut problems) = (Vec::new(), Vec::new());
     // A pattern such as `shards/*` names the records too.
-    for path in paths.iter().filter(|path| !paths.contains(&path.with_extension("")) || !is_json(path)) {
+    for path in paths.iter().filter(|path| !is_json(path) || !named.contains(&path.with_extension(""))) {
         match Record::read(path) {
             Ok(record) => parts.push((path.as_path(), record)),
             Err(problem) => problems.push(problem),
@@ -27,19 +29,53 @@ pub fn merge(paths: &[PathBuf], target: &Path) -> Result<()> {
     keep_one_job(&mut parts, &mut problems);
     parts.sort_by_key(|(_, record)| (record.rows.start, record.rows.end));
     check_cover(&parts, &mut problems);
-    let mut dtype = None;
-    for (path, record) in &parts {
+    let dtype = check_files(&parts, &mut problems);
+    refuse(&problems)?;
+    match dtype {
+        Some(f32::DTYPE) => join(&parts, F32, output),
+        Some(f64::DTYPE) => join(&parts, F64, output),
+        _ => join(&parts, Modular::new(1 << 32)?, output),
+    }
+}
+
+/// Refuses a target that is a shard or its record, under any name.
+fn spare_inputs(paths: &[PathBuf], target: &Path) -> Result<()> {
+    let Ok(place) = target.canonicalize() else { return Ok(()) };
+    let mut inputs = paths.iter().flat_map(|path| [path.clone(), Record::beside(path)]);
+    inputs.find(|input| input.canonicalize().is_ok_and(|other| other == place)).map_or(Ok(()), |input| {
+        let (target, input) = (shown(target), shown(&input));
+        let remedy = "write to another file, or leave it out of the inputs if it is an earlier result";
+        Err(Error::Input(format!("writing {target} would overwrite the input {input}; {remedy}")))
+    })
+}
+
+/// Opens each shard, and gives the job's type: the one in the records, or else the one that most shards have.
+///
+/// The checksum is of the entries' bytes, so it does not notice a header that gives them another type.
+fn check_files(parts: &[Part], problems: &mut Vec<String>) -> Option<&'static str> {
+    const WRITTEN: [&str; 3] = [f32::DTYPE, f64::DTYPE, u32::DTYPE];
+    let mut found = Vec::new();
+    for (path, record) in parts {
         match record.open(path) {
-            Ok(source) => dtype = dtype.or(source.dtype()),
+            Ok(source) => found.extend(source.dtype().map(|dtype| (path, record.dtype.as_deref(), dtype))),
             Err(error) => problems.push(error.to_string()),
         }
     }
-    refuse(&problems)?;
-    match dtype {
-        Some("float32") => join(&parts, F32, output),
-        Some("float64") => join(&parts, F64, output),
-        _ => join(&parts, Modular::new(1 << 32)?, output),
+    let votes = |candidate: &str| {
+        let recorded = found.iter().filter(|&&(_, recorded, _)| recorded == Some(candidate)).count();
+        (recorded, found.iter().filter(|&&(_, _, dtype)| dtype == candidate).count())
+    };
+    let job = WRITTEN.into_iter().max_by_key(|dtype| votes(dtype)).filter(|dtype| votes(dtype) > (0, 0));
+    for &(path, recorded, dtype) in &found {
+        let cause = match (recorded, job) {
+            (Some(recorded), _) if recorded != dtype => format!("its record says {}", recorded.escape_debug()),
+            (_, Some(job)) if job != dtype => format!("other shards hold {job}"),
+            (_, None) => "no shard is written with that type".into(),
+            _ => continue,
+        };
+        problems.push(format!("{} has the dtype {dtype}, but {cause}", shown(path)));
     }
+    job
 }
 
 fn is_json(path: &Path) -> bool {
@@ -61,10 +97,12 @@ fn keep_one_job(parts: &mut Vec<Part>, problems: &mut Vec<String>) {
 /// `parts` are in the order of their rows.
 fn check_cover(parts: &[Part], problems: &mut Vec<String>) {
     let Some((first, Record { order, .. })) = parts.first() else { return };
+    let count_of = |(_, record): &Part| record.shard.map(|shard| shard.count);
+    let count = count_of(&parts[0]).filter(|&count| parts.iter().all(|part| count_of(part) == Some(count)));
     let (mut covered, mut last) = (0, first);
     for (path, Record { rows, .. }) in parts.iter().filter(|(_, record)| !record.rows.is_empty()) {
         if rows.start > covered {
-            problems.push(missing(covered..rows.start, parts));
+            problems.push(missing(covered..rows.start, *order, count));
         } else if rows.start < covered {
             let doubled = rows.start..rows.end.min(covered);
             problems.push(format!("rows {doubled:?} are doubled, in {} and in {}", shown(last), shown(path)));
@@ -74,18 +112,14 @@ fn check_cover(parts: &[Part], problems: &mut Vec<String>) {
         }
     }
     if covered < *order {
-        problems.push(missing(covered..*order, parts));
+        problems.push(missing(covered..*order, *order, count));
     }
 }
 
-/// Names a gap by its shards, if all the others come from one division.
-fn missing(rows: Range<usize>, parts: &[Part]) -> String {
-    let count_of = |(_, record): &Part| record.shard.map(|shard| shard.count);
-    let Some(count) = count_of(&parts[0]).filter(|&count| parts.iter().all(|part| count_of(part) == Some(count)))
-    else {
-        return format!("rows {rows:?} are missing");
-    };
-    match [rows.start, rows.end - 1].map(|row| Shard::holding(row, parts[0].1.order, count)) {
+/// Names a gap by its shards, if all the others come from one division into `count`.
+fn missing(rows: Range<usize>, order: usize, count: Option<usize>) -> String {
+    let Some(count) = count else { return format!("rows {rows:?} are missing") };
+    match [rows.start, rows.end - 1].map(|row| Shard::holding(row, order, count)) {
         [first, last] if first == last => format!("shard {first} is missing (rows {rows:?})"),
         [first, last] => format!("shards {first} to {last} are missing (rows {rows:?})"),
     }

@@ -42,6 +42,8 @@ pub struct Record {
     pub(super) order: usize,
     pub(super) rows: Range<usize>,
     pub(super) shard: Option<Shard>,
+    /// NumPy's name for the type of the entries. A record of version 1 need not have it.
+    pub(super) dtype: Option<String>,
     /// Of the shard's entries.
     pub(super) checksum: String,
 }
@@ -53,10 +55,11 @@ impl Record {
         let mut job = Checksum::default();
         job.0.update(format!("kron-sum {}x{} {method}\n", orders[0], orders[1]).as_bytes());
         factors.iter().flat_map(|factor| factor.iter()).for_each(|&entry| job.add(&[entry]));
-        Self { version: VERSION, job: job.hex(), order: orders[0] * orders[1], rows, shard, checksum: String::new() }
+        let (order, dtype) = (orders[0] * orders[1], Some(E::DTYPE.into()));
+        Self { version: VERSION, job: job.hex(), order, rows, shard, dtype, checksum: String::new() }
     }
 
-    fn beside(shard: &Path) -> PathBuf {
+    pub(super) fn beside(shard: &Path) -> PathBuf {
         let mut name = shard.as_os_str().to_owned();
         name.push(".json");
         name.into()
@@ -115,6 +118,8 @@ impl Record {
     pub fn is_finished<R: Ring<Elem: Number>>(&self, shard: &Path, ring: R) -> bool {
         Self::read(shard).is_ok_and(|old| {
             (&old.job, &old.rows, old.shard) == (&self.job, &self.rows, self.shard)
+                && old.open(shard).is_ok_and(|source| source.dtype() == Some(R::Elem::DTYPE))
+                && old.dtype.as_deref().is_none_or(|dtype| dtype == R::Elem::DTYPE)
                 && old.stream(shard, ring, &mut |_| Ok(())).unwrap_or(false)
         })
     }
