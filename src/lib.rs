@@ -62,6 +62,8 @@ struct Readme;
 
 pub use context::Gpu;
 pub use error::{Error, ErrorKind, Result, Singular};
+#[doc(hidden)]
+pub use expr::{Formula, FormulaPart};
 pub use integer::Integer;
 /// The version of ndarray whose arrays go in and come out.
 pub use ndarray;

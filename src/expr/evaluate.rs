@@ -21,18 +21,18 @@ pub(super) fn by_name<'n, R: Ring>(plan: &Plan<R>, names: &[(&'n str, Value)]) -
     Ok(known)
 }
 
-pub(super) fn evaluate<R: Ring>(plan: &mut Plan<R>, steps: &[Step], names: &Names) -> Located<Value> {
+/// `observe` sees what each step comes to.
+pub(super) fn evaluate<'f, R: Ring>(
+    plan: &mut Plan<R>,
+    steps: &[Step<'f>],
+    names: &Names,
+    mut observe: impl FnMut(&Plan<R>, Action<'f>, &Term),
+) -> Located<Value> {
     let floats = plan.ring().arith().is_float();
     let mut stack: Vec<Operand> = Vec::new();
     for &(action, at) in steps {
         let here = |error| Mistake::new(at, error);
-        let count = match action {
-            Action::Number(_) | Action::Name(_) => 0,
-            Action::Negate | Action::Transpose { .. } => 1,
-            Action::Binary(_) => 2,
-            Action::Call(_, count) => count,
-        };
-        let operands = stack.split_off(stack.len() - count);
+        let operands = stack.split_off(stack.len() - action.operand_count());
         let term = match action {
             Action::Number(text) => Term::Number(Number::parse(text, floats).map_err(here)?),
             Action::Name(name) => named(name, names, floats).map_err(here)?,
@@ -47,6 +47,7 @@ pub(super) fn evaluate<R: Ring>(plan: &mut Plan<R>, steps: &[Step], names: &Name
             Action::Binary(operator) => binary(plan, &operands[0], operator, &operands[1], at)?,
             Action::Call(name, _) => Term::Array(functions::call(plan, name, &operands, at)?),
         };
+        observe(plan, action, &term);
         stack.push(Operand { term, at: operands.first().map_or(at, |first| first.at.min(at)) });
     }
     stack[0].value(plan)

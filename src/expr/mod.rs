@@ -4,8 +4,11 @@ mod caret;
 mod evaluate;
 mod functions;
 mod number;
+mod parts;
 mod syntax;
 mod token;
+
+pub use parts::{Formula, FormulaPart};
 
 use crate::{Plan, Result, Ring, Value};
 
@@ -46,7 +49,7 @@ impl<R: Ring> Plan<'_, R> {
     pub fn eval(&mut self, formula: &str, names: &[(&str, Value)]) -> Result<Value> {
         let names = evaluate::by_name(self, names)?;
         syntax::parse(formula)
-            .and_then(|steps| evaluate::evaluate(self, &steps, &names))
+            .and_then(|steps| evaluate::evaluate(self, &steps, &names, |_, _, _| {}))
             .map_err(|mistake| mistake.shown_in(formula))
     }
 }

@@ -40,6 +40,17 @@ pub(super) enum Action<'f> {
     Call(&'f str, usize),
 }
 
+impl Action<'_> {
+    pub fn operand_count(self) -> usize {
+        match self {
+            Self::Number(_) | Self::Name(_) => 0,
+            Self::Negate | Self::Transpose { .. } => 1,
+            Self::Binary(_) => 2,
+            Self::Call(_, count) => count,
+        }
+    }
+}
+
 /// An action, and the byte of the formula that asks for it.
 pub(super) type Step<'f> = (Action<'f>, usize);
 

@@ -10,6 +10,7 @@ mod refusals;
 mod shards;
 #[cfg(target_os = "linux")]
 mod system;
+mod traps;
 
 use std::fs;
 use std::path::PathBuf;

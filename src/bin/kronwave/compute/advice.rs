@@ -56,23 +56,26 @@ fn keeps_integers(operation: &Operation) -> bool {
 pub struct Exactness {
     /// The largest magnitude so far, while everything has been an integer.
     largest: Option<f64>,
+    warned: bool,
 }
 
 impl Exactness {
     /// Warns at once about an operand that was rounded on its way in.
     pub fn new<E: Number>(operation: &Operation, operands: &[Operand<E>]) -> Self {
-        if E::KIND == Kind::Residue || !are_integers(operands) {
-            return Self { largest: None };
+        if E::KIND == Kind::Residue {
+            return Self { largest: None, warned: false };
+        }
+        let was_rounded = |operand: &&Operand<E>| operand.integer_bound.is_some_and(|bound| bound > limit::<E>());
+        // Beside floats, large integers are measurements too, but a formula may compute with them apart.
+        let matters = are_integers(operands) || matches!(operation, Operation::Eval { .. });
+        if let Some(operand) = operands.iter().filter(|operand| matters && !operand.is_float).find(was_rounded) {
+            warn_beyond::<E>(&format!("{} has integers", operand.name));
+            return Self { largest: None, warned: true };
         }
         let bounds = || operands.iter().filter_map(|operand| operand.integer_bound);
-        let rounded = operands.iter().zip(bounds()).find(|(operand, bound)| !operand.is_float && *bound > limit::<E>());
-        if let Some((operand, _)) = rounded {
-            warn::<E>(&format!("{} has integers", operand.name));
-            return Self { largest: None };
-        }
         // The terms of a product can be rounded and then cancel, which the result does not show.
         let terms = if matches!(operation, Operation::Matmul { .. }) { bounds().product() } else { 0.0 };
-        Self { largest: keeps_integers(operation).then_some(terms) }
+        Self { largest: (are_integers(operands) && keeps_integers(operation)).then_some(terms), warned: false }
     }
 
     pub fn watch<E: Number>(&mut self, entries: &[E]) {
@@ -84,19 +87,23 @@ impl Exactness {
         });
     }
 
-    pub fn finish<E: Number>(self) {
+    /// Warns about a result that is too large, and tells whether there has been a warning.
+    pub fn finish<E: Number>(self) -> bool {
         // The first integer past the limit rounds to the limit itself.
-        if self.largest.is_some_and(|largest| largest >= limit::<E>()) {
-            warn::<E>("the inputs are integers, and the computation reaches values");
+        let too_large = self.largest.is_some_and(|largest| largest >= limit::<E>());
+        if too_large {
+            warn_beyond::<E>("the inputs are integers, and the computation reaches values");
         }
+        self.warned || too_large
     }
 }
 
-fn limit<E: Number>() -> f64 {
+/// Up to here, a float holds every integer.
+pub fn limit<E: Number>() -> f64 {
     (1u64 << E::DIGITS) as f64
 }
 
-fn warn<E: Number>(subject: &str) {
+pub fn warn_beyond<E: Number>(subject: &str) {
     let (digits, name) = (E::DIGITS, E::NAME);
     log::warn!("{subject} beyond 2^{digits}, which {name} may round; use --mod M for exact integers");
 }

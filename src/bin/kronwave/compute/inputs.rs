@@ -16,7 +16,7 @@ pub struct Operand<E> {
     pub array: ArrayD<E>,
     /// The largest magnitude in the file, if it has only integers.
     pub integer_bound: Option<f64>,
-    /// Whether the file is text, which has no vectors.
+    /// Whether this is a matrix from text, where a row or a column may stand for a vector.
     pub is_text: bool,
     /// Whether the file holds binary floats, which were rounded before they came here.
     pub is_float: bool,
@@ -57,6 +57,7 @@ fn read_all<R: Ring>(paths: &[&Path], sources: Vec<Source>, ring: R) -> Result<O
         let loaded = source.read(ring)?;
         loaded.notes.iter().for_each(|note| log::warn!("{note}"));
         log::info!("read {name}: shape {:?}", loaded.array.shape());
+        let is_text = is_text && loaded.array.ndim() == 2;
         Ok(Operand { name, array: loaded.array, integer_bound: loaded.integer_bound, is_text, is_float })
     };
     paths.iter().zip(sources).map(read).collect()

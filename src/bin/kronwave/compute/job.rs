@@ -38,6 +38,7 @@ impl<'a, R: Ring<Elem: Number>> Job<'a, R> {
     fn dispatch(&self, mut output: Output) -> Result<Report> {
         let (plan, results) = self.plan()?;
         let shape = plan.shape(results[0])?;
+        self.warn_of_broadcasts()?;
         let report = match self.operation {
             Operation::Eval { explain: true, .. } => {
                 print(format_args!("{}\n", plan.explain(&results)?))?;
@@ -76,7 +77,9 @@ impl<'a, R: Ring<Elem: Number>> Job<'a, R> {
                 push(part)
             })
         })?;
-        exactness.finish::<R::Elem>();
+        if !exactness.finish::<R::Elem>() {
+            self.warn_of_rounded_steps()?;
+        }
         check.map_or(Ok(()), |check| check.finish(flags.force))?;
         Ok(report)
     }

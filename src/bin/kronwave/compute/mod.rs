@@ -8,6 +8,7 @@ mod job;
 mod operation;
 mod pipeline;
 mod stats;
+mod traps;
 
 use std::mem::ManuallyDrop;
 
