@@ -10,18 +10,22 @@ use crate::{Result, Ring};
 pub(super) fn has_header(start: &[u8]) -> bool {
     let start = String::from_utf8_lossy(start);
     let lines = start.trim_start_matches('\u{feff}').split(['\n', '\r']).map(str::trim).filter(|line| !line.is_empty());
-    let comments: Vec<&str> = lines.take_while(|line| is_comment(line)).collect();
+    let comments: Vec<&str> = lines.take_while(|line| is_comment(line) || is_title(line)).collect();
     let find = |wanted| comments.iter().find_map(|line| keyword(line).filter(|&(key, _)| key == wanted));
     let Some((_, kind)) = find("type") else { return false };
     let named = find("name").is_some();
     let sized = ["rows", "ndims", "nnz", "elements", "size", "length"].into_iter().any(|key| find(key).is_some());
-    comments[0].contains("Created by Octave")
+    comments.iter().any(|line| line.contains("Created by Octave"))
         || sized && (named || kind.ends_with("matrix"))
         || named && ["scalar", "range"].iter().any(|end| kind.ends_with(end))
 }
 
 fn is_comment(line: &str) -> bool {
-    line.starts_with(['#', '%'])
+    line.starts_with(['#', '%']) || line.starts_with("```")
+}
+
+fn is_title(line: &str) -> bool {
+    line.starts_with(char::is_alphabetic)
 }
 
 /// The two sides of a line like `# rows: 2`.
@@ -66,6 +70,8 @@ struct Header {
     rows: Option<usize>,
     columns: Option<usize>,
     nonzeros: Option<usize>,
+    /// A note for each title above the header.
+    titles: Vec<String>,
 }
 
 impl Header {
@@ -75,6 +81,8 @@ impl Header {
             let text = line.text.trim();
             if let Some((key, value)) = keyword(text) {
                 self.see(key, value).map_err(|problem| input.name.line_error(line.number, problem))?;
+            } else if self.storage.is_none() && is_title(text) {
+                self.titles.push(format!("skipped line {}, a title: {}", line.number, quoted(text)));
             } else if !text.is_empty() && !is_comment(text) {
                 return Ok(true);
             }
@@ -123,7 +131,11 @@ impl Header {
 }
 
 /// The shape, and the entries in row-major order.
-pub(super) fn read<R: Ring>(input: &mut Input, entries: &mut Entries<R>) -> Result<(Vec<usize>, Vec<R::Elem>)> {
+pub(super) fn read<R: Ring>(
+    input: &mut Input,
+    entries: &mut Entries<R>,
+    notes: &mut Vec<String>,
+) -> Result<(Vec<usize>, Vec<R::Elem>)> {
     let (name, mut line, mut header) = (input.name.clone(), Line::default(), Header::default());
     let mut more = header.next_numbers(input, &mut line)?;
     let incomplete = || name.error("Octave's header lacks a line for the rows, the columns or nnz; save it again");
@@ -152,6 +164,7 @@ pub(super) fn read<R: Ring>(input: &mut Input, entries: &mut Entries<R>) -> Resu
         let problem = format!("there are more lines of numbers than the {lines} that the header gives; correct it");
         return Err(name.line_error(line.number, problem));
     }
+    notes.append(&mut header.titles);
     Ok((vec![rows, columns], data))
 }
 

@@ -114,7 +114,7 @@ impl Source {
         let (shape, data) = match &self.content {
             Content::Npy(header) => (header.shape.clone(), npy::read(input, header, entries, &mut notes)?),
             Content::MatrixMarket => market::read(input, entries, &mut notes)?,
-            Content::Octave => octave::read(input, entries)?,
+            Content::Octave => octave::read(input, entries, &mut notes)?,
             Content::Text => text::read(input, entries, &mut notes)?,
         };
         notes.extend(entries.note());

@@ -8,6 +8,7 @@ use crate::Desk;
 fn integers_that_are_rounded_on_the_way_get_a_warning() {
     let desk = Desk::with(&[
         ("a.csv", "10001\n"),
+        ("modulus.csv", "2e11\n"),
         ("half.csv", "0.5\n"),
         // Its square is the identity, from terms near 10^8.
         ("involution.csv", "10000 -9999\n10001 -10000\n"),
@@ -29,6 +30,7 @@ fn integers_that_are_rounded_on_the_way_get_a_warning() {
         ("power shear.csv 1000", "1,1000; 0,1"),
         ("eval 'matrix_power(s, 1000) / 2' s=shear.csv", "0.5,500; 0,0.5"),
         ("eval 'a + (2**70 - 2**70) - 1' a=a.csv", "10000"),
+        ("eval '(e + e) * h / e' e=modulus.csv h=half.csv", "1"),
         ("eval '(a * h)**2 / a' a=a.csv h=half.csv", "2500.25"),
     ] {
         let said = desk.gives(&format!("{job} --dtype f32"), result);

@@ -17,7 +17,8 @@ fn each_program_has_its_own_brackets() {
         "[ 2|-1]\n[--+--]\n[ 1| 3]\n",
         "[\n(2, -1),\n(1, 3)\n]",
         "[[2 -1]\n[1 3]\n]",
-        "[2, -1]\r\n\r\n[1,  3]\r\n",
+        "[2, -1]\r\n[1,  3]\r\n",
+        "[2  -1]\n[     ]\n[1  3 ]\n",
         "[2 -1;1 3]",
         "A = [2, -1; % first\n     1, 3];\n",
         "[2 -1\n 1 3]",
@@ -31,6 +32,7 @@ fn each_program_has_its_own_brackets() {
     for title in ["<2 x 2 integer matrix mod 7>", "A =", "shape: (2, 2)", "[Gain]"] {
         assert!(reads_as(format!("{title}\n[2 6]\n[1 3]\n"), &array![[2.0, 6.0], [1.0, 3.0]]).contains("a title"));
     }
+    assert!(reads_as("[2 6]\n\n[1 3]\n", &array![[2.0, 6.0], [1.0, 3.0]]).contains("1 empty line"));
     let residues = load("{{1/2, 100000000000000000000001}}", Modular::new(7).unwrap()).unwrap().array;
     assert_eq!(residues, array![[4, 6]].into_dyn());
 }
@@ -87,6 +89,9 @@ fn what_is_not_one_whole_array_is_refused() {
         ("np.array([[1, 2]]).T", "'.T' follows"),
         ("diag([1, 2])", "line 1, column 1"),
         ("[[1; 2] [3; 4]]", "blocks"),
+        ("[[1 2] [3 4]; [5 6] [7 8]]", "blocks"),
+        ("[\n[1 0]  [0 1]\n[0 1], [1 0]\n]", "several matrices"),
+        ("[1 0]  [0 1]\n[0 1]  [1 0]", "several matrices"),
         ("[1,5 2,5]", "both commas and spaces"),
         ("[1,,2]", "no entry before"),
         ("[1, null]", "missing value"),

@@ -19,6 +19,8 @@ fn the_type_says_what_the_numbers_mean() {
     ] {
         assert_eq!(reads_as(text, &expected), "");
     }
+    let sparse = saved("sparse matrix", "# nnz: 1\n# rows: 1\n# columns: 2\n1 2 5\n");
+    assert!(reads_as(format!("Gain matrix\n```\n{sparse}```\n"), &array![[0.0, 5.0]]).contains("a title"));
     reads_as(saved("scalar", "2.5"), &array![[2.5]]);
     reads_as(saved("sparse matrix", "# nnz: 0\n# rows: 2\n# columns: 3\n"), &Array2::zeros((2, 3)));
     reads_as(saved("matrix", "# rows: 2\n# columns: 0\n"), &Array2::zeros((2, 0)));

@@ -52,7 +52,7 @@ impl<'a> Content<'a> {
     }
 
     /// Says what was skipped. Empty lines are worth a note only if they may stand for lost rows.
-    pub fn finish(self, gaps_matter: bool, notes: &mut Vec<String>) {
+    pub fn note_skipped(&self, gaps_matter: bool, notes: &mut Vec<String>) {
         for (count, what) in [(self.comments, "comment"), (if gaps_matter { self.gaps } else { 0 }, "empty line")] {
             if count > 0 {
                 notes.push(format!("skipped {}", counted(count, what)));

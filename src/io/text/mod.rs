@@ -24,12 +24,10 @@ pub(super) fn read<R: Ring>(
     let name = input.name.clone();
     let mut content = Content::new(input);
     let head = content.head()?;
-    let opening = brackets::Opening::find(&head);
-    let (shape, mut data) = match opening {
+    let (shape, mut data) = match brackets::Opening::find(&head) {
         Some(opening) => brackets::read(opening, head, &mut content, &name, entries, notes)?,
         None => table::read(head, &mut content, &name, entries, notes)?,
     };
-    content.finish(opening.is_none(), notes);
     data.shrink_to_fit();
     Ok((shape, data))
 }

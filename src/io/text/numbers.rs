@@ -95,7 +95,9 @@ pub(super) fn remedy(cell: &str, column: usize) -> &'static str {
     } else if imaginary.is_some_and(|rest| rest.ends_with(|last: char| last.is_ascii_digit() || last == '.')) {
         "complex entries are not supported"
     } else if cell.starts_with('[') {
-        "put all numbers in brackets or none, and save a matrix from R with write.csv"
+        "print one array with all its numbers in brackets, or save it as CSV, as R's write.csv does"
+    } else if cell == "*" {
+        "if this is MATLAB's common scale factor, print the matrix with mat2str"
     } else if cell.contains('/') {
         "write a fraction like -3/4, and put a header above a column of dates"
     } else if is_number(&cell.replace(is_mark, "")) {

@@ -36,11 +36,12 @@ pub(super) fn read<R: Ring>(
 
     let Table { numbers, doubts, bits, data, rows, .. } = table;
     numbers.finish(notes)?;
-    if let Some(bits) = bits.finish(name, entries, notes)? {
-        return Ok((vec![rows, bits.len() / rows], bits));
-    }
-    doubts.finish(rows, columns, name, notes)?;
-    Ok((vec![rows, columns], data))
+    let array = match bits.finish(name, entries, notes)? {
+        Some(bits) => (vec![rows, bits.len() / rows], bits),
+        None => doubts.finish(rows, columns, name, notes).map(|()| (vec![rows, columns], data))?,
+    };
+    content.note_skipped(true, notes);
+    Ok(array)
 }
 
 struct Table<'a, R: Ring> {

@@ -62,20 +62,18 @@ pub struct Exactness {
 impl Exactness {
     /// Warns at once about an operand that was rounded on its way in.
     pub fn new<E: Number>(operation: &Operation, operands: &[Operand<E>]) -> Self {
-        if E::KIND == Kind::Residue {
+        if E::KIND == Kind::Residue || !are_integers(operands) {
             return Self { largest: None, warned: false };
         }
-        let was_rounded = |operand: &&Operand<E>| operand.integer_bound.is_some_and(|bound| bound > limit::<E>());
-        // Beside floats, large integers are measurements too, but a formula may compute with them apart.
-        let matters = are_integers(operands) || matches!(operation, Operation::Eval { .. });
-        if let Some(operand) = operands.iter().filter(|operand| matters && !operand.is_float).find(was_rounded) {
+        let bounds = || operands.iter().filter_map(|operand| operand.integer_bound);
+        let rounded = operands.iter().zip(bounds()).find(|(operand, bound)| !operand.is_float && *bound > limit::<E>());
+        if let Some((operand, _)) = rounded {
             warn_beyond::<E>(&format!("{} has integers", operand.name));
             return Self { largest: None, warned: true };
         }
-        let bounds = || operands.iter().filter_map(|operand| operand.integer_bound);
         // The terms of a product can be rounded and then cancel, which the result does not show.
         let terms = if matches!(operation, Operation::Matmul { .. }) { bounds().product() } else { 0.0 };
-        Self { largest: (are_integers(operands) && keeps_integers(operation)).then_some(terms), warned: false }
+        Self { largest: keeps_integers(operation).then_some(terms), warned: false }
     }
 
     pub fn watch<E: Number>(&mut self, entries: &[E]) {

@@ -41,6 +41,7 @@ pub(super) fn read<R: Ring>(
         continuation: None,
     };
     content.for_each(head, |line| reader.read_line(line))?;
+    content.note_skipped(reader.nesting.has_loose_rows(), notes);
     let shape = reader.nesting.finish(notes)?;
     if reader.call != Call::Outside {
         return Err(name.error("the call around the array is never closed; copy the whole array again"));
@@ -61,10 +62,11 @@ enum Call {
 /// The last token, as far as it limits the next.
 #[derive(Clone, Copy, PartialEq)]
 enum Previous {
-    /// An opening bracket, or the end of a row.
+    /// An opening bracket, or a semicolon.
     Opening,
     Comma,
     Entry,
+    /// A closing bracket, or a line's end, after which a comma is allowed but not needed.
     Closing,
 }
 
@@ -105,7 +107,10 @@ impl<R: Ring> Reader<'_, R> {
                 }
                 Token::Close(closer) => self.close(closer, line.number)?,
                 Token::Comma => self.comma(line.number)?,
-                Token::Semicolon => self.semicolon(line.number)?,
+                Token::Semicolon => {
+                    self.nesting.semicolon(line.number)?;
+                    self.previous = Previous::Opening;
+                }
             }
         }
         if let Some(flat) = self.nesting.flat().filter(|_| self.previous == Previous::Entry) {
@@ -182,24 +187,16 @@ impl<R: Ring> Reader<'_, R> {
         Ok(())
     }
 
-    fn semicolon(&mut self, line: usize) -> Result<()> {
-        if let Some(flat) = self.nesting.flat() {
-            flat.semicolon(line);
-        } else if self.nesting.is_at_entries() {
-            return Err(self.name.line_error(line, "a matrix of blocks is not read; write out one whole array"));
-        }
-        self.previous = Previous::Opening;
-        Ok(())
-    }
-
     fn elided(&self, line: usize) -> Error {
         let remedy = "save the array in a file, as np.save does, or print all of it";
         self.name.line_error(line, format_args!("the printout leaves out entries, where it has '...'; {remedy}"))
     }
 }
 
-/// Whether a line is like `[---+--]`, which Sage draws between the blocks of a matrix.
+/// Whether a line is like `[---+--]`, which Sage draws between the blocks of a matrix, or like SymPy's `[    ]`.
 fn is_rule(line: &str) -> bool {
     let inside = line.strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
-    inside.is_some_and(|inside| inside.len() > 2 && inside.bytes().all(|byte| matches!(byte, b'-' | b'+')))
+    inside.is_some_and(|inside| {
+        inside.len() > 2 && (inside.trim_matches(['-', '+']).is_empty() || inside.trim().is_empty())
+    })
 }

@@ -6,6 +6,7 @@ use crate::io::npy_header::MAX_RANK;
 use crate::{Error, Result};
 
 const EVEN: &str = "give all rows the same length";
+const BLOCKS: &str = "these are several matrices or blocks, not the rows of one; write out one whole array";
 
 /// A bracket that is open.
 struct Group {
@@ -13,7 +14,8 @@ struct Group {
     line: usize,
     /// The entries or the groups in it so far.
     items: usize,
-    has_comma: bool,
+    commas: usize,
+    semicolons: usize,
 }
 
 pub(super) struct Nesting<'a> {
@@ -29,13 +31,28 @@ pub(super) struct Nesting<'a> {
     first: Option<(char, Vec<usize>)>,
     /// The outermost groups that have closed. Sage and FLINT print one for each row.
     outermost: usize,
+    /// The line on which the last of them closed.
+    last_line: usize,
+    /// Whether they follow each other on one line.
+    side_by_side: Option<bool>,
     note: Option<String>,
 }
 
 impl<'a> Nesting<'a> {
     pub fn new(name: &'a Name) -> Self {
         let (open, lengths, flat) = (Vec::new(), [None; MAX_RANK], Flat::default());
-        Self { name, open, lengths, rank: None, flat, first: None, outermost: 0, note: None }
+        Self {
+            name,
+            open,
+            lengths,
+            rank: None,
+            flat,
+            first: None,
+            outermost: 0,
+            last_line: 0,
+            side_by_side: None,
+            note: None,
+        }
     }
 
     pub fn depth(&self) -> usize {
@@ -48,7 +65,7 @@ impl<'a> Nesting<'a> {
     }
 
     /// Whether the innermost open group holds entries, and not groups.
-    pub fn is_at_entries(&self) -> bool {
+    fn is_at_entries(&self) -> bool {
         self.rank == Some(self.depth())
     }
 
@@ -63,14 +80,25 @@ impl<'a> Nesting<'a> {
         if let Some(outer) = self.open.last_mut() {
             outer.items += 1;
         }
-        self.open.push(Group { closer, line, items: 0, has_comma: false });
+        self.open.push(Group { closer, line, items: 0, commas: 0, semicolons: 0 });
         Ok(())
     }
 
     pub fn comma(&mut self) {
         if let Some(group) = self.open.last_mut() {
-            group.has_comma = true;
+            group.commas += 1;
         }
+    }
+
+    pub fn semicolon(&mut self, line: usize) -> Result<()> {
+        if let Some(flat) = self.flat() {
+            flat.semicolon(line);
+        } else if self.is_at_entries() {
+            return Err(self.name.line_error(line, BLOCKS));
+        } else if let Some(group) = self.open.last_mut() {
+            group.semicolons += 1;
+        }
+        Ok(())
     }
 
     /// Counts an entry.
@@ -95,8 +123,13 @@ impl<'a> Nesting<'a> {
         if group.items == 0 {
             return error("there are no numbers between the brackets; save an empty array as .npy");
         }
-        if closer == ')' && group.items == 1 && !group.has_comma {
+        if closer == ')' && group.items == 1 && group.commas == 0 {
             return error("one item alone in round brackets may be a negative amount; write it without them");
+        }
+        // Sage prints a list of matrices side by side, with commas only between their last rows.
+        let is_partial = |marks: usize| (1..group.items - 1).contains(&marks);
+        if self.rank != Some(self.depth() + 1) && (is_partial(group.commas) || is_partial(group.semicolons)) {
+            return error(BLOCKS);
         }
         if self.open.is_empty() {
             return self.close_outermost(&group, line);
@@ -111,16 +144,18 @@ impl<'a> Nesting<'a> {
         let shape = if self.rank == Some(1) {
             let ragged = |line| self.name.line_error(line, format_args!("the row is not as long as the first; {EVEN}"));
             let (shape, note) =
-                std::mem::take(&mut self.flat).close(line, group.items, group.has_comma).map_err(ragged)?;
+                std::mem::take(&mut self.flat).close(line, group.items, group.commas > 0).map_err(ragged)?;
             self.note = self.note.take().or(note);
             shape
         } else {
             std::iter::once(group.items).chain(self.lengths.into_iter().flatten()).collect()
         };
         self.outermost += 1;
+        let beside = std::mem::replace(&mut self.last_line, line) == group.line;
         let (closer, first) = self.first.get_or_insert_with(|| (group.closer, shape.clone()));
         let problem = match (&first[..], &shape[..]) {
             _ if self.outermost == 1 => return Ok(()),
+            _ if *self.side_by_side.get_or_insert(beside) != beside => BLOCKS.into(),
             ([first], [length]) if first != length => {
                 format!("the row has {length} entries, and the first {first}; {EVEN}")
             }
@@ -132,6 +167,11 @@ impl<'a> Nesting<'a> {
 
     fn uneven(&self, line: usize) -> Error {
         self.name.line_error(line, "the numbers are not all equally deep in brackets; write out one whole array")
+    }
+
+    /// Whether each row is an outermost group, so that an empty line may stand between two matrices.
+    pub fn has_loose_rows(&self) -> bool {
+        self.outermost > 1
     }
 
     pub fn finish(self, notes: &mut Vec<String>) -> Result<Vec<usize>> {

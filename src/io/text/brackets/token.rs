@@ -71,8 +71,8 @@ fn word_length(text: &str) -> usize {
 pub(super) fn number_in(word: &str) -> &str {
     let typed = word.strip_prefix("np.").and_then(|call| call.split_once('(')?.1.strip_suffix(')'));
     match typed.or_else(|| word.strip_prefix('"')?.strip_suffix('"')).unwrap_or(word) {
-        "True" | "true" => "1",
-        "False" | "false" => "0",
+        "True" | "true" | "np.True_" => "1",
+        "False" | "false" | "np.False_" => "0",
         number => number,
     }
 }

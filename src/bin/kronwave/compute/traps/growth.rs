@@ -23,7 +23,8 @@ pub(super) fn suspects<'p, 'f, E: Element>(
     inputs: &HashMap<&str, &Operand<E>>,
     limit: f64,
 ) -> Vec<&'p FormulaPart<'f>> {
-    let inputs: HashMap<&str, Option<Integers>> = inputs.iter().map(|(&name, input)| (name, of_input(input))).collect();
+    let inputs: HashMap<&str, Option<Integers>> =
+        inputs.iter().map(|(&name, input)| (name, of_input(input, limit))).collect();
     let (mut known, mut suspects) = (Vec::<Option<Integers>>::new(), Vec::new());
     for part in parts {
         let integers = match part.number {
@@ -48,8 +49,10 @@ fn given(bound: f64, has_negatives: bool) -> Integers {
     Integers { bound, peak: 0.0, may_shrink: has_negatives }
 }
 
-fn of_input<E: Element>(input: &Operand<E>) -> Option<Integers> {
-    Some(given(input.integer_bound?, input.array.iter().any(|&entry| entry.into() < 0.0)))
+/// Every float past the limit is a whole number, so there that says nothing about the data.
+fn of_input<E: Element>(input: &Operand<E>, limit: f64) -> Option<Integers> {
+    let bound = input.integer_bound.filter(|&bound| bound <= limit)?;
+    Some(given(bound, input.array.iter().any(|&entry| entry.into() < 0.0)))
 }
 
 fn of_operation(part: &FormulaPart, parts: &[FormulaPart], known: &[Option<Integers>]) -> Option<Integers> {
