@@ -1,4 +1,4 @@
-// The last step of every run. It counts the run in status word 0, so that the host can tell a run
+// The last step of every submission. It counts that in status word 0, so that the host can tell one
 // that the driver dropped from one that finished.
 {% include "common/prelude.wgsl" %}
 

@@ -5,11 +5,14 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use futures_intrusive::channel::shared::oneshot_channel;
+use wgpu::MapMode;
 use wgpu::wgt::PollType;
-use wgpu::{BufferUsages, MapMode};
 
-use super::staging::Mapping;
+#[cfg(test)]
+use super::fault::{Fault, strikes};
+use super::readback::Readback;
 use super::transfer::{Chunk, INLINE};
+use super::uploads::record_uploads;
 use super::{Device, Executable, Span, Uploads, failure};
 use crate::report::elapsed_ms;
 use crate::{KernelStats, Result, Stats};
@@ -45,7 +48,12 @@ impl Device {
     ) -> Result<T> {
         let (recorded, index) = self.guarded(0, || {
             let mut encoder = self.encoder();
-            (record(&mut encoder), self.queue.submit([encoder.finish()]))
+            let recorded = record(&mut encoder);
+            #[cfg(test)]
+            if strikes(Fault::Refused) {
+                return (recorded, None);
+            }
+            (recorded, self.queue.submit([encoder.finish()]))
         })?;
         index.ok_or_else(|| failure("it refused a submission"))?;
         match kind {
@@ -92,57 +100,67 @@ impl Device {
         wait: Wait,
         stats: &mut Stats,
     ) -> Result<(Vec<u32>, Fetched)> {
-        let status_bytes = program.status.size();
-        let bytes = status_bytes + program.clock.as_ref().map_or(0, |clock| 8 * u64::from(clock.marks));
-        let readback = match program.readback.take() {
-            Some(buffer) => buffer,
-            None => self.create_buffer(bytes, BufferUsages::MAP_READ | BufferUsages::COPY_DST, false)?,
-        };
         let wanted = if wanted.iter().map(|span| span.bytes).sum::<u64>() <= INLINE { wanted } else { &[] };
         let stage = |chunk: Chunk| Ok((self.staging_buffer(chunk.bytes, MapMode::Read)?, chunk));
         let staged: Vec<Vec<_>> =
             wanted.iter().map(|span| span.chunks().map(stage).collect()).collect::<Result<_>>()?;
 
-        let (mut sent, mut first, mut submitted) = (Vec::new(), 0, Instant::now());
-        let mut fetching = None;
-        for &end in &program.submissions {
-            self.submit(Submission::Dispatches, stats, |encoder| {
-                sent.extend(std::mem::take(uploads).record(encoder));
+        let (mut words, mut results, mut wall_ms, mut first) = (Vec::new(), Vec::new(), 0.0, 0);
+        for end in program.submissions.clone() {
+            let readback = match program.readback.take() {
+                Some(readback) => readback,
+                None => Readback::new(self, program)?,
+            };
+            let (after_abandoned_run, copies) = (uploads.are_unconfirmed(), uploads.take());
+            let is_last = end == program.steps.len();
+            let submission = self.submit(Submission::Dispatches, stats, |encoder| {
+                #[cfg(test)]
+                if strikes(Fault::LostCommands) {
+                    return (Vec::new(), readback.map_after(encoder), Instant::now());
+                }
+                let sent = record_uploads(copies, encoder);
+                readback.copy_seals_before(encoder, program);
                 program.record(encoder, first..end);
-                if end == program.steps.len() {
+                if is_last {
                     let mut fetch = |(staging, chunk): &(wgpu::Buffer, Chunk)| {
                         (Self::fetch(chunk, staging.clone(), encoder), chunk.bytes)
                     };
-                    let results: Vec<Vec<_>> =
-                        staged.iter().map(|span| span.iter().map(&mut fetch).collect()).collect();
-                    // The status goes last, so that a fresh seal vouches for the copies too.
-                    program.clock.iter().for_each(|clock| clock.resolve(encoder, &readback, status_bytes));
-                    encoder.copy_buffer_to_buffer(&program.status, 0, &readback, 0, status_bytes);
-                    fetching = Some((results, Mapping::after(encoder, readback.clone(), MapMode::Read)));
+                    results = staged.iter().map(|span| span.iter().map(&mut fetch).collect::<Vec<_>>()).collect();
+                    readback.copy_ticks(encoder, program);
                 }
-                submitted = if first == 0 { Instant::now() } else { submitted };
-            })?;
+                // The status goes last, so that a fresh seal vouches for the copies too.
+                readback.copy_status(encoder, program);
+                (sent, readback.map_after(encoder), Instant::now())
+            });
+            let (sent, mapping, submitted) = submission.inspect_err(|_| uploads.settle(false))?;
             self.finish(wait).await?;
-            first = end;
-        }
-        let wall_ms = elapsed_ms(submitted);
-        let (results, status) = fetching.ok_or_else(|| failure("the program is empty"))?;
-        status.mapped().await?;
-        let mut words: Vec<u32> = bytemuck::pod_collect_to_vec(&readback.get_mapped_range(..).map_err(failure)?);
-        self.guarded(0, || readback.unmap())?;
-        program.readback = Some(readback);
-        if words[0].wrapping_sub(program.sealed) as i32 <= 0 {
-            return Err(failure(
-                "the driver cut the run short; bound the work in a submission if a display uses this adapter",
-            ));
-        }
-        program.sealed = words[0];
-        let ticks: Vec<u64> = bytemuck::pod_collect_to_vec(&words.split_off(status_bytes as usize / 4));
-        program.count(&ticks, f64::from(self.queue.get_timestamp_period()) / 1e6, wall_ms, stats);
+            wall_ms += elapsed_ms(submitted);
+            mapping.mapped().await?;
+            let contents = readback.read(self)?;
+            program.readback = Some(readback);
 
-        for mapping in sent {
-            self.staging.give_back(mapping.mapped().await?, MapMode::Write);
+            // A readback that nothing was copied into still shows the last submission that was read.
+            let is_whole = contents.seals() == 1 && contents.seals_after() != program.sealed;
+            // A run whose future was dropped was never checked. If it left no seal, its uploads may be missing.
+            let inputs_arrived = is_whole && !(after_abandoned_run && contents.seals_before == program.sealed);
+            if is_whole {
+                program.sealed = contents.seals_after();
+            }
+            uploads.settle(inputs_arrived);
+            if !inputs_arrived {
+                return Err(failure(
+                    "the driver cut the run short; bound the work in a submission if a display uses this adapter",
+                ));
+            }
+            for mapping in sent {
+                self.staging.give_back(mapping.mapped().await?, MapMode::Write);
+            }
+            if is_last {
+                program.count(&contents.ticks, f64::from(self.queue.get_timestamp_period()) / 1e6, wall_ms, stats);
+            }
+            (words, first) = (contents.status, end);
         }
+
         let mut fetched = Fetched::default();
         for span in results {
             let mut chunks = Vec::new();
@@ -185,6 +203,8 @@ impl Executable {
         if steps.start == 0 {
             encoder.clear_buffer(&self.status, 4, None);
         }
+        #[cfg(test)]
+        let steps = if strikes(Fault::LostDispatches) { steps.start..steps.start } else { steps };
         let timestamp_writes =
             self.clock.as_ref().and_then(|clock| clock.pass_marks(steps.start == 0, steps.end == self.steps.len()));
         let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor { label: None, timestamp_writes });

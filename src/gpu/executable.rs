@@ -8,6 +8,7 @@ use wgpu::BufferUsages;
 
 use super::clock::Clock;
 use super::pipelines::Pipeline;
+use super::readback::Readback;
 use super::{Block, Device, failure};
 use crate::Result;
 use crate::program::{ALIGNMENT, Placement, Program, STATUS, Step};
@@ -15,13 +16,13 @@ use crate::settings::Target;
 
 pub(crate) struct Executable {
     pub(super) steps: Vec<BoundStep>,
-    /// Where each submission's steps end.
+    /// Where each submission's steps end. The last of them is a seal.
     pub(super) submissions: Vec<usize>,
     pub(super) status: wgpu::Buffer,
-    /// For the status and the clock's ticks. A run takes it, and puts it back if all went well.
-    pub(super) readback: Option<wgpu::Buffer>,
+    /// A submission takes it, and puts it back once it is read.
+    pub(super) readback: Option<Readback>,
     pub(super) clock: Option<Clock>,
-    /// The value of status word 0 after the last run.
+    /// The value of status word 0 after the last whole submission that was read.
     pub(super) sealed: u32,
     pub(super) profile: bool,
     #[cfg_attr(not(feature = "wgpu-31"), expect(dead_code, reason = "it keeps them out of the pool"))]
@@ -39,16 +40,19 @@ pub(super) struct BoundStep {
 }
 
 impl Device {
-    /// `kept` has the buffer for each kept one of the program, but for the status.
+    /// `kept` has the buffer for each kept one of the program, but for the status. `held` is all the memory that
+    /// the plan then holds, in bytes.
     pub fn load(
         &self,
-        program: Program,
+        mut program: Program,
         placement: &Placement,
         kept: HashMap<usize, Arc<Block>>,
+        held: u64,
         target: &Target,
     ) -> Result<Executable> {
+        let submissions = split(&mut program.steps, target.options.max_work);
         let pipelines = self.pipelines(&program)?;
-        let slots = self.allocate(&placement.slots, target.adapter.max_memory)?;
+        let slots = self.allocate(&placement.slots, held, target.adapter.max_memory)?;
         let usage = BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST;
         let status = self.create_buffer(program.buffers[STATUS].bytes, usage, false)?;
         let buffer_of = |id: usize| {
@@ -56,7 +60,6 @@ impl Device {
         };
         let uniforms = self.uniforms(&program, &pipelines)?;
 
-        let submissions = submissions(&program.steps, target.options.max_work);
         let next_kernels: Vec<&str> =
             program.steps.iter().skip(1).map(|step| step.variant.kernel).chain([""]).collect();
         let mut marks = 2..;
@@ -138,15 +141,20 @@ fn range(buffer: &wgpu::Buffer, offset: u64, bytes: u64) -> wgpu::BindingResourc
     wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer, offset, size: NonZeroU64::new(bytes) })
 }
 
-/// Where each submission ends: only at the last step, unless the caller bounded their work.
-fn submissions(steps: &[Step], most_work: Option<u64>) -> Vec<usize> {
+/// Where each submission ends: only at the last step, unless the caller bounded their work. Each then gets a
+/// copy of the last step, the seal, since a driver can drop one submission and run the next.
+fn split(steps: &mut Vec<Step>, most_work: Option<u64>) -> Vec<usize> {
     let (mut ends, mut work) = (Vec::new(), 0);
-    for (index, step) in steps.iter().enumerate() {
-        if work > 0 && step.work > 0 && most_work.is_some_and(|most| work + step.work > most) {
-            ends.push(index);
-            work = 0;
+    if let (Some(most), Some(seal)) = (most_work, steps.last().cloned()) {
+        for step in std::mem::take(steps) {
+            if work > 0 && step.work > 0 && work + step.work > most {
+                steps.push(seal.clone());
+                ends.push(steps.len());
+                work = 0;
+            }
+            work += step.work;
+            steps.push(step);
         }
-        work += step.work;
     }
     ends.push(steps.len());
     ends

@@ -7,6 +7,7 @@ use futures_intrusive::channel::shared::oneshot_channel;
 use wgpu::{BufferUsages, MapMode};
 
 use super::adapters::describe;
+use super::readback::Readback;
 use super::staging::Mapping;
 use super::{Block, Device, Executable, Span, Uploads, Wait, failure};
 use crate::error::Bytes;
@@ -15,8 +16,9 @@ use crate::{Error, Result, Stats};
 
 /// The status of a run in the caller's encoder.
 pub(crate) struct Receipt {
-    /// The count of finished runs before this one, and then the status words after it.
-    readback: wgpu::Buffer,
+    readback: Readback,
+    /// How many seals the program has.
+    seals: u32,
     /// The staging buffers of the inputs that were sent ahead.
     sent: Vec<Mapping>,
 }
@@ -80,34 +82,32 @@ impl Device {
         encoder: &mut wgpu::CommandEncoder,
         stats: &mut Stats,
     ) -> Result<Receipt> {
-        let status = &program.status;
         // A new buffer is zero, so an encoder that never ran cannot pass for one that did.
-        let readback = self.create_buffer(4 + status.size(), BufferUsages::MAP_READ | BufferUsages::COPY_DST, false)?;
+        let readback = Readback::new(self, program)?;
         let sent = self.send(uploads, stats)?;
         // The encoder may outlive the plan, and must not then write into another plan's buffers.
         program.blocks.iter().for_each(|block| block.lent.store(true, Ordering::Relaxed));
         self.guarded(0, || {
-            encoder.copy_buffer_to_buffer(status, 0, &readback, 0, 4);
+            readback.copy_seals_before(encoder, program);
             program.record(encoder, 0..program.steps.len());
-            encoder.copy_buffer_to_buffer(status, 0, &readback, 4, status.size());
+            readback.copy_status(encoder, program);
         })?;
         stats.dispatches += program.steps.len() as u64;
-        Ok(Receipt { readback, sent })
+        Ok(Receipt { readback, seals: program.submissions.len() as u32, sent })
     }
 
     /// Waits for all that was submitted, and returns the run's status words.
     pub async fn redeem(&self, receipt: Receipt, wait: Wait) -> Result<Vec<u32>> {
-        let Receipt { readback, sent } = receipt;
+        let Receipt { readback, seals, sent } = receipt;
         let (sender, done) = oneshot_channel();
-        self.guarded(0, || readback.map_async(MapMode::Read, .., move |outcome| drop(sender.send(outcome))))?;
+        self.guarded(0, || readback.buffer.map_async(MapMode::Read, .., move |outcome| drop(sender.send(outcome))))?;
         self.finish(wait).await?;
         done.receive().await.ok_or_else(|| failure("a transfer was dropped"))?.map_err(failure)?;
-        let mut words: Vec<u32> = bytemuck::pod_collect_to_vec(&readback.get_mapped_range(..).map_err(failure)?);
-        self.guarded(0, || readback.unmap())?;
+        let contents = readback.read(self)?;
         self.reclaim(sent, wait).await?;
-        if words.remove(0).wrapping_add(1) != words[0] {
+        if contents.seals() != seals {
             return Err(failure("the plan did not run; its encoder was not submitted, or the driver cut it short"));
         }
-        Ok(words)
+        Ok(contents.status)
     }
 }

@@ -4,12 +4,18 @@ mod adapters;
 mod clock;
 mod dispatcher;
 mod executable;
+#[cfg(test)]
+mod fault;
 #[cfg(feature = "wgpu-31")]
 mod guest;
 mod pipelines;
 mod pool;
+mod readback;
 mod staging;
+#[cfg(test)]
+mod tests;
 mod transfer;
+mod uploads;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -20,7 +26,8 @@ pub(crate) use executable::Executable;
 #[cfg(feature = "wgpu-31")]
 pub(crate) use guest::Receipt;
 pub(crate) use pool::Block;
-pub(crate) use transfer::{Span, Uploads, copy_in_parallel};
+pub(crate) use transfer::{Span, copy_in_parallel};
+pub(crate) use uploads::Uploads;
 
 use crate::program::Variant;
 use crate::settings::Adapter;

@@ -41,8 +41,8 @@ impl Drop for Block {
 
 impl Device {
     /// Buffers of at least these sizes, with undefined contents. Idle buffers are freed as far as they
-    /// and these together would pass `budget`.
-    pub fn allocate(&self, sizes: &[u64], budget: u64) -> Result<Vec<Arc<Block>>> {
+    /// would pass `budget` together with `held`, which is all that the plan holds, these included.
+    pub fn allocate(&self, sizes: &[u64], held: u64, budget: u64) -> Result<Vec<Arc<Block>>> {
         let mut idle = lock(&self.pool.0);
         let mut reuse = |&bytes: &u64| {
             let fitting =
@@ -51,7 +51,7 @@ impl Device {
             best.and_then(|index| idle.remove(index))
         };
         let reused: Vec<Option<wgpu::Buffer>> = sizes.iter().map(&mut reuse).collect();
-        let spare = budget.saturating_sub(sizes.iter().sum()).min(budget / 8);
+        let spare = budget.saturating_sub(held).min(budget / 8);
         let mut freed = false;
         while reused.contains(&None) && idle.iter().map(wgpu::Buffer::size).sum::<u64>() > spare {
             freed |= idle.pop_front().is_some();

@@ -57,6 +57,10 @@ impl Staging {
 impl Device {
     /// A staging buffer for up to [`CHUNK`] bytes; one for writing is mapped.
     pub(super) fn staging_buffer(&self, bytes: u64, mode: MapMode) -> Result<wgpu::Buffer> {
+        #[cfg(test)]
+        if super::fault::strikes(super::fault::Fault::NoStaging) {
+            return Err(crate::Error::OutOfMemory { needed: bytes.into() });
+        }
         let size = bytes.next_power_of_two().max(1 << 16);
         let mut idle = lock(self.staging.idle(mode));
         if let Some(index) = idle.iter().position(|buffer| buffer.size() == size) {

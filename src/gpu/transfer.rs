@@ -10,7 +10,8 @@ use wgpu::MapMode;
 
 use super::dispatcher::Submission;
 use super::staging::{CHUNK, Mapping};
-use super::{Block, Device, Wait, failure};
+use super::uploads::record_uploads;
+use super::{Block, Device, Uploads, Wait, failure};
 use crate::report::elapsed_ms;
 use crate::{Result, Stats};
 
@@ -32,14 +33,10 @@ pub(crate) struct Span {
 /// A range of a device buffer that fits one staging buffer.
 #[derive(Clone)]
 pub(super) struct Chunk {
-    buffer: wgpu::Buffer,
-    offset: u64,
+    pub buffer: wgpu::Buffer,
+    pub offset: u64,
     pub bytes: u64,
 }
-
-/// Inputs that wait in staging buffers for the next run.
-#[derive(Default)]
-pub(crate) struct Uploads(Vec<(wgpu::Buffer, Chunk)>);
 
 impl Span {
     /// Whether the caller may hold one of its buffers.
@@ -59,17 +56,6 @@ impl Span {
     }
 }
 
-impl Uploads {
-    /// Records the copies, and the mappings that make the staging buffers ready for reuse.
-    pub(super) fn record(self, encoder: &mut wgpu::CommandEncoder) -> Vec<Mapping> {
-        let record = |(staging, chunk): (wgpu::Buffer, Chunk)| {
-            encoder.copy_buffer_to_buffer(&staging, 0, &chunk.buffer, chunk.offset, chunk.bytes);
-            Mapping::after(encoder, staging, MapMode::Write)
-        };
-        self.0.into_iter().map(record).collect()
-    }
-}
-
 /// `target.copy_from_slice(source)`, by several threads if it is long.
 pub(crate) fn copy_in_parallel(target: &mut [u8], source: &[u8]) {
     if source.len() <= PART {
@@ -79,19 +65,20 @@ pub(crate) fn copy_in_parallel(target: &mut [u8], source: &[u8]) {
 }
 
 impl Device {
-    /// Sends `data` to `span`, now if it is large, and else with the run that takes `pending`.
+    /// Sends `data` to the span of an input, now if it is large, and else with the run that takes `uploads`.
     pub async fn upload(
         &self,
+        input: usize,
         data: &[u8],
         span: &Span,
-        pending: &mut Uploads,
+        uploads: &mut Uploads,
         wait: Wait,
         stats: &mut Stats,
     ) -> Result<()> {
         let start = Instant::now();
-        pending.0.retain(|(_, chunk)| span.blocks.iter().all(|block| block.buffer != chunk.buffer));
-        let streamed = pending.0.iter().map(|(_, chunk)| chunk.bytes).sum::<u64>() + span.bytes > INLINE;
-        let mut in_flight = Vec::new();
+        uploads.begin(input);
+        let streamed = uploads.pending_bytes() + span.bytes > INLINE;
+        let (mut pending, mut in_flight) = (Vec::new(), Vec::new());
         let mut rest = data;
         for chunk in span.chunks() {
             let part;
@@ -100,23 +87,27 @@ impl Device {
             if streamed {
                 self.reclaim(std::mem::take(&mut in_flight), wait).await?;
                 in_flight =
-                    self.submit(Submission::Transfer, stats, |encoder| Uploads(vec![staged]).record(encoder))?;
+                    self.submit(Submission::Transfer, stats, |encoder| record_uploads(vec![staged], encoder))?;
             } else {
-                pending.0.push(staged);
+                pending.push(staged);
             }
         }
         self.reclaim(in_flight, wait).await?;
+        uploads.end(input, pending);
         stats.upload_ms += elapsed_ms(start);
         Ok(())
     }
 
     /// Sends the pending uploads now, without waiting for them.
     #[cfg(feature = "wgpu-31")]
-    pub(super) fn send(&self, pending: &mut Uploads, stats: &mut Stats) -> Result<Vec<Mapping>> {
-        if pending.0.is_empty() {
+    pub(super) fn send(&self, uploads: &mut Uploads, stats: &mut Stats) -> Result<Vec<Mapping>> {
+        let staged = uploads.take();
+        if staged.is_empty() {
             return Ok(Vec::new());
         }
-        self.submit(Submission::Transfer, stats, |encoder| std::mem::take(pending).record(encoder))
+        let sent = self.submit(Submission::Transfer, stats, |encoder| record_uploads(staged, encoder));
+        uploads.settle(sent.is_ok());
+        sent
     }
 
     fn stage(&self, data: &[u8]) -> Result<wgpu::Buffer> {

@@ -66,7 +66,9 @@ fn record_everything(recorder: &mut Recorder, arith: Arith) -> Result<()> {
         norm(recorder, &a)?;
         elementwise(recorder, &every_function(), &[&a], &a)?;
     }
-    let large = recorder.input(arith, &[9000, 9000])?;
+    // A matrix of the larger order does not fit a buffer of the default size.
+    let order = if recorder.target.options.portable { 8000 } else { 9000 };
+    let large = recorder.input(arith, &[order, order])?;
     inverse(recorder, &large, attempt)?;
     if matches!(arith, Arith::Mod(ring) if ring.is_prime()) {
         reduce_rows(recorder, &a, Reduction::Echelon)?;
@@ -114,10 +116,7 @@ fn every_variant_is_valid_and_translates() {
         let mut variants: HashSet<Arc<Variant>> = HashSet::new();
         for arith in [Arith::F32].into_iter().chain(target.adapter.f64.then_some(Arith::F64)).chain(residues) {
             let mut recorder = Recorder::new(&target);
-            match record_everything(&mut recorder, arith) {
-                Err(crate::Error::Limit(_)) if target.options.portable => {}
-                outcome => outcome.unwrap(),
-            }
+            record_everything(&mut recorder, arith).unwrap();
             variants.extend(recorder.finish().unwrap().0.steps.into_iter().map(|step| step.variant));
         }
         variants.par_iter().for_each(|variant| check(variant, &target.adapter));

@@ -6,13 +6,18 @@ use std::sync::Arc;
 use ndarray::ArrayD;
 
 use super::input::host_array;
+use super::last_run::LastRun;
 use crate::gpu::{Span, Wait, copy_in_parallel};
 use crate::kernels::segment_length;
 use crate::ring::Ring;
 use crate::{Error, Gpu, Result, Stats};
 
+/// Completes a sentence whose subject is an array.
+pub(super) const FROM_A_FAILED_RUN: &str = "is the result of a plan whose last run failed or did not finish";
+
 /// An array on the device, from [`Prepared::result`](super::Prepared::result). It shares the plan's
-/// buffer, so it shows that plan's latest run, and it keeps the buffer after the plan is dropped.
+/// buffer, so it shows that plan's latest run, and it keeps the buffer after the plan is dropped. If that run
+/// failed, the array can be neither read nor used until another succeeds.
 ///
 /// ```
 /// use kronwave::ndarray::array;
@@ -37,6 +42,10 @@ pub struct DeviceArray<R: Ring> {
     pub(crate) ring: R,
     pub(crate) shape: Vec<usize>,
     pub(crate) span: Span,
+    /// Whether its words are counts, which may pass the modulus.
+    pub(crate) holds_counts: bool,
+    /// That of the plan which writes it; none for the caller's own buffer.
+    pub(crate) last_run: Option<LastRun>,
 }
 
 impl<R: Ring> DeviceArray<R> {
@@ -48,8 +57,12 @@ impl<R: Ring> DeviceArray<R> {
     /// Copies it to the host.
     ///
     /// # Errors
-    /// [`Error::OutOfMemory`] if the host has no room; [`Error::Device`] if the device fails.
+    /// [`Error::Input`] if its plan's last run failed; [`Error::OutOfMemory`] if the host has no room;
+    /// [`Error::Device`] if the device fails.
     pub fn read(&self) -> Result<ArrayD<R::Elem>> {
+        if self.last_run.as_ref().is_some_and(|run| !run.succeeded()) {
+            return Err(Error::Input(format!("this array {FROM_A_FAILED_RUN}")));
+        }
         let mut array = host_array(&self.shape)?;
         let mut rest = bytemuck::cast_slice_mut(array.as_slice_mut().unwrap_or_default());
         let sink = |part: &[u8]| {

@@ -45,7 +45,7 @@ impl<R: Ring> DeviceArray<R> {
             let limit = Bytes(gpu.adapter().max_buffer.into());
             return Err(Error::Limit(format!("an array in one buffer has at most {limit} under these options")));
         }
-        Ok(Self { gpu: gpu.clone(), ring, shape: shape.to_vec(), span })
+        Ok(Self { gpu: gpu.clone(), ring, shape: shape.to_vec(), span, holds_counts: false, last_run: None })
     }
 
     /// The buffer at whose start the array lies, in row-major order; it may be longer than the array.

@@ -14,6 +14,8 @@ mod functions;
 mod fusion;
 mod graph;
 mod input;
+mod last_run;
+mod loaded;
 mod lower;
 mod prepared;
 #[cfg(feature = "wgpu-31")]
@@ -120,15 +122,17 @@ impl<'a, R: Ring> Plan<'a, R> {
         )
     }
 
-    /// Adds an array that is on the device already. Each run reads what it holds at that time.
+    /// Adds an array that is on the device already. Each run reads what it holds at that time, and fails with
+    /// [`Error::Input`] if the last run of the plan that made it failed. A rank is reduced to a residue.
     ///
     /// # Errors
     /// [`Error::Input`] if it is of another device or ring, or was made under another buffer limit.
     pub fn input_device(&mut self, array: &DeviceArray<R>) -> Result<Value> {
         array.check_usable(&self.gpu, self.ring)?;
         let input = self.add_input(Input::Device(array.clone()), array.shape())?;
-        // The caller can write any words into a buffer that they hold, and the kernels need residues.
-        if array.span.is_lent() && !self.graph.arith.is_float() {
+        // The kernels need residues. A count may pass the modulus, and so may the words of a buffer that the
+        // caller holds.
+        if (array.holds_counts || array.span.is_lent()) && !self.graph.arith.is_float() {
             return self.graph.add(Op::Call("reduce_word"), &[input], self.graph.shape(input)?);
         }
         Ok(input)

@@ -6,14 +6,17 @@ use std::time::Instant;
 
 use ndarray::{ArrayD, ArrayViewD, AsArray, Dimension};
 
-use super::device_array::fill_next;
+use super::device_array::{FROM_A_FAILED_RUN, fill_next};
 use super::graph::{Graph, Op};
 use super::input::{Input, entries, host_array};
+use super::last_run::LastRun;
+use super::loaded::{Loaded, Origin, Slot};
 use super::lower::{Lowered, lower};
 use super::verdict::judge;
 use super::{DeviceArray, Plan, Value};
-use crate::gpu::{Executable, Span, Uploads, Wait};
-use crate::kernels::{Check, Tensor};
+use crate::gpu::{Span, Uploads, Wait};
+use crate::kernels::Tensor;
+use crate::ops::Reduction;
 use crate::report::elapsed_ms;
 use crate::ring::Ring;
 use crate::{Error, Gpu, Report, Result, Stats};
@@ -54,36 +57,12 @@ pub struct Prepared<R: Ring> {
     inputs: HashMap<usize, Slot>,
     result_nodes: Vec<usize>,
     results: Vec<Span>,
-    pub(super) first: Loaded,
+    /// The first methods, unless a fallback needed their memory.
+    pub(super) first: Option<Loaded>,
     pub(super) uploads: Uploads,
     /// What was done since the last run, for the next one's report.
     pub(super) stats: Stats,
-    /// Whether the results hold a run that succeeded.
-    pub(super) complete: bool,
-}
-
-struct Slot {
-    span: Span,
-    /// Whether its entries must be finite; none for an array that was on the device already.
-    strict: Option<bool>,
-}
-
-/// One lowering of the graph, on the device.
-pub(super) struct Loaded {
-    pub(super) executable: Executable,
-    pub(super) checks: Vec<Check>,
-    pub(super) device_bytes: u64,
-}
-
-impl Loaded {
-    fn new(gpu: &Gpu, lowered: Lowered, inputs: &HashMap<usize, Slot>, results: &[Span]) -> Result<Self> {
-        let inputs = lowered.inputs.iter().map(|(node, tensor, _)| (tensor, &inputs[node].span));
-        let kept = inputs
-            .chain(lowered.results.iter().zip(results))
-            .flat_map(|(tensor, span)| tensor.buffers.clone().zip(span.blocks.clone()));
-        let executable = gpu.device().load(lowered.program, &lowered.placement, kept.collect(), gpu.target())?;
-        Ok(Self { executable, checks: lowered.checks, device_bytes: lowered.placement.total_bytes })
-    }
+    pub(super) last_run: LastRun,
 }
 
 impl<R: Ring> Prepared<R> {
@@ -95,7 +74,7 @@ impl<R: Ring> Prepared<R> {
         let allocate = |tensor: &Tensor| {
             let sizes: Vec<u64> =
                 lowered.program.buffers[tensor.buffers.clone()].iter().map(|buffer| buffer.bytes).collect();
-            let blocks = gpu.device().allocate(&sizes, gpu.adapter().max_memory)?;
+            let blocks = gpu.device().allocate(&sizes, lowered.placement.total_bytes, gpu.adapter().max_memory)?;
             Ok(Span {
                 blocks,
                 segment: tensor.segment * tensor.arith.bytes(),
@@ -106,16 +85,18 @@ impl<R: Ring> Prepared<R> {
         for (node, tensor, strict) in &lowered.inputs {
             let Op::Input(source) = graph.nodes[*node].op else { continue };
             let slot = match &sources[source] {
-                Input::Device(array) => Slot { span: array.span.clone(), strict: None },
+                Input::Device(array) => {
+                    Slot { span: array.span.clone(), origin: Origin::Device(array.last_run.clone()) }
+                }
                 Input::Host(view) => {
                     hosted.push((*node, view));
-                    Slot { span: allocate(tensor)?, strict: Some(*strict) }
+                    Slot { span: allocate(tensor)?, origin: Origin::Host { strict: *strict } }
                 }
             };
             inputs.insert(*node, slot);
         }
         let results: Vec<Span> = lowered.results.iter().map(allocate).collect::<Result<_>>()?;
-        let first = Loaded::new(&gpu, lowered, &inputs, &results)?;
+        let first = Some(Loaded::new(&gpu, lowered, &inputs, &results, 0)?);
         let stats = Stats { total_ms: elapsed_ms(start), ..Stats::default() };
         let mut prepared = Self {
             gpu,
@@ -127,7 +108,7 @@ impl<R: Ring> Prepared<R> {
             first,
             uploads: Uploads::default(),
             stats,
-            complete: false,
+            last_run: LastRun::default(),
         };
         for (node, view) in hosted {
             prepared.upload(node, view, wait).await?;
@@ -138,12 +119,13 @@ impl<R: Ring> Prepared<R> {
     /// Replaces a host input for the runs that follow. The array is copied before this returns.
     ///
     /// # Errors
-    /// [`Error::Shape`] if its shape is not the first one's; [`Error::Input`] if `input` is no host input of
-    /// this plan, or as for [`Plan::prepare`].
+    /// - [`Error::Shape`] if its shape is not the first one's; [`Error::Input`] if `input` is no host input of
+    ///   this plan, or as for [`Plan::prepare`]. The input then keeps its value.
+    /// - [`Error::OutOfMemory`] or [`Error::Device`] if the device fails. Runs then fail until it is set again.
     pub fn set_input<'a, D: Dimension>(&mut self, input: Value, array: impl AsArray<'a, R::Elem, D>) -> Result<()> {
         let (node, view) = (self.graph.index(input)?, array.into().into_dyn());
         if !matches!(self.graph.nodes[node].op, Op::Input(_))
-            || self.inputs.get(&node).is_some_and(|slot| slot.strict.is_none())
+            || self.inputs.get(&node).is_some_and(|slot| matches!(slot.origin, Origin::Device(_)))
         {
             return Err(Error::Input("only an input from the host can be replaced".into()));
         } else if view.shape() != self.shape_of(node) {
@@ -159,11 +141,11 @@ impl<R: Ring> Prepared<R> {
     async fn upload(&mut self, node: usize, view: &ArrayViewD<'_, R::Elem>, wait: Wait) -> Result<()> {
         let start = Instant::now();
         let Some(slot) = self.inputs.get(&node) else { return Ok(()) };
-        let name = self.graph.labels.get(&node).map_or("an input", String::as_str);
-        let entries = entries(self.ring, view, slot.strict == Some(true), name)?;
+        let strict = matches!(slot.origin, Origin::Host { strict: true });
+        let entries = entries(self.ring, view, strict, self.name_of(node))?;
         self.gpu
             .device()
-            .upload(bytemuck::cast_slice(&entries), &slot.span, &mut self.uploads, wait, &mut self.stats)
+            .upload(node, bytemuck::cast_slice(&entries), &slot.span, &mut self.uploads, wait, &mut self.stats)
             .await?;
         self.stats.total_ms += elapsed_ms(start);
         Ok(())
@@ -174,7 +156,9 @@ impl<R: Ring> Prepared<R> {
     /// # Errors
     /// - [`Error::Singular`], [`Error::Overflow`], [`Error::DeterminantRange`] or [`Error::NoSolution`] if
     ///   the problem has no answer. The plan can still run with other inputs.
-    /// - [`Error::OutOfMemory`] or [`Error::Device`] if the host or the device fails.
+    /// - [`Error::OutOfMemory`] or [`Error::Device`] if the host or the device fails. Inputs that were
+    ///   to go with a submission that failed must be set again.
+    /// - [`Error::Input`] if an input is the result of a plan whose last run failed.
     pub fn run(&mut self) -> Result<Outcome<R::Elem>> {
         pollster::block_on(self.run_to_host(Wait::Here))
     }
@@ -266,13 +250,13 @@ impl<R: Ring> Prepared<R> {
     ///
     /// # Errors
     /// [`Error::Input`] if the value is not one of the results, or the last run did not succeed. A run
-    /// that was only recorded counts, as its verdict is still to come.
+    /// that was only recorded counts, until its verdict says otherwise.
     pub fn result(&self, value: Value) -> Result<DeviceArray<R>> {
         let node = self.graph.index(value)?;
         let index = self.result_nodes.iter().position(|&result| result == node);
         let index =
             index.ok_or_else(|| Error::Input("the plan was not prepared with this value as a result".into()))?;
-        if !self.complete {
+        if !self.last_run.succeeded() {
             return Err(Error::Input("the plan has no results until a run succeeds".into()));
         }
         Ok(DeviceArray {
@@ -280,11 +264,43 @@ impl<R: Ring> Prepared<R> {
             ring: self.ring,
             shape: self.shape_of(node),
             span: self.results[index].clone(),
+            holds_counts: self.graph.nodes[node].op == Op::ReduceRows(Reduction::Rank),
+            last_run: Some(self.last_run.clone()),
         })
     }
 
     fn shape_of(&self, node: usize) -> Vec<usize> {
         self.graph.nodes[node].shape.iter().map(|&extent| extent as usize).collect()
+    }
+
+    fn name_of(&self, input: usize) -> &str {
+        self.graph.labels.get(&input).map_or("an input", String::as_str)
+    }
+
+    /// Fails if an input's buffers may not hold its value.
+    pub(super) fn check_inputs(&self) -> Result<()> {
+        let lost: Vec<&str> = self.uploads.lost().map(|node| self.name_of(node)).collect();
+        if !lost.is_empty() {
+            return Err(Error::Device(format!("it did not receive {}, which must be set again", lost.join(" and "))));
+        }
+        let has_failed = |slot: &Slot| matches!(&slot.origin, Origin::Device(Some(run)) if !run.succeeded());
+        match self.inputs.iter().filter(|(_, slot)| has_failed(slot)).map(|(&node, _)| node).min() {
+            Some(node) => Err(Error::Input(format!("{} {FROM_A_FAILED_RUN}", self.name_of(node)))),
+            None => Ok(()),
+        }
+    }
+
+    /// Takes the first methods out of the plan, or loads them again.
+    pub(super) fn take_first(&mut self) -> Result<Loaded> {
+        self.first.take().map_or_else(|| self.load(lower(&self.graph, &self.result_nodes, self.gpu.target(), &[])?), Ok)
+    }
+
+    /// Loads a lowering, and drops the first methods if the budget has no room for both.
+    fn load(&mut self, lowered: Lowered) -> Result<Loaded> {
+        let room = self.gpu.adapter().max_memory - lowered.placement.total_bytes;
+        self.first.take_if(|first| first.own_bytes > room);
+        let other_bytes = self.first.as_ref().map_or(0, |first| first.own_bytes);
+        Loaded::new(&self.gpu, lowered, &self.inputs, &self.results, other_bytes)
     }
 
     async fn execute(
@@ -294,14 +310,17 @@ impl<R: Ring> Prepared<R> {
         sink: impl FnMut(usize, &[u8]) -> Result<()>,
     ) -> Result<Report> {
         let start = Instant::now();
-        let (device, target) = (self.gpu.device(), self.gpu.target());
-        let wanted = if download { &self.results[..] } else { &[] };
+        self.last_run.begin();
+        self.check_inputs()?;
+        let gpu = self.gpu.clone();
+        let (device, target) = (gpu.device(), gpu.target());
+        let wanted = if download { &self.results.clone()[..] } else { &[] };
         let mut report = Report { stats: std::mem::take(&mut self.stats), ..Report::default() };
-        self.complete = false;
         // A fallback serves this run only: other inputs may suit the first method again.
         let (mut failed, mut fallback) = (Vec::new(), None);
+        let first = self.take_first()?;
+        let mut loaded = self.first.insert(first);
         let fetched = loop {
-            let loaded: &mut Loaded = fallback.as_mut().unwrap_or(&mut self.first);
             report.stats.device_bytes = report.stats.device_bytes.max(loaded.device_bytes);
             let (status, fetched) =
                 device.run(&mut loaded.executable, &mut self.uploads, wanted, wait, &mut report.stats).await?;
@@ -312,9 +331,10 @@ impl<R: Ring> Prepared<R> {
             log::info!("the {} runs again by its next method", self.graph.nodes[node].op.name());
             failed.push(node);
             let lowered = lower(&self.graph, &self.result_nodes, target, &failed)?;
-            fallback = Some(Loaded::new(&self.gpu, lowered, &self.inputs, &self.results)?);
+            drop(fallback.take());
+            loaded = fallback.insert(self.load(lowered)?);
         };
-        self.complete = true;
+        self.last_run.accept();
         device.deliver(wanted, fetched, wait, &mut report.stats, sink).await?;
         report.stats.total_ms += elapsed_ms(start);
         Ok(report)

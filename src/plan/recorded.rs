@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::Prepared;
+use super::last_run::LastRun;
 use super::verdict::judge;
 use crate::gpu::{Receipt, Wait};
 use crate::kernels::Check;
@@ -17,6 +18,9 @@ pub struct Recorded {
     checks: Vec<Check>,
     receipt: Receipt,
     report: Report,
+    last_run: LastRun,
+    /// The number that `last_run` gave this run.
+    run: u64,
 }
 
 impl<R: Ring> Prepared<R> {
@@ -55,27 +59,34 @@ impl<R: Ring> Prepared<R> {
     /// ```
     ///
     /// # Errors
-    /// [`Error::OutOfMemory`] or [`Error::Device`] if the device fails. wgpu reports a fault of the
-    /// encoder itself to the caller, when they finish it.
+    /// - [`Error::OutOfMemory`] or [`Error::Device`] if the device fails. wgpu reports a fault of the
+    ///   encoder itself to the caller, when they finish it.
+    /// - [`Error::Input`] if an input is the result of a plan whose last run failed.
     pub fn record(&mut self, encoder: &mut wgpu::CommandEncoder) -> Result<Recorded> {
+        self.last_run.begin();
+        self.check_inputs()?;
         let mut report = Report { stats: std::mem::take(&mut self.stats), ..Report::default() };
-        report.stats.device_bytes = self.first.device_bytes;
+        let first = self.take_first()?;
+        let first = self.first.insert(first);
+        report.stats.device_bytes = first.device_bytes;
         let receipt =
-            self.gpu.device().record_into(&self.first.executable, &mut self.uploads, encoder, &mut report.stats)?;
-        self.complete = true;
+            self.gpu.device().record_into(&first.executable, &mut self.uploads, encoder, &mut report.stats)?;
         Ok(Recorded {
             gpu: self.gpu.clone(),
             arith: self.graph.arith,
-            checks: self.first.checks.clone(),
+            checks: first.checks.clone(),
             receipt,
             report,
+            last_run: self.last_run.clone(),
+            run: self.last_run.accept(),
         })
     }
 }
 
 impl Recorded {
     /// Waits for all that the queue was given, and judges the run. Call it after the encoder is submitted,
-    /// however much later. The report counts no submission and no device time.
+    /// however much later. The report counts no submission and no device time. If it fails and the plan has not
+    /// run since, the plan's results can no longer be read.
     ///
     /// # Errors
     /// - Those of [`Prepared::run`] if the problem has no answer.
@@ -93,7 +104,12 @@ impl Recorded {
         self.judged(Wait::Elsewhere).await
     }
 
-    async fn judged(mut self, wait: Wait) -> Result<Report> {
+    async fn judged(self, wait: Wait) -> Result<Report> {
+        let (last_run, run) = (self.last_run.clone(), self.run);
+        self.verdict(wait).await.inspect_err(|_| last_run.reject(run))
+    }
+
+    async fn verdict(mut self, wait: Wait) -> Result<Report> {
         let status = self.gpu.device().redeem(self.receipt, wait).await?;
         match judge(&self.checks, &status, self.arith, self.gpu.options().force, &mut self.report)? {
             None => Ok(self.report),

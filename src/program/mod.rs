@@ -13,7 +13,7 @@ pub(crate) use shader::{Define, Fields, Variant, sources_hash};
 /// Bindings start at multiples of this many bytes, which every adapter accepts.
 pub(crate) const ALIGNMENT: u64 = 256;
 
-/// The buffer of status words. Word 0 counts finished runs; the rest are 0 when a run starts.
+/// The buffer of status words. Word 0 counts finished submissions; the rest are 0 when a run starts.
 pub(crate) const STATUS: usize = 0;
 
 /// Every dispatch of a pipeline, in order, with the buffers that they use.
@@ -32,7 +32,7 @@ pub(crate) struct Buffer {
 }
 
 /// One dispatch.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Step {
     pub variant: Arc<Variant>,
     /// The shader's `Params`.

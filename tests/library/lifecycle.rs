@@ -4,7 +4,7 @@ use std::task::{Context, Waker};
 use kronwave::ndarray::{Array2, array};
 use kronwave::{Error, F32, Prepared, Value};
 
-use crate::support::{gpu, with};
+use crate::support::{gpu, modular, with};
 
 fn prepared_inverse() -> (Prepared<F32>, Value, Value) {
     let first = array![[2.0, 0.0], [0.0, 4.0]];
@@ -49,6 +49,48 @@ fn results_stay_on_the_device_and_outlive_their_plan() {
     assert_eq!((&sum, &again), (&(&same * 2.0), &sum));
     assert_eq!((resident.read().unwrap(), transposed), (same.clone(), same));
     assert!(matches!(crate::support::portable().plan(F32).input_device(&resident), Err(Error::Input(_))));
+}
+
+#[test]
+fn a_result_on_the_device_is_refused_while_its_plans_last_run_has_failed() {
+    let (mut prepared, a, inverse) = prepared_inverse();
+    prepared.run_on_device().unwrap();
+    let resident = prepared.result(inverse).unwrap();
+    let mut plan = gpu().plan(F32);
+    let x = plan.input_device(&resident).unwrap();
+    let doubled = plan.add(x, x).unwrap();
+    let mut reader = plan.prepare(&[doubled]).unwrap();
+    reader.run_on_device().unwrap();
+    let derived = reader.result(doubled).unwrap();
+
+    prepared.set_input(a, &Array2::ones((2, 2))).unwrap();
+    assert!(matches!(prepared.run(), Err(Error::Singular(_))));
+    assert!(matches!(resident.read(), Err(Error::Input(_))));
+    assert_eq!(derived.read().unwrap()[[1, 1]], 0.5);
+    assert!(matches!(reader.run(), Err(Error::Input(_))));
+    assert!(matches!(derived.read(), Err(Error::Input(_))));
+
+    prepared.set_input(a, &Array2::eye(2)).unwrap();
+    prepared.run_on_device().unwrap();
+    assert_eq!(resident.read().unwrap()[[1, 1]], 1.0);
+    assert_eq!(reader.run().unwrap().arrays[0][[1, 1]], 2.0);
+}
+
+#[test]
+fn a_rank_on_the_device_is_read_as_a_count_and_used_as_a_residue() {
+    let ring = modular(3);
+    let mut plan = gpu().plan(ring);
+    let identity = plan.eye(8).unwrap();
+    let rank = plan.rank(identity).unwrap();
+    let mut prepared = plan.prepare(&[rank]).unwrap();
+    prepared.run_on_device().unwrap();
+    let rank = prepared.result(rank).unwrap();
+    assert_eq!(rank.read().unwrap()[[]], 8);
+
+    let mut plan = gpu().plan(ring);
+    let rank = plan.input_device(&rank).unwrap();
+    let results = [rank, plan.add(rank, rank).unwrap(), plan.neg(rank).unwrap()];
+    assert_eq!(plan.run(results).unwrap().map(|result| result[[]]), [2, 1, 1]);
 }
 
 #[test]

@@ -46,6 +46,28 @@ fn each_recording_has_its_own_verdict() {
 }
 
 #[test]
+fn the_verdict_on_the_latest_recording_decides_whether_results_can_be_read() {
+    let own = Own::new();
+    let (mut prepared, a, inverse) = prepared(&own.gpu(), "inv(A)", &array![[1.0]]);
+    let [earlier, sound, singular] = [0.0, 4.0, 0.0].map(|entry| array![[entry]]);
+    let submit = |prepared: &mut kronwave::Prepared<F32>, matrix: &Array2<f32>| {
+        prepared.set_input(a, matrix).unwrap();
+        let mut encoder = own.encoder();
+        let recorded = prepared.record(&mut encoder).unwrap();
+        own.queue.submit([encoder.finish()]);
+        recorded
+    };
+    let (earlier, sound) = (submit(&mut prepared, &earlier), submit(&mut prepared, &sound));
+    let resident = prepared.result(inverse).unwrap();
+    assert!(sound.finish().is_ok() && earlier.finish().is_err());
+    assert_eq!(resident.read().unwrap()[[0, 0]], 0.25);
+
+    assert!(matches!(submit(&mut prepared, &singular).finish(), Err(Error::Singular(_))));
+    assert!(matches!(resident.read(), Err(Error::Input(_))));
+    assert!(matches!(prepared.result(inverse), Err(Error::Input(_))));
+}
+
+#[test]
 fn an_encoder_that_is_not_submitted_is_an_error_and_loses_no_input() {
     let own = Own::new();
     let (mut prepared, a, _) = prepared(&own.gpu(), "2 * A", &array![[1.0]]);

@@ -3,7 +3,7 @@
 use std::process::Command;
 use std::sync::{Arc, mpsc};
 
-use kronwave::ndarray::{Array2, array};
+use kronwave::ndarray::{Array2, Array3, array};
 use kronwave::wgpu::{self, BufferUsages};
 use kronwave::{Error, F32};
 
@@ -19,9 +19,11 @@ fn a_lost_device_is_an_error_and_the_callers_handlers_stay() {
     own.device.on_uncaptured_error(Arc::new(move |_| invalid.send("invalid").unwrap_or(())));
 
     let (gpu, matrix) = (own.gpu(), array![[2.0]]);
+    let (mut other, _, result) = prepared(&gpu, "inv(A)", &matrix);
+    other.run().unwrap();
+    let resident = other.result(result).unwrap();
     let (mut prepared, a, result) = prepared(&gpu, "inv(A)", &matrix);
     prepared.run().unwrap();
-    let resident = prepared.result(result).unwrap();
     let recorded = prepared.record(&mut own.encoder()).unwrap();
     let usage = BufferUsages::empty();
     drop(own.device.create_buffer(&wgpu::BufferDescriptor { label: None, size: 4, usage, mapped_at_creation: false }));
@@ -64,6 +66,39 @@ fn the_gpu_still_works_after_it_ran_out_of_memory() {
     let outcome = plan.prepare(&[terabyte]).map(drop);
     assert!(matches!(outcome, Err(Error::OutOfMemory { .. })), "{outcome:?}");
     assert_eq!(gpu.inverse(&(Array2::<f32>::eye(300) * 2f32)).unwrap(), (Array2::<f32>::eye(300) * 0.5).into_dyn());
+}
+
+#[test]
+fn a_fallback_keeps_to_the_memory_budget_and_reports_what_it_held() {
+    // The series for x = 4 x + 3 diverges, and the direct method finds −1.
+    const EQUATIONS: usize = 30_000;
+    let diagonal = |entry| Array3::from_shape_fn((EQUATIONS, 2, 2), |(_, row, col)| f32::from(row == col) * entry);
+    let (diverging, q) = (diagonal(2.0), Array2::eye(2) * 3.0);
+    let held_under = |max_memory: Option<u64>| {
+        let own = Own::new();
+        let gpu = own.gpu_with(|options| options.max_memory = max_memory).unwrap();
+        let mut plan = gpu.plan(F32);
+        let (a, q) = (plan.input(&diverging).unwrap(), plan.input(&q).unwrap());
+        let x = plan.lyapunov(a, q).unwrap();
+        let mut prepared = plan.prepare(&[x]).unwrap();
+        let stats = prepared.run_on_device().unwrap().stats;
+        assert_eq!(stats.submissions, 2);
+
+        // The pool still has the fallback's buffers. The margin is for staging, parameters and the status.
+        own.device.poll(wgpu::PollType::wait_indefinitely()).unwrap();
+        let allocated = own.device.generate_allocator_report().map_or(0, |report| report.total_allocated_bytes);
+        assert!(allocated <= stats.device_bytes + (2 << 20), "{allocated} bytes for {}", stats.device_bytes);
+        assert_eq!(prepared.result(x).unwrap().read().unwrap(), diagonal(-1.0).into_dyn());
+
+        prepared.set_input(a, &diagonal(0.0)).unwrap();
+        let outcome = prepared.run().unwrap();
+        assert_eq!((outcome.report.stats.submissions, &outcome.arrays[0]), (1, &diagonal(3.0).into_dyn()));
+        stats.device_bytes
+    };
+    let both_methods = held_under(None);
+    let one_method = held_under(Some(both_methods - 1));
+    assert!(one_method < both_methods);
+    assert_eq!(held_under(Some(one_method)), one_method);
 }
 
 #[test]

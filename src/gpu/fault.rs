@@ -1,0 +1,30 @@
+//! Failures of the device on demand, for the tests. A fault strikes once, on the thread that injected it.
+
+use std::cell::Cell;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Fault {
+    /// There is no memory for a staging buffer.
+    NoStaging,
+    /// The queue refuses a submission.
+    Refused,
+    /// The driver drops a submission's dispatches, makes its copies, and reports success.
+    LostDispatches,
+    /// The driver drops all commands of a submission, and reports success.
+    LostCommands,
+}
+
+thread_local! {
+    /// The fault to come, and how many chances it lets pass first.
+    static NEXT: Cell<Option<(Fault, u32)>> = const { Cell::new(None) };
+}
+
+pub(super) fn inject(fault: Fault, spared: u32) {
+    NEXT.set(Some((fault, spared)));
+}
+
+pub(super) fn strikes(fault: Fault) -> bool {
+    let Some((_, spared)) = NEXT.get().filter(|&(next, _)| next == fault) else { return false };
+    NEXT.set(spared.checked_sub(1).map(|spared| (fault, spared)));
+    spared == 0
+}

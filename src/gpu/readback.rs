@@ -1,0 +1,75 @@
+//! What the host reads after a submission: the status, the clock's ticks, and the count of seals before it.
+//!
+//! Every submission of a program ends with a seal, which adds 1 to status word 0. The host does not know that
+//! count beforehand, as it does not see every run through: the caller may submit one, or drop its future.
+
+use wgpu::{BufferUsages, CommandEncoder, MapMode};
+
+use super::staging::Mapping;
+use super::{Device, Executable, failure};
+use crate::Result;
+
+/// The bytes for the count of seals before. They keep the ticks aligned.
+const HEADER: u64 = 8;
+
+/// A buffer for one program. A new one is zero, and thus shows no seal.
+pub(super) struct Readback {
+    pub buffer: wgpu::Buffer,
+    status_bytes: u64,
+}
+
+pub(super) struct Contents {
+    pub seals_before: u32,
+    pub status: Vec<u32>,
+    pub ticks: Vec<u64>,
+}
+
+impl Readback {
+    pub fn new(device: &Device, program: &Executable) -> Result<Self> {
+        let status_bytes = program.status.size();
+        let bytes = HEADER + status_bytes + program.clock.as_ref().map_or(0, |clock| 8 * u64::from(clock.marks));
+        let buffer = device.create_buffer(bytes, BufferUsages::MAP_READ | BufferUsages::COPY_DST, false)?;
+        Ok(Self { buffer, status_bytes })
+    }
+
+    pub fn copy_seals_before(&self, encoder: &mut CommandEncoder, program: &Executable) {
+        encoder.copy_buffer_to_buffer(&program.status, 0, &self.buffer, 0, 4);
+    }
+
+    pub fn copy_status(&self, encoder: &mut CommandEncoder, program: &Executable) {
+        encoder.copy_buffer_to_buffer(&program.status, 0, &self.buffer, HEADER, self.status_bytes);
+    }
+
+    pub fn copy_ticks(&self, encoder: &mut CommandEncoder, program: &Executable) {
+        program.clock.iter().for_each(|clock| clock.resolve(encoder, &self.buffer, HEADER + self.status_bytes));
+    }
+
+    pub fn map_after(&self, encoder: &mut CommandEncoder) -> Mapping {
+        Mapping::after(encoder, self.buffer.clone(), MapMode::Read)
+    }
+
+    /// Copies out of the buffer, which must be mapped, and unmaps it.
+    pub fn read(&self, device: &Device) -> Result<Contents> {
+        let view = self.buffer.get_mapped_range(..).map_err(failure)?;
+        let (status, ticks) = view[HEADER as usize..].split_at(self.status_bytes as usize);
+        let contents = Contents {
+            seals_before: bytemuck::pod_read_unaligned(&view[..4]),
+            status: bytemuck::pod_collect_to_vec(status),
+            ticks: bytemuck::pod_collect_to_vec(ticks),
+        };
+        drop(view);
+        device.guarded(0, || self.buffer.unmap())?;
+        Ok(contents)
+    }
+}
+
+impl Contents {
+    pub fn seals_after(&self) -> u32 {
+        self.status[0]
+    }
+
+    /// The seals that ran between the two copies.
+    pub fn seals(&self) -> u32 {
+        self.seals_after().wrapping_sub(self.seals_before)
+    }
+}
