@@ -1,6 +1,8 @@
 // A fused formula over a box of up to four dimensions, with strided and broadcast operands. It also
 // serves as copy, fill and conversion. A thread owns `items` entries, or aligned vec4s if `wide`,
 // a workgroup's width apart. Constants are parameters, so a new value costs no compile.
+// If it is `selective`, a value that is not finite is not reported where an `excusing` operand is NaN,
+// and with `nan_only` an infinity never is.
 {% include "common/prelude.wgsl" %}
 {% if ring != "modular" %}
 {% include "math/functions.wgsl" %}
@@ -31,6 +33,11 @@ fn constant(index: u32) -> Elem {
 // `a`, in the shape that both broadcast to.
 fn first(a: Elem, b: Elem) -> Elem { return a; }
 
+{% if ring != "modular" %}
+// `x`, or `substitute` if `peak` is the level of something that is not finite.
+fn unless_spoiled(x: Elem, peak: u32, substitute: Elem) -> Elem { return select(x, substitute, peak >= TOP_LEVEL); }
+
+{% endif %}
 fn formula({% for type in types %}x{{ loop.index0 }}: {{ type }}, {% endfor %}) -> Elem {
 {{ formula }}
 }
@@ -71,7 +78,24 @@ fn main(place: Place) {
 {% endfor %}
         );
         result[{{ address(types | length, "at" ~ item) }} / PER_ITEM] = value;
+{% if selective %}
+        if alarm{{ "4" if wide else "" }}(value) >= NON_FINITE {
+{% for part in range(4 if wide else 1) %}
+            {
+                let entry = value{% if wide %}[{{ part }}]{% endif %};
+                var counts = {{ "is_nan(entry)" if nan_only else "!is_finite(entry)" }};
+{% for vector in vectors %}
+{% if excusing[loop.index0] %}
+                counts &= !is_nan(x{{ loop.index0 }}_{{ item }}{% if vector %}[{{ part }}]{% endif %});
+{% endif %}
+{% endfor %}
+                loudest = select(loudest, NON_FINITE, counts);
+            }
+{% endfor %}
+        }
+{% else %}
         loudest = max(loudest, alarm{{ "4" if wide else "" }}(value));
+{% endif %}
     }
 {% endfor %}
     report_overflow(loudest);

@@ -93,6 +93,8 @@ pub enum Warning {
     LargeResidual(f64),
     /// The adapter forced a less accurate method.
     Accuracy(String),
+    /// An elementwise formula gave NaN at an entry where no operand is NaN.
+    InvalidOperation,
 }
 
 impl fmt::Display for Warning {
@@ -103,6 +105,10 @@ impl fmt::Display for Warning {
             }
             Self::LargeResidual(residual) => write!(f, "the relative residual stayed large, at {residual:.1e}"),
             Self::Accuracy(reason) => f.write_str(reason),
+            Self::InvalidOperation => f.write_str(
+                "an elementwise formula made NaN; look for 0/0, a difference of infinities, 0 times infinity, or a \
+                 function outside its domain",
+            ),
         }
     }
 }

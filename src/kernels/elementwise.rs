@@ -10,6 +10,17 @@ use crate::settings::Target;
 
 params!(Params { extent: [u32; 4], offsets: [u32; 8], strides: [[u32; 4]; 7], constants: [[u32; 2]; 16] });
 
+/// Which of the values that a formula stores set the status word that watches it.
+#[derive(Clone, Copy)]
+pub(crate) enum Alarm<'a> {
+    /// Infinities and NaN.
+    NotFinite,
+    /// Infinities and NaN, except at entries where an operand that is marked here is NaN.
+    NotFiniteUnlessFrom(&'a [bool]),
+    /// NaN at an entry where no operand is NaN.
+    NewNan,
+}
+
 /// Copies a tensor, broadcast and converted between float types as `result` needs.
 pub(crate) fn copy(recorder: &mut Recorder, source: &Tensor, result: &Tensor) -> Result<()> {
     elementwise(recorder, &Formula(vec![Term::Operand(0)]), &[source], result)
@@ -28,6 +39,17 @@ pub(crate) fn elementwise(
     formula: &Formula,
     operands: &[&Tensor],
     result: &Tensor,
+) -> Result<()> {
+    elementwise_with(recorder, formula, operands, result, Alarm::NotFinite)
+}
+
+/// [`elementwise`] with a choice of what is reported.
+pub(crate) fn elementwise_with(
+    recorder: &mut Recorder,
+    formula: &Formula,
+    operands: &[&Tensor],
+    result: &Tensor,
+    alarm: Alarm,
 ) -> Result<()> {
     if result.len() == 0 {
         return Ok(());
@@ -57,6 +79,13 @@ pub(crate) fn elementwise(
     let lavapipe = adapter.backend == "vulkan" && adapter.name.starts_with("llvmpipe");
     launch = launch.define("ieee_division", lavapipe && !options.portable && result.arith == Arith::F32);
     launch = launch.define("types", types).define("libraries", formula.libraries());
+    let (excusing, nan_only) = match alarm {
+        Alarm::NotFinite => (vec![false; operands.len()], false),
+        Alarm::NotFiniteUnlessFrom(marked) => (marked.to_vec(), false),
+        Alarm::NewNan => (vec![true; operands.len()], true),
+    };
+    launch = launch.define("selective", nan_only || excusing.contains(&true));
+    launch = launch.define("excusing", excusing).define("nan_only", nan_only);
     space.pieces(recorder)?.iter().try_for_each(|piece| dispatch(recorder, launch.clone(), formula, piece))
 }
 

@@ -26,7 +26,7 @@ mod units;
 pub(crate) use arrange::{Form, arrange};
 pub(crate) use book::{Book, Eliminated};
 pub(crate) use determinant::determinant;
-pub(crate) use elementwise::{copy, elementwise, fill};
+pub(crate) use elementwise::{Alarm, copy, elementwise, elementwise_with, fill};
 pub(crate) use formula::{Formula, Term};
 pub(crate) use invert_small::{fits_registers, invert_small};
 pub(crate) use jump::{Jump, jump};

@@ -10,9 +10,8 @@ pub(crate) enum Check {
     Overflow { word: u32, what: &'static str },
     /// If `word` is set, a formula whose result must be finite was not.
     NotFinite { word: u32 },
-    /// Tells an overflow of `what` from the NaN of a forced inverse. The words from `first` on hold the level of
-    /// each matrix of `batch`, to which the batch `inverted` of the last `Inverse` broadcasts.
-    Forced { first: u32, batch: Vec<u64>, inverted: Vec<u64>, what: &'static str },
+    /// If `word` is set, a formula made NaN from operands that were not NaN.
+    NewNan { word: u32 },
     /// If `word` is set, a determinant was out of range.
     DeterminantRange { word: u32 },
     /// The verdicts on one batch of inverses: one for floats, or one for each prime of the modulus.

@@ -1,6 +1,7 @@
 //! One file an algorithm. Each turns tensors, whose shapes the plan has checked, into steps.
 
 mod elimination;
+pub(crate) mod forced;
 mod inverse;
 mod iterate;
 mod kron;

@@ -1,5 +1,6 @@
 //! A X = B, through the inverse and iterative refinement.
 
+use super::forced::{Operand, Role, around_spoiled};
 use super::{Attempt, inverse, matmul};
 use crate::Result;
 use crate::kernels::{Check, Mode, Recorder, Tensor, peak, product};
@@ -11,7 +12,9 @@ const REFINEMENTS: u32 = 4;
 
 pub(crate) fn solve(recorder: &mut Recorder, a: &Tensor, b: &Tensor, attempt: Attempt) -> Result<Tensor> {
     let inverse = inverse(recorder, a, attempt)?;
-    solve_with(recorder, a, &inverse, b, attempt)
+    let operands = [(a, Role::Inverted, false), (&inverse, Role::Inverted, true), (b, Role::Columns, false)]
+        .map(|(tensor, role, derived)| Operand { tensor, role, derived });
+    around_spoiled(recorder, &operands, |recorder, x| solve_with(recorder, &x[0], &x[1], &x[2], attempt))
 }
 
 pub(super) fn solve_with(

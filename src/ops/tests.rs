@@ -9,7 +9,7 @@ use num_bigint::BigUint;
 use rayon::prelude::*;
 
 use super::*;
-use crate::kernels::{Formula, Term, elementwise};
+use crate::kernels::{Alarm, Formula, Term, elementwise_with};
 use crate::program::{SOURCES, Variant};
 use crate::ring::Arith;
 use crate::settings::{Target, Units};
@@ -36,7 +36,7 @@ fn targets() -> [Target; 3] {
     let laptop =
         Adapter { f64: false, workgroup_memory: 32 << 10, units: Some(Units { order: 8, lanes: 32 }), ..card.clone() };
     [(&card, false, false), (&laptop, false, true), (&card, true, false)].map(|(adapter, portable, fast)| {
-        Target::new(adapter, &Options { portable, fast, ..Options::default() }).unwrap()
+        Target::new(adapter, &Options { portable, fast, force: portable, ..Options::default() }).unwrap()
     })
 }
 
@@ -56,7 +56,7 @@ fn record_everything(recorder: &mut Recorder, arith: Arith) -> Result<()> {
     }
     let (a, tall) = (recorder.input(arith, &[128, 128])?, recorder.input(arith, &[200_000, 48])?);
     kron_sum(recorder, &a, &a, &128u32.into(), 0..16384)?;
-    kron(recorder, &a, &a.slice(0, 0..2), &[256, 16384])?;
+    kron(recorder, &a, &a.slice(0, 0..2), &[256, 16384], Alarm::NotFinite)?;
     matmul(recorder, &tall, &a.slice(0, 0..48).slice(1, 0..48))?;
     recorder.gated(1, |recorder| determinant(recorder, &a, false))?;
     if arith.is_float() {
@@ -64,7 +64,8 @@ fn record_everything(recorder: &mut Recorder, arith: Arith) -> Result<()> {
         stein(recorder, &small, Some(&small), &small, attempt)?;
         stein(recorder, &small, None, &small, Attempt { failures: 1, ..attempt })?;
         norm(recorder, &a)?;
-        elementwise(recorder, &every_function(), &[&a], &a)?;
+        elementwise_with(recorder, &every_function(), &[&a], &a, Alarm::NewNan)?;
+        kron(recorder, &small, &small, &[49, 49], Alarm::NotFiniteUnlessFrom(&[true, false]))?;
     }
     // A matrix of the larger order does not fit a buffer of the default size.
     let order = if recorder.target.options.portable { 8000 } else { 9000 };

@@ -44,8 +44,12 @@ impl Group {
             && self.members.len() <= MAX_TERMS
     }
 
-    /// The formula, and the nodes that are its operands.
-    pub fn formula(&self, graph: &Graph) -> (Formula, Vec<usize>) {
+    /// The nodes that are the formula's operands, in its order.
+    pub fn operands(&self) -> Vec<usize> {
+        self.operands.iter().copied().collect()
+    }
+
+    pub fn formula(&self, graph: &Graph) -> Formula {
         let mut formula = Formula::default();
         let mut terms: HashMap<usize, usize> = HashMap::new();
         for (position, &node) in self.operands.iter().enumerate() {
@@ -61,7 +65,7 @@ impl Group {
             };
             terms.insert(node, formula.push(term));
         }
-        (formula, self.operands.iter().copied().collect())
+        formula
     }
 }
 

@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 
 use super::explanation::{Explanation, explain};
-use super::fusion::{Schedule, schedule};
+use super::fusion::{Group, Schedule, schedule};
 use super::graph::{Graph, Op};
-use crate::kernels::{Check, Recorder, Tensor, elementwise, peak};
+use super::spoiling::{derived_nodes, record_around_spoiled};
+use crate::kernels::{Alarm, Check, Recorder, Tensor, elementwise_with};
 use crate::ops::{self, Attempt};
 use crate::program::{Placement, Program};
 use crate::ring::Arith;
@@ -33,6 +34,9 @@ pub(super) fn lower(graph: &Graph, results: &[usize], target: &Target, failed: &
     let mut recorder = Recorder::new(target);
     let mut tensors: HashMap<usize, Tensor> = HashMap::new();
     let (mut inputs, mut ends) = (Vec::new(), Vec::new());
+    let derived = derived_nodes(&recorder, graph);
+    // The formulas that are not watched share one word, and so one warning.
+    let new_nan = recorder.status(1)?;
     for (index, node) in graph.nodes.iter().enumerate().filter(|&(index, _)| schedule.stored[index]) {
         // A formula may give infinities, unless a matrix operation is to read them.
         let watched = !matches!(node.op, Op::Input(_))
@@ -40,9 +44,19 @@ pub(super) fn lower(graph: &Graph, results: &[usize], target: &Target, failed: &
             && (schedule.strict[index] || !node.op.is_elementwise());
         let word = if watched && graph.arith.is_float() { recorder.status(1)? } else { 0 };
         let attempt = Attempt { node: index, failures: failed.iter().filter(|&&node| node == index).count() as u32 };
-        let tensor = recorder.watching(word, |recorder| record(recorder, graph, &schedule, &tensors, attempt))?;
+        let read = schedule.groups.get(&index).map_or_else(|| node.operands.clone(), Group::operands);
+        let (operands, derived): (Vec<_>, Vec<_>) = read.iter().map(|&at| (tensors[&at].clone(), derived[at])).unzip();
+        let (watch, alarm) = match node.op {
+            Op::Call(_) if graph.arith.is_float() && !watched => (new_nan, Alarm::NewNan),
+            _ => (word, Alarm::NotFiniteUnlessFrom(&derived)),
+        };
+        let tensor = recorder.watching(watch, |recorder| {
+            record_around_spoiled(recorder, node, operands, &derived, |recorder, operands| {
+                record(recorder, graph, &schedule, operands, alarm, attempt)
+            })
+        })?;
         if word != 0 {
-            check_overflow(&mut recorder, graph, index, &tensor, word)?;
+            recorder.checks.push(overflow_check(&node.op, word));
         }
         if let Op::Input(_) = node.op {
             inputs.push((index, tensor.clone(), schedule.strict[index]));
@@ -53,6 +67,7 @@ pub(super) fn lower(graph: &Graph, results: &[usize], target: &Target, failed: &
         );
         ends.push((index, recorder.steps()));
     }
+    recorder.checks.push(Check::NewNan { word: new_nan });
     let results = results.iter().map(|result| recorder.output(&tensors[result])).collect::<Result<_>>()?;
     let (program, checks) = recorder.finish()?;
     let placement = Placement::of(&program);
@@ -66,32 +81,14 @@ pub(super) fn lower(graph: &Graph, results: &[usize], target: &Target, failed: &
     Ok(Lowered { program, placement, checks, inputs, results, explanation })
 }
 
-/// Leaves the checks for a node whose steps were watched by `word`.
-fn check_overflow(recorder: &mut Recorder, graph: &Graph, index: usize, tensor: &Tensor, word: u32) -> Result<()> {
-    let node = &graph.nodes[index];
-    let what = match node.op {
+/// The check for a node whose steps were watched by `word`.
+fn overflow_check(op: &Op, word: u32) -> Check {
+    let what = match op {
         Op::Solve => "solution, or a step on the way to it,",
         Op::KronApply(_) => "Kronecker sum, or a power on the way to it,",
-        _ => node.op.name(),
+        _ => op.name(),
     };
-    recorder.checks.push(if node.op.is_elementwise() {
-        Check::NotFinite { word }
-    } else {
-        Check::Overflow { word, what }
-    });
-
-    let Some(a) = node.operands.first().map(|&operand| &graph.nodes[operand]) else { return Ok(()) };
-    let inverts = matches!((&node.op, &a.op), (Op::Inverse | Op::Solve, _) | (Op::Power(_), Op::Inverse));
-    if !recorder.target.options.force || !inverts || a.shape.len() == 2 || tensor.len() == 0 {
-        return Ok(());
-    }
-    let [batch, inverted] = [&node.shape, &a.shape].map(|shape| shape[..shape.len() - 2].to_vec());
-    let count = batch.iter().product();
-    let first = recorder.status(count)?;
-    let entries = recorder.dense(tensor)?.reshape(&[count, 1, tensor.len() / count]);
-    peak(recorder, &entries, &[], &recorder.status_tensor(first).view(&[count, 1], &[1, 0]))?;
-    recorder.checks.push(Check::Forced { first, batch, inverted, what });
-    Ok(())
+    if op.is_elementwise() { Check::NotFinite { word } } else { Check::Overflow { word, what } }
 }
 
 /// Records one node. The tensor has the node's entries, though perhaps not its shape.
@@ -99,24 +96,25 @@ fn record(
     recorder: &mut Recorder,
     graph: &Graph,
     schedule: &Schedule,
-    tensors: &HashMap<usize, Tensor>,
+    operands: &[Tensor],
+    alarm: Alarm,
     attempt: Attempt,
 ) -> Result<Tensor> {
     let node = &graph.nodes[attempt.node];
-    let operand = |position: usize| &tensors[&node.operands[position]];
+    let operand = |position: usize| &operands[position];
     match &node.op {
         Op::Input(_) => recorder.input(graph.arith, &node.shape),
         Op::Constant(_) | Op::Call(_) => {
-            let (formula, operands) = schedule.groups[&attempt.node].formula(graph);
+            let formula = schedule.groups[&attempt.node].formula(graph);
             let result = recorder.alloc(graph.arith, &node.shape)?;
-            elementwise(recorder, &formula, &operands.iter().map(|node| &tensors[node]).collect::<Vec<_>>(), &result)?;
+            elementwise_with(recorder, &formula, &operands.iter().collect::<Vec<_>>(), &result, alarm)?;
             Ok(result)
         }
         Op::Transpose => Ok(operand(0).transposed()),
         Op::Reshape => Ok(operand(0).clone()),
         Op::Identity => ops::identity(recorder, graph.arith, &node.shape),
         Op::Matmul => ops::matmul(recorder, operand(0), operand(1)),
-        Op::Kron => ops::kron(recorder, operand(0), operand(1), &node.shape),
+        Op::Kron => ops::kron(recorder, operand(0), operand(1), &node.shape, alarm),
         Op::KronSum(terms, rows) => ops::kron_sum(recorder, operand(0), operand(1), terms, rows.clone()),
         Op::KronApply(terms) => ops::kron_apply(recorder, operand(0), operand(1), terms, operand(2)),
         Op::Power(exponent) => ops::power(recorder, operand(0), exponent),

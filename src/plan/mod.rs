@@ -22,6 +22,7 @@ mod prepared;
 mod recorded;
 mod shapes;
 mod shortcuts;
+mod spoiling;
 mod totals;
 mod verdict;
 

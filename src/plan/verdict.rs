@@ -18,16 +18,13 @@ pub(super) fn judge(
 ) -> Result<Option<usize>> {
     let is_set = |word: &u32| status[*word as usize] != 0;
     let (mut warnings, mut overridden, mut residual) = (Vec::new(), Vec::new(), None);
-    // The refusals of the last inversion, if no earlier one has put NaN into the run.
-    let mut excused: Option<Vec<usize>> = None;
     for check in checks {
         match check {
             Check::Fallback { word, node } if is_set(word) => return Ok(Some(*node)),
-            // What follows a forced inverse is not finite for that reason.
-            Check::Overflow { word, what } if is_set(word) && overridden.is_empty() => {
+            Check::Overflow { word, what } if is_set(word) => {
                 return Err(Error::Overflow(format!("the {what} overflows {}: an entry is not finite", arith.name())));
             }
-            Check::NotFinite { word } if is_set(word) && overridden.is_empty() => {
+            Check::NotFinite { word } if is_set(word) => {
                 return Err(Error::Overflow(format!(
                     "an elementwise formula gives NaN or infinity, which the operation after it cannot take; look for \
                      a division by zero, a logarithm, root or power outside its domain, such an entry in an input, or \
@@ -35,19 +32,7 @@ pub(super) fn judge(
                     arith.name()
                 )));
             }
-            Check::Forced { first, batch, inverted, what } => {
-                let Some(excused) = &excused else { continue };
-                let levels = &status[*first as usize..][..batch.iter().product::<u64>() as usize];
-                let overflowed = |(index, &level): (usize, &u32)| {
-                    level_value(level).is_infinite() && excused.binary_search(&source(index, batch, inverted)).is_err()
-                };
-                if let Some(index) = levels.iter().enumerate().position(overflowed) {
-                    return Err(Error::Overflow(format!(
-                        "the {what} overflows {} at index {index}, from 0",
-                        arith.name()
-                    )));
-                }
-            }
+            Check::NewNan { word } if is_set(word) => warnings.push(Warning::InvalidOperation),
             Check::DeterminantRange { word } if is_set(word) => return Err(Error::DeterminantRange(arith.name())),
             Check::Inverse { batch, verdicts } | Check::Equation { batch, verdicts } => {
                 let (mut matrices, mut factor) = (BTreeSet::new(), None);
@@ -61,7 +46,6 @@ pub(super) fn judge(
                         .extend(Some(verdict.error(status)).filter(|&error| error > 0.0).map(Warning::IllConditioned));
                 }
                 let singular = Singular { matrices: matrices.into_iter().collect(), batch: *batch as usize, factor };
-                excused = overridden.is_empty().then(|| singular.matrices.clone());
                 match singular.matrices.is_empty() {
                     true => {}
                     false if matches!(check, Check::Equation { .. }) => return Err(not_unique(&singular, arith)),
@@ -84,7 +68,7 @@ pub(super) fn judge(
             Check::Residual { word, bound } => {
                 let value = level_value(status[*word as usize]);
                 residual = Some(value.max(residual.unwrap_or(0.0)));
-                warnings.extend((value > *bound && overridden.is_empty()).then_some(Warning::LargeResidual(value)));
+                warnings.extend((value > *bound).then_some(Warning::LargeResidual(value)));
             }
             Check::Lingering { first }
                 if status[*first as usize..][..2].iter().map(|&level| level_value(level)).product::<f64>() > 1e-3 =>
@@ -103,14 +87,4 @@ pub(super) fn judge(
     overridden.iter().for_each(|singular| log::warn!("{singular}"));
     (report.warnings, report.singular, report.residual) = (warnings, overridden, residual);
     Ok(None)
-}
-
-/// The position in the batch `own` that broadcasts to position `index` of `batch`.
-fn source(index: usize, batch: &[u64], own: &[u64]) -> usize {
-    let (mut rest, mut position, mut stride) = (index as u64, 0, 1);
-    for (&extent, &own) in batch.iter().rev().zip(own.iter().rev()) {
-        position += rest % extent % own * stride;
-        (rest, stride) = (rest / extent, stride * own);
-    }
-    position as usize
 }

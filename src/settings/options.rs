@@ -24,7 +24,7 @@ pub struct Options {
     pub fast: bool,
     /// Hand over results that would be refused as singular, and list them in
     /// [`Report::singular`](crate::Report::singular). Where there is no inverse, floats are NaN and residues mean
-    /// nothing.
+    /// nothing. What is computed from such a NaN is NaN too, and an overflow anywhere else is still an error.
     pub force: bool,
     /// Time each kernel, in [`Stats::kernels`](crate::Stats::kernels). This slows short dispatches a little.
     pub profile: bool,

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use kronwave::ndarray::linalg::kron;
 use kronwave::ndarray::{Array2, ArrayD, Axis, arr0, array};
-use kronwave::{Error, F32, Modular};
+use kronwave::{Error, F32, Modular, Warning};
 
 use crate::support::{assert_close, attempt, cramped, eval, gpu, in_f64, matrix, portable, uniform, with};
 
@@ -103,6 +103,36 @@ fn a_norm_overflows_only_if_its_value_does() {
     let x = array![3e38, 3e38].into_dyn();
     for formula in ["norm(x)", "sum(x)", "sum(x * x)"] {
         assert!(matches!(attempt(&gpu(), F32, formula, &[("x", &x)]), Err(Error::Overflow(_))), "{formula}");
+    }
+}
+
+#[test]
+fn a_formula_warns_of_a_nan_that_it_makes_and_of_none_that_it_is_given() {
+    let (nan, inf) = (f64::NAN, f64::INFINITY);
+    // The longer arrays are read in vectors of four, with the NaN that was given next to the one that is made.
+    for (length, at) in [(3, 1), (8192, 4101), (8192, 8190)] {
+        let ones_but = |entries: [f64; 2]| {
+            let mut array = ArrayD::ones(vec![length]);
+            (array[at], array[at + 1]) = entries.into();
+            array
+        };
+        let cases = [
+            ("x / y", [0.0, 1.0], [0.0, 1.0], true),
+            ("x / y", [nan, 0.0], [1.0, 0.0], true),
+            ("x - y", [1.0, inf], [1.0, inf], true),
+            ("sqrt(x) + log(y)", [-1.0, 1.0], [1.0, -1.0], true),
+            ("x / y", [nan, 0.0], [0.0, nan], false),
+            ("1 / x + 1 / y", [0.0, inf], [0.0, nan], false),
+            ("sqrt(x) ** 0 * y", [-1.0, 1.0], [1.0, 1.0], false),
+        ];
+        for (formula, x, y, is_made) in cases {
+            let inputs = [("x", &ones_but(x)), ("y", &ones_but(y))];
+            let wanted = Vec::from_iter(is_made.then_some(Warning::InvalidOperation));
+            for gpu in [gpu(), portable()] {
+                assert_eq!(attempt(&gpu, F32, formula, &inputs).unwrap().1.warnings, wanted, "{formula} at {x:?}");
+            }
+            in_f64(|ring| assert_eq!(attempt(&gpu(), ring, formula, &inputs).unwrap().1.warnings, wanted, "{formula}"));
+        }
     }
 }
 

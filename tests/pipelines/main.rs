@@ -5,6 +5,7 @@ mod embedding;
 mod equations;
 #[cfg(feature = "wgpu-31")]
 mod failures;
+mod forced;
 mod formulas;
 mod functions;
 mod mistakes;

@@ -4,7 +4,7 @@ use std::sync::{LazyLock, Mutex};
 
 use fastrand::Rng;
 use kronwave::ndarray::{Array2, ArrayD, Ix2};
-use kronwave::{F32, F64, Gpu, Modular, Options, Report, Result, Ring};
+use kronwave::{F32, F64, Gpu, Modular, Options, Report, Result, Ring, Warning};
 
 /// Some drivers crash when two threads open devices at once.
 pub static OPENING: Mutex<()> = Mutex::new(());
@@ -76,11 +76,12 @@ pub fn attempt<R: TestRing>(
     Ok((outcome.arrays[0].mapv(Into::into), outcome.report))
 }
 
-/// Runs a formula, which must take one submission and raise no doubt.
+/// Runs a formula, which must take one submission and raise no doubt but about a NaN in its result.
 #[track_caller]
 pub fn eval<R: TestRing>(gpu: &Gpu, ring: R, formula: &str, inputs: &[(&str, &ArrayD<f64>)]) -> ArrayD<f64> {
     let (result, report) = attempt(gpu, ring, formula, inputs).unwrap_or_else(|error| panic!("{ring:?}: {error}"));
-    assert_eq!((report.stats.submissions, &report.warnings[..]), (1, &[][..]), "{formula}");
+    let is_fair = |warning: &Warning| *warning == Warning::InvalidOperation && result.iter().any(|x| x.is_nan());
+    assert!(report.stats.submissions == 1 && report.warnings.iter().all(is_fair), "{formula}: {report:?}");
     result
 }
 
