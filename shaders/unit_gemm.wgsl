@@ -86,8 +86,12 @@ fn finish(total: Total, exponent: i32) -> Elem {
 
 @compute @workgroup_size(THREADS)
 fn main(place: Place, @builtin(subgroup_id) team: u32, @builtin(subgroup_invocation_id) lane: u32) {
-    // naga allows no early return before matrix operations. Spare workgroups lie below the last row
-    // and store nothing, and this kernel is never gated. Rows and columns are counted in blocks here.
+    // Before matrix operations, naga allows no early return that depends on `place`, as `idle` does.
+{% if gated %}
+    if place.thread == 0u { gate_word = atomicLoad(&status[p.step.gate]); }
+    if workgroupUniformLoad(&gate_word) != 0u { return; }
+{% endif %}
+    // Spare workgroups lie below the last row and store nothing. Rows and columns are counted in blocks here.
     let tiles_across = ceil_div(p.cols, COLS);
     let first_row = group_of(place) / tiles_across * (ROWS / UNIT);
     let first_col = group_of(place) % tiles_across * (COLS / UNIT);

@@ -64,6 +64,11 @@ impl Book {
         self.words.at(1, (self.page.ranks + self.page.cols).into())
     }
 
+    /// [batch, cols + 1]: the pivots in the columns before each.
+    pub fn running_ranks(&self) -> Tensor {
+        self.section(self.page.ranks, self.page.cols + 1)
+    }
+
     /// [batch, cols]
     pub fn line_levels(&self) -> Tensor {
         self.section(self.page.line_levels, self.page.cols)

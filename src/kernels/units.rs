@@ -38,7 +38,8 @@ fn workgroup_memory(order: u32, down: u32, across: u32) -> u32 {
 /// The matrix units and the depth of one pass, if this product should run on them.
 pub(super) fn suitable(recorder: &Recorder, arith: Arith, rows: u64, cols: u64, depth: u64) -> Option<(Units, u64)> {
     let target = recorder.target;
-    let units = target.adapter.units.filter(|_| recorder.gate == 0)?;
+    // A gate takes a word of workgroup memory, which only residues have to spare.
+    let units = target.adapter.units.filter(|_| recorder.gate == 0 || !arith.is_float())?;
     let [least, down, across] = target.knobs.units;
     let most = match arith {
         Arith::F32 if recorder.fast => 4096,

@@ -4,17 +4,40 @@
 //! its transform in its place; a second dispatch applies that to the slab. A finished slab holds its
 //! own transform, and one product applies it to the rest. A wide matrix has one more level, blocks of
 //! slabs, which makes most products deep. Rows never move, and the host reads nothing.
+//!
+//! Row reduction needs no transform of the whole matrix, so it applies a block only to the columns after it. Once
+//! every row has a pivot those columns are final, and a status word gates off the blocks that are left.
+
+use std::ops::Range;
 
 use crate::error::Bytes;
 use crate::kernels::{Book, Eliminated, Formula, Mode, Panels, Recorder, Tensor, Term};
-use crate::kernels::{copy, elementwise, extract_leads, peak, product};
+use crate::kernels::{copy, detect_full_rank, elementwise, extract_leads, fill, peak, product};
 use crate::program::ALIGNMENT;
 use crate::ring::Arith;
 use crate::{Error, Result};
 
+/// What becomes of the columns that have a pivot.
+#[derive(Clone, Copy, PartialEq)]
+enum Transform {
+    /// They hold the transform that eliminates the matrix.
+    Kept,
+    /// They hold nothing of use.
+    Dropped,
+}
+
 /// Eliminates, in `arith`, the matrices whose columns are the rows of `columns`, [batch, cols, rows].
 /// Floats are equilibrated first; residues may be of a multiple of `arith`'s modulus.
 pub(super) fn eliminate(recorder: &mut Recorder, columns: &Tensor, arith: Arith) -> Result<Eliminated> {
+    eliminate_with(recorder, columns, arith, Transform::Kept)
+}
+
+/// As [`eliminate`] mod a prime, but only the pivots, the ranks and the columns with no pivot are right.
+pub(super) fn row_reduce(recorder: &mut Recorder, columns: &Tensor) -> Result<Eliminated> {
+    eliminate_with(recorder, columns, columns.arith, Transform::Dropped)
+}
+
+fn eliminate_with(recorder: &mut Recorder, columns: &Tensor, arith: Arith, transform: Transform) -> Result<Eliminated> {
     let [batch, cols, rows] = [0, 1, 2].map(|axis| columns.shape[axis]);
     let adapter = &recorder.target.adapter;
     let line_bytes = rows.next_multiple_of(4) * arith.bytes();
@@ -31,7 +54,13 @@ pub(super) fn eliminate(recorder: &mut Recorder, columns: &Tensor, arith: Arith)
     }
     let [whole, width, fan] = recorder.target.knobs.slab.map(u64::from);
     let widest = 1 << lines_in_binding.ilog2();
-    let slab_width = if cols <= whole.min(lines_in_binding) { cols } else { width.min(widest) };
+    // The columns that will probably be eliminated. Even mod 2, all but one random matrix in 2¹⁶ has full rank
+    // 16 columns after its square part.
+    let expected = match transform {
+        Transform::Kept => cols,
+        Transform::Dropped => cols.min((rows + 16).next_multiple_of(32).max(width)),
+    };
+    let slab_width = if expected <= whole.min(lines_in_binding) { expected } else { width.min(widest) };
 
     let book = Book::new(recorder, arith, batch, rows, cols)?;
     let lines = recorder.alloc(arith, &[batch, cols, book.pitch()])?;
@@ -39,7 +68,11 @@ pub(super) fn eliminate(recorder: &mut Recorder, columns: &Tensor, arith: Arith)
     let lines = recorder.watching(0, |recorder| {
         load(recorder, columns, &book, &lines.slice(2, 0..rows))?;
         let panels = Panels::new(recorder, arith, &book, slab_width.next_power_of_two())?;
-        Blocks { book: &book, panels, slab_width, fan, widest }.eliminate(recorder, &lines, 0)
+        let blocks = Blocks { book: &book, panels, slab_width, fan, widest };
+        match transform {
+            Transform::Kept => blocks.eliminate(recorder, &lines, 0),
+            Transform::Dropped => blocks.row_reduce(recorder, &lines, expected),
+        }
     })?;
     Ok(Eliminated { book, lines })
 }
@@ -79,8 +112,7 @@ impl Blocks<'_> {
         if count <= self.slab_width {
             return self.eliminate_slab(recorder, lines, first);
         }
-        let nested = count >= 2 * self.fan * self.slab_width;
-        let width = if nested { (self.fan * self.slab_width).min(self.widest) } else { self.slab_width };
+        let width = self.part_width(count);
         for start in (0..count).step_by(width as usize) {
             let end = count.min(start + width);
             let part = lines.slice(1, start..end);
@@ -92,16 +124,62 @@ impl Blocks<'_> {
                 transform = recorder.converted(&part, part.arith)?;
             }
             for others in if narrow { [0..count, 0..0] } else { [0..start, end..count] } {
-                let others = lines.slice(1, others);
-                let leads = recorder.alloc(lines.arith, &[lines.shape[0], end - start, others.shape[1]])?.transposed();
-                extract_leads(recorder, self.book, &others, &leads, first + start)?;
-                recorder.exactly(|recorder| product(recorder, &leads, &transform, &others, Mode::Add))?;
+                self.apply(recorder, &transform, first + start, &lines.slice(1, others))?;
             }
             if transform != part {
                 copy(recorder, &transform, &part)?;
             }
         }
         Ok(lines.clone())
+    }
+
+    /// Eliminates all the matrix's `lines` for [`row_reduce`]. A column with no pivot is zero in all rows that
+    /// lead later, so no later block would change it.
+    fn row_reduce(&self, recorder: &mut Recorder, lines: &Tensor, expected: u64) -> Result<Tensor> {
+        let (rows, cols) = (self.book.rows(), self.book.cols());
+        if cols <= self.slab_width {
+            return self.eliminate_slab(recorder, lines, 0);
+        }
+        // A block that is gated off leaves these ranks, and any other overwrites them.
+        if cols > rows {
+            fill(recorder, &self.book.running_ranks().slice(1, rows + 1..cols + 1), rows)?;
+        }
+        // Wider parts would go far past the column at which the rank is full.
+        let width = if expected >= self.fan * self.slab_width { self.part_width(cols) } else { self.slab_width };
+        let done = recorder.status(1)?;
+        for start in (0..cols).step_by(width as usize) {
+            let part = start..cols.min(start + width);
+            if start < rows {
+                self.reduce_part(recorder, lines, part)?;
+            } else {
+                detect_full_rank(recorder, self.book, start, done)?;
+                recorder.gated(done, |recorder| self.reduce_part(recorder, lines, part))?;
+            }
+        }
+        Ok(lines.clone())
+    }
+
+    /// Eliminates some of the matrix's `lines` in place, and applies their transform to the later ones.
+    fn reduce_part(&self, recorder: &mut Recorder, lines: &Tensor, columns: Range<u64>) -> Result<()> {
+        let (first, later) = (columns.start, lines.slice(1, columns.end..lines.shape[1]));
+        let part = lines.slice(1, columns);
+        let transform = self.eliminate(recorder, &part, first)?;
+        self.apply(recorder, &transform, first, &later)?;
+        if transform == part { Ok(()) } else { copy(recorder, &transform, &part) }
+    }
+
+    /// The lines in each part of a block of `count`.
+    fn part_width(&self, count: u64) -> u64 {
+        let nested = count >= 2 * self.fan * self.slab_width;
+        if nested { (self.fan * self.slab_width).min(self.widest) } else { self.slab_width }
+    }
+
+    /// Applies the transform of the columns from `first` on to other lines.
+    fn apply(&self, recorder: &mut Recorder, transform: &Tensor, first: u64, others: &Tensor) -> Result<()> {
+        let [batch, steps] = [0, 1].map(|axis| transform.shape[axis]);
+        let leads = recorder.alloc(others.arith, &[batch, steps, others.shape[1]])?.transposed();
+        extract_leads(recorder, self.book, others, &leads, first)?;
+        recorder.exactly(|recorder| product(recorder, &leads, transform, others, Mode::Add))
     }
 
     fn eliminate_slab(&self, recorder: &mut Recorder, slab: &Tensor, first: u64) -> Result<Tensor> {

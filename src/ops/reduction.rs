@@ -1,6 +1,6 @@
 //! What elimination gives besides inverses: determinants, ranks, echelon forms and null spaces.
 
-use super::elimination::{by_prime_powers, eliminate, most_rows};
+use super::elimination::{by_prime_powers, eliminate, most_rows, row_reduce};
 use super::spanning::{is_long, spanning};
 use super::{flattened, identity, matmul};
 use crate::Result;
@@ -51,7 +51,7 @@ pub(crate) fn reduce_rows(recorder: &mut Recorder, a: &Tensor, wanted: Reduction
             let columns = if cols > most_rows { spanning(recorder, &columns)? } else { columns };
             // The work grows with the square of the lines, and the transpose has the same rank.
             let lines = if columns.shape[2] < columns.shape[1] { columns.transposed() } else { columns };
-            Ok(eliminate(recorder, &lines, a.arith)?.book.ranks().read_as(a.arith))
+            Ok(row_reduce(recorder, &lines)?.book.ranks().read_as(a.arith))
         }
         Reduction::Echelon if too_tall => {
             let result = recorder.zeros(a.arith, &[batch, rows, cols])?;
@@ -66,7 +66,7 @@ pub(crate) fn reduce_rows(recorder: &mut Recorder, a: &Tensor, wanted: Reduction
 
 fn reduced(recorder: &mut Recorder, matrices: &Tensor, form: Form) -> Result<Tensor> {
     let [batch, rows, cols] = [0, 1, 2].map(|axis| matrices.shape[axis]);
-    let eliminated = eliminate(recorder, &matrices.transposed(), matrices.arith)?;
+    let eliminated = row_reduce(recorder, &matrices.transposed())?;
     let height = if matches!(form, Form::NullSpace) { cols } else { rows };
     let result = recorder.zeros(matrices.arith, &[batch, height, cols])?;
     arrange(recorder, &eliminated, form, &result).map(|()| result)

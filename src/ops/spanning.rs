@@ -4,7 +4,7 @@
 //! batch, and only the lines with a pivot are kept, round after round. A line that is independent of all
 //! earlier ones is so in its group too, and thus stays.
 
-use super::elimination::eliminate;
+use super::elimination::row_reduce;
 use crate::Result;
 use crate::kernels::{Eliminated, Form, Recorder, Tensor, arrange, copy};
 
@@ -13,7 +13,8 @@ pub(super) fn is_long(lines: &Tensor) -> bool {
     lines.shape[1] > 8 * lines.shape[2].max(32)
 }
 
-/// Some of `lines`, in their order and with zero lines between them, that have the same first basis mod a prime.
+/// Some of `lines`, in their order and with zero lines between them and repeats after them, that have the same first
+/// basis mod a prime.
 pub(super) fn spanning(recorder: &mut Recorder, lines: &Tensor) -> Result<Tensor> {
     let (arith, batch, length) = (lines.arith, lines.shape[0], lines.shape[2]);
     let (group, pitch) = (4 * length.max(2), length.next_multiple_of(4));
@@ -21,9 +22,11 @@ pub(super) fn spanning(recorder: &mut Recorder, lines: &Tensor) -> Result<Tensor
     while is_long(&lines) {
         let (count, groups) = (lines.shape[1], lines.shape[1].div_ceil(group));
         let grouped = recorder.zeros(arith, &[batch * groups, group, pitch])?;
-        let filled = grouped.reshape(&[batch, groups * group, pitch]).slice(1, 0..count).slice(2, 0..length);
-        copy(recorder, &lines, &filled)?;
-        let book = eliminate(recorder, &grouped.slice(2, 0..length), arith)?.book;
+        let slots = grouped.reshape(&[batch, groups * group, pitch]).slice(2, 0..length);
+        copy(recorder, &lines, &slots.slice(1, 0..count))?;
+        // Repeats of the first lines fill the last group. With zeros, its rank would keep the whole batch going.
+        copy(recorder, &lines.slice(1, 0..groups * group - count), &slots.slice(1, count..groups * group))?;
+        let book = row_reduce(recorder, &grouped.slice(2, 0..length))?.book;
         let kept = recorder.zeros(arith, &[batch * groups, length, group])?;
         arrange(recorder, &Eliminated { book, lines: grouped }, Form::Basis, &kept)?;
         lines = recorder.dense(&kept.slice(2, 0..length).transposed())?.reshape(&[batch, groups * length, length]);

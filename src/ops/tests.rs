@@ -74,6 +74,7 @@ fn record_everything(recorder: &mut Recorder, arith: Arith) -> Result<()> {
     if matches!(arith, Arith::Mod(ring) if ring.is_prime()) {
         reduce_rows(recorder, &a, Reduction::Echelon)?;
         reduce_rows(recorder, &a, Reduction::NullSpace)?;
+        reduce_rows(recorder, &large.slice(0, 0..1000), Reduction::Echelon)?;
         reduce_rows(recorder, &tall.transposed(), Reduction::Echelon)?;
     }
     Ok(())

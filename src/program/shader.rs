@@ -22,6 +22,7 @@ pub(crate) const SOURCES: &[(&str, &str)] = sources![
     "dot",
     "elementwise",
     "extract_leads",
+    "full_rank",
     "gemm",
     "invert_small",
     "jump",

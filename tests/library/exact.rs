@@ -4,7 +4,7 @@ use kronwave::{Error, F32, Integer};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
-use crate::oracle::{eye, part, stacked};
+use crate::oracle::{Host, eye, part, stacked};
 use crate::support::{TestRing, attempt, cramped, gpu, matrix, modular, portable, run};
 
 /// Every boundary of the arithmetic, prime powers, and products of many primes.
@@ -136,6 +136,16 @@ fn a_column_needs_no_unit_and_a_refusal_names_the_factor() {
     }
 }
 
+/// A reduced echelon form with these pivot columns. Any invertible matrix times it has that form.
+fn echelon_form(host: Host, rng: &mut Rng, shape: [usize; 2], pivots: &[usize]) -> ArrayD<f64> {
+    let mut echelon = host.random(rng, &shape);
+    for (at, entry) in echelon.indexed_iter_mut() {
+        let lead = pivots.get(at[0]).copied().unwrap_or(shape[1]);
+        *entry = if at[1] <= lead || pivots.contains(&at[1]) { f64::from(at[1] == lead) } else { *entry };
+    }
+    echelon
+}
+
 #[test]
 fn ranks_echelon_forms_and_null_spaces() {
     for (gpu, prime) in [(gpu(), 2), (gpu(), 4294967291), (cramped(), 7), (portable(), 4294967291)] {
@@ -143,14 +153,9 @@ fn ranks_echelon_forms_and_null_spaces() {
         let host = ring.host();
         let shapes = [(0, 3, 0), (3, 0, 0), (1, 1, 0), (5, 5, 5), (9, 150, 6), (110, 37, 30), (70, 70, 33)];
         for (rows, cols, rank) in shapes.into_iter().chain([(9, 1201, 6), (2, 1500, 2)]) {
-            // Any invertible matrix times a reduced echelon form has that form.
             let mut pivots = rng.choose_multiple(0..cols, rank);
             pivots.sort_unstable();
-            let mut echelon = host.random(rng, &[rows, cols]);
-            for (at, entry) in echelon.indexed_iter_mut() {
-                let lead = pivots.get(at[0]).copied().unwrap_or(cols);
-                *entry = if at[1] <= lead || pivots.contains(&at[1]) { f64::from(at[1] == lead) } else { *entry };
-            }
+            let echelon = echelon_form(host, rng, [rows, cols], &pivots);
             let a = host.matmul(&host.regular(rng, rows), &echelon);
             let batch = stacked(&[a.clone() * 0.0, a.clone()]);
             assert_eq!(run(&gpu, ring, &[&batch], &|plan, x| plan.rank(x[0])), array![0.0, rank as f64].into_dyn());
@@ -163,6 +168,44 @@ fn ranks_echelon_forms_and_null_spaces() {
             assert!(host.matmul(&a, &basis).iter().all(|&entry| entry == 0.0));
             let free: Vec<usize> = (0..cols).filter(|col| !pivots.contains(col)).collect();
             assert_eq!(basis.select(Axis(0), &free), eye(cols).slice_axis(Axis(0), Slice::from(..cols - rank)));
+        }
+    }
+}
+
+/// The basis that an echelon form shows, padded with zero columns to a square.
+fn null_space(echelon: &ArrayD<f64>, pivots: &[usize], prime: u64) -> ArrayD<f64> {
+    let cols = echelon.shape()[1];
+    let mut basis = ArrayD::zeros(IxDyn(&[cols, cols]));
+    for (vector, free) in (0..cols).filter(|col| !pivots.contains(col)).enumerate() {
+        basis[[free, vector]] = 1.0;
+        for (row, &pivot) in pivots.iter().enumerate() {
+            basis[[pivot, vector]] = (-echelon[[row, free]]).rem_euclid(prime as f64);
+        }
+    }
+    basis
+}
+
+#[test]
+fn wide_matrices_are_reduced_wherever_their_rank_becomes_full() {
+    // The widest is thinned in groups first.
+    let cases = [(gpu(), 2, 8, 140), (gpu(), 4294967291, 40, 330), (cramped(), 7, 20, 135), (portable(), 251, 40, 300)];
+    for (gpu, prime, rows, cols) in cases {
+        let (ring, rng) = (modular(prime), &mut Rng::with_seed(prime));
+        let host = ring.host();
+        let [early, at_a_seam, past_a_seam, late] = [rows - 1, 127, 128, cols - 1].map(|last| {
+            let pivots: Vec<usize> = (0..rows - 1).chain([last]).collect();
+            (echelon_form(host, rng, [rows, cols], &pivots), pivots)
+        });
+        let never = (echelon_form(host, rng, [rows, cols], &[3, 130]), vec![3, 130]);
+        for other in [&early, &at_a_seam, &past_a_seam, &late, &never] {
+            let members = [&early, other];
+            let a = stacked(&members.map(|(echelon, _)| host.matmul(&host.regular(rng, rows), echelon)));
+            let forms = run(&gpu, ring, &[&a], &|plan, x| plan.rref(x[0]));
+            let bases = run(&gpu, ring, &[&a], &|plan, x| plan.nullspace(x[0]));
+            for (index, (echelon, pivots)) in members.into_iter().enumerate() {
+                assert_eq!(&part(&forms, index), echelon, "mod {prime}, pivots {pivots:?}");
+                assert!(part(&bases, index) == null_space(echelon, pivots, prime), "mod {prime}, pivots {pivots:?}");
+            }
         }
     }
 }

@@ -49,6 +49,21 @@ fn residues_are_exact_in_any_number_of_limbs() {
 }
 
 #[test]
+fn row_reduction_uses_them_whether_or_not_the_rank_becomes_full() {
+    let (ring, rng) = (modular(65537), &mut Rng::with_seed(3));
+    let (host, gpu) = (ring.host(), tuned(&eager(false), "slab", &[128, 128, 8]));
+    // In the second, the pivots lie in a block that is gated.
+    for first_pivot in [0, 130] {
+        let mut echelon = host.random(rng, &[70, 400]);
+        for (at, entry) in echelon.indexed_iter_mut().filter(|(at, _)| at[1] < first_pivot + 70) {
+            *entry = f64::from(at[1] == first_pivot + at[0]);
+        }
+        let a = host.matmul(&host.regular(rng, 70), &echelon);
+        assert_eq!(run(&gpu, ring, &[&a], true, &|plan, x| plan.rref(x[0])), echelon);
+    }
+}
+
+#[test]
 fn kronecker_sums_keep_their_permuted_store() {
     let rng = &mut Rng::with_seed(1);
     for (n, m) in [(9, 12), (13, 11)] {
