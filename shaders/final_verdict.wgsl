@@ -10,6 +10,8 @@ struct Params {
     batch: u32, order: u32, findings: u32,
     // The level of an error so small that the same steps in the ring's own precision keep three digits.
     lucky: u32,
+    // Nonzero if the result of every refused matrix is to mean nothing.
+    strict: u32,
     verdict: u32, refused: u32, first_bit: u32,
 }
 
@@ -34,7 +36,7 @@ fn main(place: Place) {
         refuse_as(SINGULAR, matrix);
     } else if error >= 0.25 || (sensitivity >= 0.25 && findings[at] >= p.lucky) {
         refuse_as(select(ILL_CONDITIONED, GROWTH, error >= 0.25 && value_of(findings[at + 3u]) * ROUNDING > 1e-3), matrix);
-        findings[at + 4u] = u32(overflowed);
+        findings[at + 4u] = u32(overflowed) | p.strict;
     } else {
         if max(error, sensitivity) >= 0.01 { atomicMax(&status[p.verdict], bitcast<u32>(max(error, min(sensitivity, 0.24)))); }
         report_overflow(select(0u, NON_FINITE, overflowed));

@@ -6,7 +6,7 @@ use super::{Recorder, Tensor, Verdict, params};
 use crate::Result;
 use crate::ring::Arith;
 
-params!(Params { batch, order, findings, lucky, verdict, refused, first_bit });
+params!(Params { batch, order, findings, lucky, strict, verdict, refused, first_bit });
 
 /// Words for each matrix of a batch, as the shader describes them. Each accessor gives [batch].
 #[derive(Clone)]
@@ -39,13 +39,20 @@ impl Findings {
     }
 }
 
-/// An error whose level is below `lucky` lifts the refusal of an ill-conditioned matrix.
-pub(crate) fn final_verdict(recorder: &mut Recorder, a: &Tensor, findings: &Findings, lucky: u32) -> Result<Verdict> {
+/// An error whose level is below `lucky` lifts the refusal of an ill-conditioned matrix. With `strict`, the result of
+/// every refused matrix is spoiled.
+pub(crate) fn final_verdict(
+    recorder: &mut Recorder,
+    a: &Tensor,
+    findings: &Findings,
+    lucky: u32,
+    strict: bool,
+) -> Result<Verdict> {
     let judged = Verdict::new(recorder, a.shape[0])?;
     for piece in Space::new(&a.shape[..1], &[&findings.0], TRAFFIC).pieces(recorder)? {
         let (verdict, refused, first_bit) = judged.words(piece.start[0]);
         let (batch, order, findings) = (piece.extent[0], a.shape[1] as u32, piece.operands[0].offset);
-        let params = Params { batch, order, findings, lucky, verdict, refused, first_bit };
+        let params = Params { batch, order, findings, lucky, strict: strict.into(), verdict, refused, first_bit };
         let launch = Launch::new("final_verdict", a.arith).bind(&piece.operands, 1);
         recorder.dispatch(launch, &params, piece.volume().div_ceil(64), piece.work)?;
     }

@@ -14,7 +14,7 @@ pub(crate) enum Method {
     Stepped,
     /// Careful elimination.
     Careful,
-    /// Careful elimination, after every other method has failed.
+    /// Careful elimination with nothing to follow it, in which a refused matrix always gives NaN.
     LastCareful,
 }
 
@@ -45,80 +45,38 @@ pub(crate) struct Estimate {
 #[derive(Clone, Debug)]
 pub(crate) enum Check {
     /// If `word` is set, `what` was not finite.
-    Overflow {
-        word: u32,
-        what: &'static str,
-    },
+    Overflow { word: u32, what: &'static str },
     /// If `word` is set, a formula whose result must be finite was not.
-    NotFinite {
-        word: u32,
-    },
-    /// Tells an overflow of `what` from the NaN of a forced inverse. The words from `first` on hold the level of
-    /// each matrix of `batch`, to which the batch `inverted` of the last `Inverse` broadcasts.
-    Forced {
-        first: u32,
-        batch: Vec<u64>,
-        inverted: Vec<u64>,
-        what: &'static str,
-    },
+    NotFinite { word: u32 },
+    /// If `word` is set, a formula made NaN from operands that were not NaN.
+    NewNan { word: u32 },
     /// If `word` is set, a determinant was out of range.
-    DeterminantRange {
-        word: u32,
-    },
-    /// The verdicts on one batch of inverses: one for floats, or one for each prime of the modulus.
-    Inverse {
-        batch: u64,
-        verdicts: Vec<(Verdict, Option<u32>)>,
-    },
+    DeterminantRange { word: u32 },
+    /// The verdicts on one batch of inverses: one for floats, or one for each prime of the modulus. In
+    /// the attempt `without_refused`, every matrix that is refused gives NaN.
+    Inverse { batch: u64, verdicts: Vec<(Verdict, Option<u32>)>, without_refused: Option<Attempt> },
     /// As `Inverse`, for the Kronecker systems of a matrix equation. If one is ill-conditioned, `next` may do better.
-    Equation {
-        batch: u64,
-        verdicts: Vec<(Verdict, Option<u32>)>,
-        next: Option<Attempt>,
-    },
+    Equation { batch: u64, verdicts: Vec<(Verdict, Option<u32>)>, next: Option<Attempt> },
     /// The verdict on one batch of determinants in floats.
-    Determinant {
-        batch: u64,
-        verdict: Verdict,
-    },
+    Determinant { batch: u64, verdict: Verdict },
     /// `word` holds the level of the factor by which a Kronecker system magnifies rounding errors.
-    Sensitivity {
-        word: u32,
-        next: Option<Attempt>,
-    },
+    Sensitivity { word: u32, next: Option<Attempt> },
     /// Whether the series of a matrix equation reached its solution.
     Series(Series),
     /// `word` holds the level of a relative residual, which should be below `bound`.
-    Residual {
-        word: u32,
-        bound: f64,
-    },
+    Residual { word: u32, bound: f64 },
     /// The levels of a relative residual around the last step of refinement. If it was still falling and is above
     /// `floor`, the plan runs again.
-    Unsettled {
-        before: u32,
-        after: u32,
-        floor: f64,
-        next: Attempt,
-    },
+    Unsettled { before: u32, after: u32, floor: f64, next: Attempt },
     /// If `word` is set, the method failed, and the plan must run again.
-    Fallback {
-        word: u32,
-        next: Attempt,
-    },
+    Fallback { word: u32, next: Attempt },
     /// If `word` is set, an elimination may have lost its digits, and the plan should run again.
-    Doubt {
-        word: u32,
-        next: Attempt,
-    },
+    Doubt { word: u32, next: Attempt },
+    /// An estimate of an error, which asks for another method or earns a warning.
     Estimate(Estimate),
     /// If `word` is above `most`, a sum ended before its terms had vanished. Then the plan runs again, or else fails for
     /// the reason given.
-    Unfinished {
-        word: u32,
-        most: u32,
-        next: std::result::Result<Attempt, String>,
-    },
+    Unfinished { word: u32, most: u32, next: std::result::Result<Attempt, String> },
 }
 
 /// The status words of a batch of inverses, as `common/verdict.wgsl` describes them.

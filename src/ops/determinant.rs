@@ -27,9 +27,7 @@ pub(crate) fn determinant(recorder: &mut Recorder, a: &Tensor, logarithm: bool, 
     let parts = recorder.watching(0, |recorder| -> Result<Tensor> {
         if attempt.method != Method::First {
             let exact = residues(recorder, &matrices)?;
-            let (answer, verdict) = examined(recorder, &matrices, &exact, Job::Determinant)?;
-            recorder.checks.push(Check::Determinant { batch, verdict });
-            return Ok(answer.wanted);
+            return Ok(examined(recorder, &matrices, &exact, Job::Determinant, attempt)?.wanted);
         }
         // The transposes have their pivots chosen down the columns, as in LAPACK.
         let (transposes, verdict) = (recorder.dense(&matrices.transposed())?, Verdict::new(recorder, batch)?);

@@ -17,9 +17,7 @@ pub(crate) fn inverse(recorder: &mut Recorder, a: &Tensor, attempt: Attempt) -> 
     let matrices = recorder.dense(a)?.reshape(&[batch, order, order]);
     if a.arith.is_float() && attempt.method != Method::First {
         let exact = residues(recorder, &matrices)?;
-        let (answer, verdict) = examined(recorder, &matrices, &exact, Job::Inverse)?;
-        recorder.checks.push(Check::Inverse { batch, verdicts: vec![(verdict, None)] });
-        return Ok(answer.wanted.reshape(&a.shape));
+        return Ok(examined(recorder, &matrices, &exact, Job::Inverse, attempt)?.wanted.reshape(&a.shape));
     }
 
     let mut verdicts = Vec::new();
@@ -37,7 +35,7 @@ pub(crate) fn inverse(recorder: &mut Recorder, a: &Tensor, attempt: Attempt) -> 
         let (reduced, result) = (reduced(recorder, &matrices, arith)?, recorder.alloc(arith, &matrices.shape)?);
         invert_small(recorder, &reduced, &result, verdict).map(|()| result)
     })?;
-    recorder.checks.push(Check::Inverse { batch, verdicts });
+    recorder.checks.push(Check::Inverse { batch, verdicts, without_refused: None });
     Ok(result.reshape(&a.shape))
 }
 

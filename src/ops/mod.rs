@@ -6,6 +6,7 @@ mod elimination;
 mod exact_rank;
 mod extended;
 mod factor;
+pub(crate) mod forced;
 mod inverse;
 mod iterate;
 mod kron;

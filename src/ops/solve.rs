@@ -5,6 +5,7 @@
 
 use super::careful::{Job, examined};
 use super::exact_rank::residues;
+use super::forced::{Operand, Role, around_spoiled};
 use super::{as_lines, common_batch, inverse, matmul};
 use crate::Result;
 use crate::kernels::{
@@ -25,33 +26,45 @@ pub(crate) fn solve(recorder: &mut Recorder, a: &Tensor, b: &Tensor, attempt: At
         return recorder.exactly(|recorder| matmul(recorder, &inverse, b));
     } else if attempt.method != Method::First {
         let exact = residues(recorder, a)?;
-        return carefully(recorder, a, &exact, b).map(|(_, x)| x);
+        return carefully(recorder, a, &exact, b, attempt).map(|(_, x)| x);
     }
     let (systems, next) = (Systems::of(recorder, a, b)?, attempt.by(Method::Careful));
     let inverse = inverse(recorder, &systems.a, attempt)?;
-    let x = recorder.exactly(|recorder| -> Result<Tensor> {
-        let solution = Solution::refined(recorder, &systems.a, &inverse, &systems.b, REFINEMENTS)?;
-        let before = solution.relative(recorder, &solution.previous)?;
-        let after = solution.relative(recorder, &solution.residual)?;
-        let floor = (8.0 + 2.0 * (a.matrices().1 as f64).sqrt()) * a.arith.roundoff();
-        let word = recorder.status(1)?;
-        solution.estimate_error(recorder, &inverse, &recorder.status_tensor(word))?;
-        recorder.checks.extend([
-            Check::Unsettled { before, after, floor, next },
-            Check::Estimate(Estimate { word, what: "solution", fallback: Some((DOUBTFUL, next)) }),
-            residual_check(a, after),
-        ]);
-        Ok(solution.x)
+    let operands =
+        [(&systems.a, Role::Inverted, false), (&inverse, Role::Inverted, true), (&systems.b, Role::Columns, false)]
+            .map(|(tensor, role, derived)| Operand { tensor, role, derived });
+    let x = around_spoiled(recorder, &operands, |recorder, operands| {
+        recorder.exactly(|recorder| checked(recorder, [0, 1, 2].map(|index| &operands[index]), next))
     })?;
     systems.unfolded(recorder, &x)
 }
 
+/// The refined solutions, with the checks that may ask for `next`.
+fn checked(recorder: &mut Recorder, [a, inverse, b]: [&Tensor; 3], next: Attempt) -> Result<Tensor> {
+    let solution = Solution::refined(recorder, a, inverse, b, REFINEMENTS)?;
+    let before = solution.relative(recorder, &solution.previous)?;
+    let after = solution.relative(recorder, &solution.residual)?;
+    let floor = (8.0 + 2.0 * (a.matrices().1 as f64).sqrt()) * a.arith.roundoff();
+    let word = recorder.status(1)?;
+    solution.estimate_error(recorder, inverse, &recorder.status_tensor(word))?;
+    recorder.checks.extend([
+        Check::Unsettled { before, after, floor, next },
+        Check::Estimate(Estimate { word, what: "solution", fallback: Some((DOUBTFUL, next)) }),
+        residual_check(a, after),
+    ]);
+    Ok(solution.x)
+}
+
 /// The inverses and the solutions by careful elimination, where `exact` holds the residues of A.
-pub(super) fn carefully(recorder: &mut Recorder, a: &Tensor, exact: &Tensor, b: &Tensor) -> Result<(Tensor, Tensor)> {
+pub(super) fn carefully(
+    recorder: &mut Recorder,
+    a: &Tensor,
+    exact: &Tensor,
+    b: &Tensor,
+    attempt: Attempt,
+) -> Result<(Tensor, Tensor)> {
     let systems = Systems::of(recorder, a, b)?;
-    let (answer, verdict) =
-        examined(recorder, &systems.a, &exact.reshape(&systems.a.shape), Job::Solution(&systems.b))?;
-    recorder.checks.push(Check::Inverse { batch: systems.a.shape[0], verdicts: vec![(verdict, None)] });
+    let answer = examined(recorder, &systems.a, &exact.reshape(&systems.a.shape), Job::Solution(&systems.b), attempt)?;
     let word = recorder.exactly(|recorder| {
         recorder.watching(0, |recorder| {
             // A member that was refused has no residual.

@@ -47,10 +47,10 @@ pub(super) fn direct(
         // The floats of the system are rounded, but its residues are those of the true one.
         let [a, b] = [residues(recorder, a)?, residues(recorder, b)?];
         let exact = system(recorder, &a, &b)?;
-        carefully(recorder, &matrices, &exact, &columns)
+        carefully(recorder, &matrices, &exact, &columns, attempt)
     })?;
     for check in &mut recorder.checks[first_check..] {
-        if let Check::Inverse { batch, verdicts } = check {
+        if let Check::Inverse { batch, verdicts, .. } = check {
             *check = Check::Equation { batch: *batch, verdicts: std::mem::take(verdicts), next };
         }
     }

@@ -9,7 +9,7 @@ use num_bigint::BigUint;
 use rayon::prelude::*;
 
 use super::*;
-use crate::kernels::{Formula, Term, elementwise};
+use crate::kernels::{Alarm, Attempt, Formula, Method, Term, elementwise_with};
 use crate::program::{SOURCES, Variant};
 use crate::ring::Arith;
 use crate::settings::{Target, Units};
@@ -36,7 +36,7 @@ fn targets() -> [Target; 3] {
     let laptop =
         Adapter { f64: false, workgroup_memory: 32 << 10, units: Some(Units { order: 8, lanes: 32 }), ..card.clone() };
     [(&card, false, false), (&laptop, false, true), (&card, true, false)].map(|(adapter, portable, fast)| {
-        Target::new(adapter, &Options { portable, fast, ..Options::default() }).unwrap()
+        Target::new(adapter, &Options { portable, fast, force: portable, ..Options::default() }).unwrap()
     })
 }
 
@@ -48,29 +48,39 @@ fn every_function() -> Formula {
 }
 
 fn record_everything(recorder: &mut Recorder, arith: Arith) -> Result<()> {
-    let attempt = Attempt { node: 0, failures: 0 };
+    let attempt = Attempt { node: 0, method: Method::First };
     for order in [7, 128, 1001] {
         let (a, v) = (recorder.input(arith, &[order, order])?, recorder.input(arith, &[order, 1])?);
         solve(recorder, &a, &v, attempt)?;
         iterate(recorder, &a, &v, &Recurrence { steps: 10_000, skip: BigUint::ZERO }, attempt)?;
     }
     let (a, tall) = (recorder.input(arith, &[128, 128])?, recorder.input(arith, &[200_000, 48])?);
-    kron_sum(recorder, &a, &a, &128u32.into(), 0..16384)?;
-    kron(recorder, &a, &a.slice(0, 0..2), &[256, 16384])?;
+    kron_sum(recorder, &a, &a, &128u32.into(), 0..16384, attempt)?;
+    kron(recorder, &a, &a.slice(0, 0..2), &[256, 16384], Alarm::NotFinite)?;
     matmul(recorder, &tall, &a.slice(0, 0..48).slice(1, 0..48))?;
-    recorder.gated(1, |recorder| determinant(recorder, &a, false))?;
+    recorder.gated(1, |recorder| determinant(recorder, &a, false, attempt))?;
     if arith.is_float() {
         let small = recorder.input(arith, &[7, 7])?;
         stein(recorder, &small, Some(&small), &small, attempt)?;
-        stein(recorder, &small, None, &small, Attempt { failures: 1, ..attempt })?;
+        for method in [Method::Careful, Method::Extended, Method::Stepped] {
+            stein(recorder, &small, None, &small, attempt.by(method))?;
+        }
+        kron_sum(recorder, &small, &small, &2000u32.into(), 0..49, attempt)?;
+        power(recorder, &a, &5u32.into(), attempt)?;
+        let past_extended = recorder.input(arith, &[2500, 2500])?;
+        inverse(recorder, &past_extended, attempt.by(Method::Careful))?;
         norm(recorder, &a)?;
-        elementwise(recorder, &every_function(), &[&a], &a)?;
+        elementwise_with(recorder, &every_function(), &[&a], &a, Alarm::NewNan)?;
+        kron(recorder, &small, &small, &[49, 49], Alarm::NotFiniteUnlessFrom(&[true, false]))?;
     }
-    let large = recorder.input(arith, &[9000, 9000])?;
+    // A matrix of the larger order does not fit a buffer of the default size.
+    let order = if recorder.target.options.portable { 8000 } else { 9000 };
+    let large = recorder.input(arith, &[order, order])?;
     inverse(recorder, &large, attempt)?;
     if matches!(arith, Arith::Mod(ring) if ring.is_prime()) {
         reduce_rows(recorder, &a, Reduction::Echelon)?;
         reduce_rows(recorder, &a, Reduction::NullSpace)?;
+        reduce_rows(recorder, &large.slice(0, 0..1000), Reduction::Echelon)?;
         reduce_rows(recorder, &tall.transposed(), Reduction::Echelon)?;
     }
     Ok(())
@@ -114,10 +124,7 @@ fn every_variant_is_valid_and_translates() {
         let mut variants: HashSet<Arc<Variant>> = HashSet::new();
         for arith in [Arith::F32].into_iter().chain(target.adapter.f64.then_some(Arith::F64)).chain(residues) {
             let mut recorder = Recorder::new(&target);
-            match record_everything(&mut recorder, arith) {
-                Err(crate::Error::Limit(_)) if target.options.portable => {}
-                outcome => outcome.unwrap(),
-            }
+            record_everything(&mut recorder, arith).unwrap();
             variants.extend(recorder.finish().unwrap().0.steps.into_iter().map(|step| step.variant));
         }
         variants.par_iter().for_each(|variant| check(variant, &target.adapter));
@@ -131,7 +138,8 @@ fn the_reference_kronecker_sum_needs_little_more_than_its_result() {
     let [target, ..] = targets();
     let mut recorder = Recorder::new(&target);
     let a = recorder.input(Arith::F32, &[128, 128]).unwrap();
-    let gamma = kron_sum(&mut recorder, &a, &a, &128u32.into(), 0..16384).unwrap();
+    let gamma =
+        kron_sum(&mut recorder, &a, &a, &128u32.into(), 0..16384, Attempt { node: 0, method: Method::First }).unwrap();
     recorder.output(&gamma).unwrap();
     assert!(crate::program::Placement::of(&recorder.finish().unwrap().0).total_bytes < (1 << 30) + (1 << 25));
 }

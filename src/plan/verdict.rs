@@ -24,11 +24,16 @@ pub(super) fn judge(
 ) -> Result<Option<Attempt>> {
     let is_set = |word: &u32| status[*word as usize] != 0;
     let (mut warnings, mut overridden, mut residual) = (Vec::new(), Vec::new(), None);
-    // The refusals of the last inversion, if no earlier one has put NaN into the run.
-    let mut excused: Option<Vec<usize>> = None;
     let mut swamped = false;
+    // What force handed over may be the cause of a later overflow. A run in which it is NaN tells.
+    let mut without_refused: Option<Attempt> = None;
     for check in checks {
         match check {
+            Check::Overflow { word, .. } | Check::NotFinite { word } | Check::DeterminantRange { word }
+                if is_set(word) && without_refused.is_some_and(&available) =>
+            {
+                return Ok(without_refused);
+            }
             Check::Fallback { word, next } if is_set(word) => return Ok(Some(*next)),
             Check::Doubt { word, next } if is_set(word) => {
                 if available(*next) {
@@ -53,15 +58,14 @@ pub(super) fn judge(
             Check::Unfinished { word, most, next } if status[*word as usize] > *most => {
                 return next.clone().map(Some).map_err(Error::NoSolution);
             }
-            // What follows a forced inverse is not finite for that reason.
-            Check::Overflow { word, what } if is_set(word) && overridden.is_empty() => {
+            Check::Overflow { word, what } if is_set(word) => {
                 let or = if swamped { " or its rounding error" } else { "" };
                 return Err(Error::Overflow(format!(
                     "the {what}{or} overflows {}: an entry is not finite",
                     arith.name()
                 )));
             }
-            Check::NotFinite { word } if is_set(word) && overridden.is_empty() => {
+            Check::NotFinite { word } if is_set(word) => {
                 return Err(Error::Overflow(format!(
                     "an elementwise formula gives NaN or infinity, which the operation after it cannot take; look for \
                      a division by zero, a logarithm, root or power outside its domain, such an entry in an input, or \
@@ -69,26 +73,16 @@ pub(super) fn judge(
                     arith.name()
                 )));
             }
-            Check::Forced { first, batch, inverted, what } => {
-                let Some(excused) = &excused else { continue };
-                let levels = &status[*first as usize..][..batch.iter().product::<u64>() as usize];
-                let overflowed = |(index, &level): (usize, &u32)| {
-                    level_value(level).is_infinite() && excused.binary_search(&source(index, batch, inverted)).is_err()
-                };
-                if let Some(index) = levels.iter().enumerate().position(overflowed) {
-                    return Err(Error::Overflow(format!(
-                        "the {what} overflows {} at index {index}, from 0",
-                        arith.name()
-                    )));
-                }
-            }
+            Check::NewNan { word } if is_set(word) => warnings.push(Warning::InvalidOperation),
             Check::DeterminantRange { word } if is_set(word) => return Err(Error::DeterminantRange(arith.name())),
-            Check::Inverse { batch, verdicts } => {
+            Check::Inverse { batch, verdicts, without_refused: next } => {
                 let singular = refusals(verdicts, *batch, status, &mut warnings);
-                excused = overridden.is_empty().then(|| singular.matrices.clone());
                 match singular.matrices.is_empty() {
                     true => {}
-                    false if force => overridden.push(singular),
+                    false if force => {
+                        without_refused = without_refused.or(next.filter(|_| singular.cause != Cause::Singular));
+                        overridden.push(singular);
+                    }
                     false => return Err(Error::Singular(singular)),
                 }
             }
@@ -126,7 +120,7 @@ pub(super) fn judge(
             Check::Residual { word, bound } => {
                 let value = level_value(status[*word as usize]);
                 residual = Some(value.max(residual.unwrap_or(0.0)));
-                warnings.extend((value > *bound && overridden.is_empty()).then_some(Warning::LargeResidual(value)));
+                warnings.extend((value > *bound).then_some(Warning::LargeResidual(value)));
             }
             _ => {}
         }
@@ -162,14 +156,4 @@ fn refusals(verdicts: &[(Verdict, Option<u32>)], batch: u64, status: &[u32], war
         warnings.extend(Some(verdict.error(status)).filter(|&error| error > 0.0).map(Warning::IllConditioned));
     }
     Singular { matrices: matrices.into_iter().collect(), batch: batch as usize, factor, cause }
-}
-
-/// The position in the batch `own` that broadcasts to position `index` of `batch`.
-fn source(index: usize, batch: &[u64], own: &[u64]) -> usize {
-    let (mut rest, mut position, mut stride) = (index as u64, 0, 1);
-    for (&extent, &own) in batch.iter().rev().zip(own.iter().rev()) {
-        position += rest % extent % own * stride;
-        (rest, stride) = (rest / extent, stride * own);
-    }
-    position as usize
 }

@@ -27,6 +27,7 @@ pub(crate) const SOURCES: &[(&str, &str)] = sources![
     "extended_steps",
     "extract_leads",
     "final_verdict",
+    "full_rank",
     "gemm",
     "invert_small",
     "irregular",

@@ -1,6 +1,7 @@
 //! The library against host oracles, on whatever adapter is present.
 
 mod exact;
+mod families;
 mod inverses;
 mod kronecker;
 mod lifecycle;
@@ -10,4 +11,7 @@ mod oracle;
 mod products;
 mod recurrences;
 mod singularity;
+mod structured_elimination;
+mod structured_recurrences;
 mod support;
+mod wide;

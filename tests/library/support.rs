@@ -107,6 +107,19 @@ macro_rules! everywhere {
     }};
 }
 
+/// Calls a generic check in f32, in f32 with no f64 to lean on, and in f64 if there is any.
+macro_rules! in_each_float {
+    ($check:ident) => {{
+        use $crate::support::{gpu, portable};
+        $check(&gpu(), kronwave::F32);
+        $check(&portable(), kronwave::F32);
+        if gpu().adapter().f64 {
+            $check(&gpu(), kronwave::F64);
+        }
+    }};
+}
+pub(crate) use in_each_float;
+
 pub type Operation<'a, R> = &'a dyn Fn(&mut Plan<R>, &[Value]) -> Result<Value>;
 
 pub fn attempt<R: TestRing>(

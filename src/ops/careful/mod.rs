@@ -11,7 +11,7 @@ use super::as_lines;
 use super::exact_rank::ranks;
 use super::solve::DOUBTFUL;
 use crate::Result;
-use crate::kernels::{Findings, Formula, Pivoting, Recorder, Tensor, Term, Verdict};
+use crate::kernels::{Attempt, Check, Findings, Formula, Method, Pivoting, Recorder, Tensor, Term};
 use crate::kernels::{Mode, copy, elementwise, final_verdict, level_of, peak, product};
 use crate::ring::Arith;
 
@@ -33,9 +33,15 @@ pub(super) struct Answer {
     findings: Findings,
 }
 
-/// Does the job for dense floats, [batch, n, n], whose residues are `exact`. A result that means nothing is NaN, or a
-/// determinant of 0.
-pub(super) fn examined(recorder: &mut Recorder, a: &Tensor, exact: &Tensor, job: Job) -> Result<(Answer, Verdict)> {
+/// Does the job for dense floats, [batch, n, n], whose residues are `exact`, and leaves the check on it. A result that means
+/// nothing is NaN, or a determinant of 0.
+pub(super) fn examined(
+    recorder: &mut Recorder,
+    a: &Tensor,
+    exact: &Tensor,
+    job: Job,
+    attempt: Attempt,
+) -> Result<Answer> {
     let (arith, in_extended) = (a.arith, extended::suits(recorder, a, job));
     let mut best = recorder.exactly(|recorder| {
         recorder.watching(0, |recorder| -> Result<Answer> {
@@ -55,10 +61,16 @@ pub(super) fn examined(recorder: &mut Recorder, a: &Tensor, exact: &Tensor, job:
     })?;
     // An extended number's estimate is four roundings of the error that the plain floats would have made.
     let lucky = if in_extended { level_of(4e-3 * arith.roundoff()) } else { 0 };
-    let verdict = final_verdict(recorder, a, &best.findings, lucky)?;
+    let (batch, last) = (a.shape[0], attempt.method == Method::LastCareful);
+    let verdict = final_verdict(recorder, a, &best.findings, lucky, last)?;
+    let without_refused = (!last).then_some(attempt.by(Method::LastCareful));
+    recorder.checks.push(match job {
+        Job::Determinant => Check::Determinant { batch, verdict },
+        Job::Inverse | Job::Solution(_) => Check::Inverse { batch, verdicts: vec![(verdict, None)], without_refused },
+    });
     let nothing = if matches!(job, Job::Determinant) { 0 } else { u64::MAX >> (65 - 8 * arith.bytes()) };
     best.wanted = recorder.watching(0, |recorder| best.where_spoiled(recorder, &best.wanted, nothing))?;
-    Ok((best, verdict))
+    Ok(best)
 }
 
 /// The first method's answer, whose error is 0 where it stands and the largest word where a candidate must replace it,
