@@ -67,11 +67,13 @@ fn verify_follows_the_whole_language() {
     for formula in [
         "sqrt(abs(sin(A) - cos(pi * B / 3))) + tanh(log(A)) * exp(-B) ** 1.5e-1 - .5 ** A",
         "min(A, v) / max(B, 2.) + norm(S) * slogdet(A + B) + A ** -2",
-        "1 / (-0.0 * x) + x * x",
-        "x ** 3 + x ** 0.5",
     ] {
-        let error = desk.run(&format!("eval '{formula}' {NAMES} x=edges.csv --verify --dtype f32")).verified();
+        let error = desk.run(&format!("eval '{formula}' {NAMES} --verify --dtype f32")).verified();
         assert!(error < 1e-4, "{formula}: {error}");
+    }
+    for (formula, count) in [("1 / (-0.0 * x) + x * x", 3), ("x ** 3 + x ** 0.5", 2)] {
+        let said = desk.run(&format!("eval '{formula}' x=edges.csv --verify --dtype f32"));
+        said.mentions(&[&format!("NaN in {count} of its entries, as on the host"), "for the rest: relative error"]);
     }
     desk.put("turn.csv", "0.6,-0.8\n0.8,0.6\n");
     desk.refuses(1, "eval '1 + matrix_power(M, 2**30)' M=turn.csv --dtype f32 --verify -o x.npy", &["check failed"]);

@@ -10,6 +10,7 @@ mod refusals;
 mod shards;
 #[cfg(target_os = "linux")]
 mod system;
+mod verify;
 
 use std::fs;
 use std::path::PathBuf;
@@ -124,9 +125,11 @@ impl Said {
         }
     }
 
-    /// The error that `--verify` found.
+    /// The relative error or residual that `--verify` found.
+    #[track_caller]
     fn verified(&self) -> f64 {
-        self.err.lines().find_map(|line| line.strip_prefix("verified: relative error ")).unwrap().parse().unwrap()
+        let found = self.err.lines().find_map(|line| line.strip_prefix("verified: relative ")).expect(&self.err);
+        found.split([' ', ',']).nth(1).unwrap().parse().unwrap()
     }
 
     fn stats(&self) -> serde_json::Value {

@@ -53,8 +53,8 @@ impl Stream {
 
     pub fn error(self) -> f64 {
         match self {
-            Self::KronSum(check) => check.error(),
-            Self::Iterate(check) => check.error(),
+            Self::KronSum(check) => check.finish().overall_error(),
+            Self::Iterate(check) => check.finish().overall_error(),
         }
     }
 }
@@ -111,9 +111,9 @@ impl Workload {
     /// The error of a whole result.
     pub fn error<R: Ring<Elem: Number>>(self, ring: R, operands: &[ArrayD<R::Elem>], result: &ArrayD<R::Elem>) -> f64 {
         match self {
-            Self::Matmul { .. } => verify::matmul(ring, &operands[0], &operands[1], result),
-            Self::Inverse { .. } => verify::inverse(ring, &operands[0], result),
-            Self::Lyapunov { .. } => verify::lyapunov(ring, &operands[0], &operands[1], result),
+            Self::Matmul { .. } => verify::matmul(ring, &operands[0], &operands[1], result).overall_error(),
+            Self::Inverse { .. } => verify::inverse(ring, &operands[0], result).overall_error(),
+            Self::Lyapunov { .. } => verify::lyapunov_residual(ring, &operands[0], &operands[1], result),
             Self::RecipAdd { .. } => {
                 let [a, b, c] = [&operands[0], &operands[1], result].map(|array| array.as_slice().unwrap_or_default());
                 let error = |((&a, &b), &c): ((&R::Elem, &R::Elem), &R::Elem)| {

@@ -1,4 +1,4 @@
-//! `--verify`: picks the host's check for a command, and judges the error that it finds.
+//! `--verify`: picks the host's check for a command, and reports its verdict.
 
 use kronwave::ndarray::ArrayD;
 use kronwave::{Error, Result, Ring};
@@ -7,12 +7,9 @@ use super::Operation;
 use super::job::Job;
 use crate::messages::say;
 use crate::number::{Kind, Number};
-use crate::verify::{self, IterateCheck, KronSumCheck};
+use crate::verify::{self, Finding, IterateCheck, KronSumCheck, Verdict};
 
-/// At this relative error no digit is confirmed.
-const WRONG: f64 = 0.5;
-
-type Whole<'a, E> = Box<dyn FnOnce(&ArrayD<E>) -> Result<f64> + 'a>;
+type Whole<'a, E> = Box<dyn FnOnce(&ArrayD<E>) -> Result<Finding> + 'a>;
 
 pub enum Check<'a, E> {
     KronSum(KronSumCheck),
@@ -21,14 +18,14 @@ pub enum Check<'a, E> {
     Held {
         entries: Vec<E>,
         shape: Vec<usize>,
-        error_of: Whole<'a, E>,
+        check: Whole<'a, E>,
     },
 }
 
 impl<'a, E: Number> Check<'a, E> {
     pub fn new<R: Ring<Elem = E>>(job: &'a Job<R>, shape: &[usize]) -> Result<Self> {
         let (ring, x) = (job.ring, |operand: usize| &job.operands[operand].array);
-        let error_of: Whole<E> = match job.operation {
+        let check: Whole<E> = match job.operation {
             Operation::KronSum { apply: None, .. } => {
                 return Ok(Self::KronSum(KronSumCheck::new(ring, x(0), x(1), &job.terms(), Some(job.rows()))));
             }
@@ -58,7 +55,7 @@ impl<'a, E: Number> Check<'a, E> {
         let mut entries = Vec::new();
         let no_room = |_| Error::Limit("the host has no room for the whole result; leave out --verify".into());
         entries.try_reserve_exact(shape.iter().product()).map_err(no_room)?;
-        Ok(Self::Held { entries, shape: shape.to_vec(), error_of })
+        Ok(Self::Held { entries, shape: shape.to_vec(), check })
     }
 
     pub fn take(&mut self, part: &[E]) {
@@ -69,39 +66,31 @@ impl<'a, E: Number> Check<'a, E> {
         }
     }
 
-    /// Prints the error, and fails if the result is wrong, unless `force` is set.
-    pub fn finish(self, force: bool) -> Result<()> {
-        let error = match self {
-            Self::KronSum(check) => check.error(),
-            Self::Iterate(check) => check.error(),
-            Self::Held { entries, shape, error_of } => {
-                ArrayD::from_shape_vec(shape, entries).map_or(Ok(f64::INFINITY), |result| error_of(&result))?
+    /// Says what the check found, and fails if the result is wrong, unless `--force` is given.
+    pub fn finish(self, operation: &Operation) -> Result<()> {
+        let finding = match self {
+            Self::KronSum(check) => check.finish(),
+            Self::Iterate(check) => check.finish(),
+            Self::Held { entries, shape, check } => {
+                let incomplete = |_| Error::Device("it gave a result of the wrong length".into());
+                check(&ArrayD::from_shape_vec(shape, entries).map_err(incomplete)?)?
             }
         };
-        judge::<E>(error, force)
+        let force = operation.parts().1.force;
+        match verify::judge::<E>(finding, matches!(operation, Operation::Eval { .. }), force) {
+            Verdict::Verified(found) => say(format_args!("verified: {found}")),
+            Verdict::Unconfirmed(found) => log::warn!("the host's check does not confirm the result: {found}"),
+            Verdict::Wrong(found) if force => log::warn!("the host's check failed: {found}"),
+            Verdict::Wrong(found) => {
+                let remedy = match E::KIND {
+                    Kind::Residue => "try --portable or another adapter",
+                    _ => "unless the problem is too ill-conditioned for the type, try --portable or another adapter",
+                };
+                // This has the status of a device's failure, but not its words: rounding may be the cause.
+                let message = format!("the host's check failed: {found}; {remedy}. --force keeps the result");
+                return Err(Error::Io { path: "--verify".into(), source: std::io::Error::other(message) });
+            }
+        }
+        Ok(())
     }
-}
-
-/// Rounding can explain a large error in floats, so there only one that leaves no digit is a failure.
-fn judge<E: Number>(error: f64, force: bool) -> Result<()> {
-    let (found, is_wrong) = match E::KIND {
-        Kind::Residue if error == 0.0 => ("exact".into(), false),
-        Kind::Residue => (format!("{:.2}% of the numbers compared differ", error * 100.0), true),
-        _ => (format!("relative error {error:.1e}"), error.is_nan() || error >= WRONG),
-    };
-    if !is_wrong {
-        say(format_args!("verified: {found}"));
-    } else if force {
-        log::warn!("the host's check failed: {found}");
-    } else {
-        let remedy = match E::KIND {
-            Kind::Residue => "try --portable or another adapter",
-            _ => "unless the problem is too ill-conditioned for the type, try --portable or another adapter",
-        };
-        // This has the status of a device's failure, but not its words: rounding may be the cause.
-        let source =
-            std::io::Error::other(format!("the host's check failed: {found}; {remedy}. --force keeps the result"));
-        return Err(Error::Io { path: "--verify".into(), source });
-    }
-    Ok(())
 }

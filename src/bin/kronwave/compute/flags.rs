@@ -20,7 +20,7 @@ pub struct Flags {
     /// Compute exactly, in the integers mod M, from 2 to 2^32
     #[arg(long = "mod", value_name = "M", value_parser = modulus, conflicts_with = "dtype", allow_negative_numbers = true)]
     pub modulus: Option<Modular>,
-    /// Check the result on the host by another method, and print the error
+    /// Check the result on the host by another method, and print its error or residual
     #[arg(long)]
     pub verify: bool,
     /// Write a result that would be refused as singular, with NaN where there is none

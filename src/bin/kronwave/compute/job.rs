@@ -77,7 +77,7 @@ impl<'a, R: Ring<Elem: Number>> Job<'a, R> {
             })
         })?;
         exactness.finish::<R::Elem>();
-        check.map_or(Ok(()), |check| check.finish(flags.force))?;
+        check.map_or(Ok(()), |check| check.finish(self.operation))?;
         Ok(report)
     }
 

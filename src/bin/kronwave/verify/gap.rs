@@ -1,13 +1,13 @@
-//! The distance between what the device gave and what the host expects.
-
-use rayon::prelude::*;
+//! The distance between what the device gave and what the host expects, within one member of a batch.
 
 use super::Host;
 
 /// What a comparison has seen so far.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Gap {
-    difference: f64,
+    /// The largest difference, which is infinite if a NaN was met.
+    pub difference: f64,
+    /// What the difference is relative to: the largest magnitude that was expected.
     scale: f64,
     unequal: u64,
     compared: u64,
@@ -20,10 +20,11 @@ impl Gap {
         gap
     }
 
-    /// The comparisons of each index in `0..count` together, made in parallel.
-    pub fn over(count: usize, compare: impl Fn(usize) -> Self + Send + Sync) -> Self {
-        let compare: &(dyn Fn(usize) -> Self + Send + Sync) = &compare;
-        (0..count).into_par_iter().map(compare).reduce(Self::default, Self::and)
+    /// [`between`](Self::between) for the entries of a result, which may have underflowed.
+    pub fn of_entries(host: Host, got: impl IntoIterator<Item = f64>, wanted: impl IntoIterator<Item = f64>) -> Self {
+        let mut gap = Self::default();
+        got.into_iter().zip(wanted).for_each(|(got, wanted)| gap.note_entry(host, got, wanted));
+        gap
     }
 
     pub fn note(&mut self, got: f64, wanted: f64) {
@@ -35,6 +36,12 @@ impl Gap {
         self.compared += 1;
     }
 
+    /// Where the true entry is below the type's normal range, any entry below that range is right, zero too.
+    pub fn note_entry(&mut self, host: Host, got: f64, wanted: f64) {
+        let underflows = got.abs() < host.least_normal && wanted.abs() < host.least_normal;
+        self.note(if underflows { wanted } else { got }, wanted);
+    }
+
     pub fn and(self, other: Self) -> Self {
         Self {
             difference: self.difference.max(other.difference),
@@ -44,17 +51,15 @@ impl Gap {
         }
     }
 
-    /// Relative to its own largest entry, or to `least` if that is larger. A large matrix of a batch then
-    /// cannot hide the error of a small one.
-    pub fn normalised(self, least: f64) -> Self {
-        let scale = self.scale.max(least);
-        let difference = if self.difference.is_normal() { self.difference / scale } else { self.difference };
-        Self { difference, scale: 1.0, ..self }
+    /// The same, relative to at least `least`.
+    pub fn with_scale(self, least: f64) -> Self {
+        Self { scale: self.scale.max(least), ..self }
     }
 
     pub fn error(self, host: Host) -> f64 {
         match host.modulus {
-            None => self.normalised(0.0).difference,
+            None if self.difference == 0.0 || self.difference.is_infinite() => self.difference,
+            None => self.difference / self.scale,
             Some(_) => self.unequal as f64 / self.compared.max(1) as f64,
         }
     }

@@ -2,8 +2,8 @@
 
 use std::any::Any;
 
-use kronwave::ndarray::{Array2, ArrayView2, Axis, linalg::general_mat_mul};
-use kronwave::{Element, Integer, Modular, Ring};
+use kronwave::ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, linalg::general_mat_mul};
+use kronwave::{Element, Modular, Ring};
 use rayon::prelude::*;
 
 /// The multiply-adds that are worth a task of their own.
@@ -14,12 +14,24 @@ pub(super) const GRAIN: usize = 1 << 15;
 pub struct Host {
     /// None for floats.
     pub modulus: Option<u64>,
+    /// The least normal number of the type that is checked; zero mod m.
+    pub(super) least_normal: f64,
+    /// The spacing of that type's numbers next to 1; zero mod m.
+    pub(super) epsilon: f64,
 }
 
 impl Host {
+    pub(super) const F64: Self = Self { modulus: None, least_normal: f64::MIN_POSITIVE, epsilon: f64::EPSILON };
+    const F32: Self = Self { modulus: None, least_normal: f32::MIN_POSITIVE as f64, epsilon: f32::EPSILON as f64 };
+
+    pub(super) fn modular(modulus: u64) -> Self {
+        Self { modulus: Some(modulus), least_normal: 0.0, epsilon: 0.0 }
+    }
+
     /// The arithmetic that checks this ring.
-    pub fn of(ring: impl Ring) -> Self {
-        Self { modulus: (&ring as &dyn Any).downcast_ref().map(Modular::modulus) }
+    pub fn of<R: Ring>(ring: R) -> Self {
+        let floats = if size_of::<R::Elem>() == size_of::<f32>() { Self::F32 } else { Self::F64 };
+        (&ring as &dyn Any).downcast_ref().map(Modular::modulus).map_or(floats, Self::modular)
     }
 
     /// a·b + c.
@@ -28,6 +40,10 @@ impl Host {
             None => a * b + c,
             Some(modulus) => f64::from(((whole(a) * whole(b) + whole(c)) % modulus) as u32),
         }
+    }
+
+    pub(super) fn minus_one(self) -> f64 {
+        self.modulus.map_or(-1.0, |modulus| (modulus - 1) as f64)
     }
 
     /// A number in [−1, 1), or any residue.
@@ -90,83 +106,60 @@ impl Host {
     /// A·B.
     pub fn product(self, a: ArrayView2<f64>, b: ArrayView2<f64>) -> Array2<f64> {
         let mut product = Array2::zeros((a.nrows(), b.ncols()));
-        let height = a.nrows().div_ceil(rayon::current_num_threads()).max(16);
-        let columns = self.modulus.map(|_| b.t().as_standard_layout().into_owned());
-        let bands: Vec<_> =
-            product.axis_chunks_iter_mut(Axis(0), height).zip(a.axis_chunks_iter(Axis(0), height)).collect();
-        bands.into_par_iter().for_each(|(mut band, a)| match &columns {
-            None => general_mat_mul(1.0, &a, &b, 0.0, &mut band),
-            Some(columns) => {
-                for (mut target, row) in band.rows_mut().into_iter().zip(a.rows()) {
-                    target.iter_mut().zip(self.apply(columns.view(), &row.to_vec())).for_each(|(to, sum)| *to = sum);
-                }
-            }
-        });
+        self.add_product(product.view_mut(), a, b);
         product
     }
 
-    /// A^|exponent|·V: by the plain loop while that is the cheaper way, else by squaring.
-    pub(super) fn advance(self, a: ArrayView2<f64>, exponent: &Integer, mut v: Array2<f64>) -> Array2<f64> {
-        let squaring = (exponent.bits().count() * a.nrows() / v.ncols().max(1)) as u64;
-        if let Some(steps) = exponent.to_u64().filter(|&steps| steps <= squaring / 8) {
-            return (0..steps).fold(v, |v, _| self.product(a, v.view()));
+    /// Adds A·B to `sum`.
+    pub(super) fn add_product(self, mut sum: ArrayViewMut2<f64>, a: ArrayView2<f64>, b: ArrayView2<f64>) {
+        if sum.is_empty() {
+            return;
         }
-        let mut square = a.to_owned();
-        for (place, bit) in exponent.bits().enumerate() {
-            if place > 0 {
-                square = self.product(square.view(), square.view());
+        // A blocked product does not repay its packing for a few columns.
+        let by_dots = self.modulus.is_some() || b.ncols() < 8;
+        let columns = by_dots.then(|| b.reversed_axes().as_standard_layout().into_owned());
+        let add_band = |(mut band, a): (ArrayViewMut2<f64>, ArrayView2<f64>)| match &columns {
+            None => general_mat_mul(1.0, &a, &b, 1.0, &mut band),
+            Some(columns) => {
+                let (depth, columns) = (a.ncols(), columns.as_slice().unwrap_or_default());
+                for (mut sums, row) in band.rows_mut().into_iter().zip(a.rows()) {
+                    let row = row.as_standard_layout();
+                    let row = row.as_slice().unwrap_or_default();
+                    for (sum, column) in sums.iter_mut().zip(columns.chunks(depth.max(1))) {
+                        let term = self.dot(row, column);
+                        *sum = if term.is_nan() { term } else { self.mul_add(1.0, term, *sum) };
+                    }
+                }
             }
-            if bit {
-                v = self.product(square.view(), v.view());
-            }
-        }
-        v
-    }
-
-    /// Σ_{k<terms} Aᵏ X (Bᵏ)ᵀ, by Horner's rule over the bits of `terms`.
-    pub(super) fn series(self, factors: [Array2<f64>; 2], terms: &Integer, x: ArrayView2<f64>) -> Array2<f64> {
-        let plus_image = |mut start: Array2<f64>, [a, b]: &[Array2<f64>; 2], middle: &Array2<f64>| {
-            let image = self.product(self.product(a.view(), middle.view()).view(), b.t());
-            start.zip_mut_with(&image, |sum, &term| *sum = self.mul_add(1.0, term, *sum));
-            start
         };
-        let times = |left: &[Array2<f64>; 2], right: &[Array2<f64>; 2]| {
-            self.balanced([0, 1].map(|side| self.product(left[side].view(), right[side].view())))
-        };
-        if terms.bits().next().is_none() {
-            return Array2::zeros(x.dim());
+        if sum.len() * a.ncols() <= GRAIN {
+            return add_band((sum.view_mut(), a.view()));
         }
-        let factors = self.balanced(factors);
-        let (mut sum, mut powers) = (x.to_owned(), factors.clone());
-        for bit in terms.bits().rev().skip(1) {
-            if powers[0].iter().all(|&entry| entry == 0.0) {
-                break;
-            }
-            (sum, powers) = (plus_image(sum.clone(), &powers, &sum), times(&powers, &powers));
-            if bit {
-                (sum, powers) = (plus_image(x.to_owned(), &factors, &sum), times(&powers, &factors));
-            }
-        }
-        sum
-    }
-
-    /// Floats scaled against each other by a power of two, so that neither overflows before A ⊗ B does.
-    fn balanced(self, [a, b]: [Array2<f64>; 2]) -> [Array2<f64>; 2] {
-        let (peak_a, peak_b) = (peak(&a), peak(&b));
-        if peak_a == 0.0 || peak_b == 0.0 {
-            [Array2::zeros(a.dim()), Array2::zeros(b.dim())]
-        } else if self.modulus.is_none() {
-            let scale = ((peak_b.log2() - peak_a.log2()) / 2.0).round().exp2();
-            [a * scale, b / scale]
-        } else {
-            [a, b]
-        }
+        let height = a.nrows().div_ceil(rayon::current_num_threads()).max(16);
+        let bands: Vec<_> =
+            sum.axis_chunks_iter_mut(Axis(0), height).zip(a.axis_chunks_iter(Axis(0), height)).collect();
+        bands.into_par_iter().for_each(add_band);
     }
 }
 
 /// The largest absolute value.
 pub(super) fn peak<'a, E: Element>(entries: impl IntoIterator<Item = &'a E>) -> f64 {
     entries.into_iter().fold(0.0, |peak, &entry| entry.into().abs().max(peak))
+}
+
+/// x·2^exponent, for any exponent.
+pub(super) fn times_power_of_two(x: f64, exponent: i64) -> f64 {
+    let exponent = exponent.clamp(-2400, 2400);
+    let power = |exponent: i64| f64::from_bits(((exponent + 1023) as u64) << 52);
+    x * power(exponent / 3) * power(exponent / 3) * power(exponent - exponent / 3 * 2)
+}
+
+/// The odd or zero integer m and the exponent e of a finite x = m·2^e.
+pub(super) fn integer_parts(x: f64) -> (i64, i64) {
+    let (field, fraction) = ((x.abs().to_bits() >> 52) as i64, (x.to_bits() & ((1 << 52) - 1)) as i64);
+    let (mantissa, exponent) = if field == 0 { (fraction, -1074) } else { (fraction | 1 << 52, field - 1075) };
+    let zeros = mantissa.trailing_zeros() % 64;
+    (if x < 0.0 { -(mantissa >> zeros) } else { mantissa >> zeros }, exponent + i64::from(zeros))
 }
 
 fn whole(residue: f64) -> u64 {

@@ -1,25 +1,39 @@
 //! Checks of results on the host, by other methods than the device's.
 //!
-//! Each check takes operands that the library accepted and the result that it gave, and returns a
-//! relative error. In floats that is the largest difference over the largest entry, computed in f64,
-//! and infinite if a NaN is met. Mod m it is the share of the compared numbers that differ: exactly 0
-//! for a right result. Most compare images of random vectors, which takes O(n²).
+//! Each check takes operands that the library accepted and the result that it gave, and returns a [`Finding`]. In
+//! floats the error of a member of a batch is its largest difference from the true result, over its own largest entry.
+//! Mod m it is the share of the compared numbers that differ: exactly 0 for a right result. Most checks compare images
+//! of random vectors.
 
+mod determinants;
 mod elimination;
 mod equations;
+mod finding;
 mod formula;
 mod gap;
 mod host;
+mod iterate;
+mod kron_sum;
+mod probing;
 mod products;
+mod reference;
+mod residual;
 mod stack;
-mod streams;
+#[cfg(test)]
+mod tests;
+mod verdict;
 
-pub use elimination::{det, log_det, nullspace, rank, rref};
-pub use equations::{inverse, lyapunov, solve, stein};
+pub use determinants::{det, log_det};
+pub use elimination::{nullspace, rank, rref};
+pub use equations::{inverse, lyapunov, lyapunov_residual, solve, stein};
+pub use finding::Finding;
+use finding::TWO_DIGITS;
 pub use formula::formula;
 pub use host::Host;
-pub use products::{kron, kron_sum_apply, matmul, power};
-pub use streams::{IterateCheck, KronSumCheck};
+pub use iterate::IterateCheck;
+pub use kron_sum::{KronSumCheck, kron_sum_apply};
+pub use products::{kron, matmul, power};
+pub use verdict::{Verdict, judge};
 
 /// An operand or a result: any owned array or view of dynamic rank coerces to a reference to it.
 type Array<R> = kronwave::ndarray::ArrayRef<<R as kronwave::Ring>::Elem, kronwave::ndarray::IxDyn>;

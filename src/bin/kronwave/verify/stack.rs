@@ -35,6 +35,12 @@ impl<'a, E: Element> Stack<'a, E> {
         ArrayView2::from_shape((self.rows, self.cols), entries).expect("the library checked the shapes")
     }
 
+    /// A copy in the host's numbers.
+    pub fn to_host(&self) -> Stack<'static, f64> {
+        let array = CowArray::from(self.array.mapv(Into::into));
+        Stack { array, batch: self.batch.clone(), rows: self.rows, cols: self.cols }
+    }
+
     /// [`at`](Self::at), in the host's numbers.
     pub fn widened(&self, batch: &Batch, position: usize) -> Array2<f64> {
         self.at(batch, position).mapv(Into::into)

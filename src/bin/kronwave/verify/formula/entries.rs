@@ -1,5 +1,7 @@
 //! The operations of a formula that the host does itself.
 
+use std::convert::identity;
+
 use kronwave::ndarray::{Array2, ArrayD, Zip, arr0};
 use kronwave::{Result, Ring};
 use num_bigint::{BigInt, Sign};
@@ -8,14 +10,18 @@ use super::{Replay, Term, unknown};
 use crate::number::Number;
 use crate::verify::host::peak;
 use crate::verify::stack::{Batch, Stack};
+use crate::verify::{Host, TWO_DIGITS};
 
 impl<R: Ring<Elem: Number>> Replay<'_, R> {
+    /// The term in the ring.
     pub(super) fn array(&self, term: Term) -> ArrayD<f64> {
-        match (term, self.host.modulus) {
-            (Term::Array(array), _) => array,
-            (Term::Whole(whole), None) => arr0(float(&whole)).into_dyn(),
-            (Term::Whole(whole), Some(modulus)) => arr0(float(&((whole % modulus + modulus) % modulus))).into_dyn(),
-        }
+        let number = match (term, self.host.modulus) {
+            (Term::Array(array), _) => return array,
+            (Term::Real(real), _) => real,
+            (Term::Whole(whole), None) => float(&whole),
+            (Term::Whole(whole), Some(modulus)) => float(&((whole % modulus + modulus) % modulus)),
+        };
+        arr0(Self::rounded(number)).into_dyn()
     }
 
     pub(super) fn binary(&self, operator: &str, left: Term, right: Term) -> Result<Term> {
@@ -24,22 +30,24 @@ impl<R: Ring<Elem: Number>> Replay<'_, R> {
         {
             return Ok(Term::Whole(whole));
         }
-        let (host, left) = (self.host, self.array(left));
-        if let ("**", Term::Whole(exponent)) = (operator, &right) {
-            return Ok(self.map(left, self.to_the(exponent)));
-        }
-        let (right, minus_one) = (self.array(right), host.modulus.map_or(-1.0, |modulus| (modulus - 1) as f64));
-        match operator {
-            "+" => Self::zip(&left, &right, |x, y| host.mul_add(1.0, x, y)),
-            "-" => Self::zip(&left, &right, |x, y| host.mul_add(minus_one, y, x)),
+        let function: fn(Host, f64, f64) -> f64 = match operator {
+            "+" => |host, x, y| host.mul_add(1.0, x, y),
+            "-" => |host, x, y| host.mul_add(host.minus_one(), y, x),
             // Adding −0 keeps the sign of a zero.
-            "*" => Self::zip(&left, &right, |x, y| host.mul_add(x, y, -0.0)),
-            "/" => Self::zip(&left, &right, |x, y| x / y),
-            "**" if right == arr0(0.5).into_dyn() => Ok(self.map(left, f64::sqrt)),
-            "**" => Self::zip(&left, &right, f64::powf),
-            "min" => Self::zip(&left, &right, |x, y| if x.is_nan() || x < y { x } else { y }),
-            "max" => Self::zip(&left, &right, |x, y| if x.is_nan() || x > y { x } else { y }),
-            _ => Err(unknown(operator)),
+            "*" => |host, x, y| host.mul_add(x, y, -0.0),
+            "/" => |_, x, y| x / y,
+            "**" => |_, x, y| x.powf(y),
+            "min" => |_, x, y| if x.is_nan() || x < y { x } else { y },
+            "max" => |_, x, y| if x.is_nan() || x > y { x } else { y },
+            _ => return Err(unknown(operator)),
+        };
+        match (own_number(&left).zip(own_number(&right)), operator, right) {
+            (Some((x, y)), ..) if self.host.modulus.is_none() => Ok(Term::Real(function(self.host, x, y))),
+            (_, "**", Term::Whole(exponent)) => Ok(Self::map(self.array(left), self.to_the(&exponent))),
+            (_, "**", Term::Real(0.5)) => Ok(Self::map(self.array(left), f64::sqrt)),
+            (_, _, right) => {
+                Self::zip(&self.array(left), &self.array(right), |x, y| function(self.host, x, y)).map(Term::Array)
+            }
         }
     }
 
@@ -58,21 +66,22 @@ impl<R: Ring<Elem: Number>> Replay<'_, R> {
         let mut arguments = arguments.into_iter();
         let first = arguments.next().ok_or_else(|| unknown(name))?;
         match (name, function) {
-            (_, Some(function)) => Ok(self.map(self.array(first), function)),
-            ("min" | "max", _) => self.binary(name, first, arguments.next().ok_or_else(|| unknown(name))?),
+            (_, Some(function)) => Ok(Self::map(self.array(first), function)),
+            ("min" | "max", _) => {
+                self.binary(name, Term::Array(self.array(first)), arguments.next().ok_or_else(|| unknown(name))?)
+            }
             ("eye", _) => Ok(Term::Array(Array2::eye(size(first)?).into_dyn())),
             ("reshape", _) => {
                 let shape = arguments.map(size).collect::<Result<Vec<_>>>()?;
                 self.array(first).into_shape_clone(shape).map(Term::Array).map_err(|_| unknown(name))
             }
-            _ => self.total(name, &self.array(first)).map(Term::Array),
+            _ => Ok(Self::map(self.total(name, &self.array(first))?, identity)),
         }
     }
 
-    fn total(&self, name: &str, x: &ArrayD<f64>) -> Result<ArrayD<f64>> {
-        let add = |sum: f64, &entry: &f64| self.host.mul_add(1.0, entry, sum);
+    fn total(&mut self, name: &str, x: &ArrayD<f64>) -> Result<ArrayD<f64>> {
         match name {
-            "sum" => Ok(arr0(x.iter().fold(0.0, add)).into_dyn()),
+            "sum" => Ok(arr0(self.sum(x.iter())).into_dyn()),
             "norm" => {
                 let scale = peak(x).clamp(f64::MIN_POSITIVE, f64::MAX);
                 Ok(arr0(scale * x.iter().map(|entry| (entry / scale).powi(2)).sum::<f64>().sqrt()).into_dyn())
@@ -80,10 +89,27 @@ impl<R: Ring<Elem: Number>> Replay<'_, R> {
             _ => {
                 let stack = Stack::new(x);
                 let batch = Batch::of(&[&stack]);
-                let traces = (0..batch.count()).map(|index| stack.at(&batch, index).diag().iter().fold(0.0, add));
+                let traces = (0..batch.count()).map(|index| self.sum(stack.at(&batch, index).diag().iter()));
                 ArrayD::from_shape_vec(batch.0.clone(), traces.collect()).map_err(|_| unknown(name))
             }
         }
+    }
+
+    /// Floats are added with Neumaier's compensation, and scaled down if a partial sum could overflow.
+    fn sum<'a>(&mut self, terms: impl Iterator<Item = &'a f64> + Clone) -> f64 {
+        if self.host.modulus.is_some() || terms.clone().any(|term| !term.is_finite()) {
+            return terms.fold(0.0, |sum, &term| self.host.mul_add(1.0, term, sum));
+        }
+        let unit = if peak(terms.clone()) > 1e280 { 2f64.powi(64) } else { 1.0 };
+        let (mut sum, mut lost, mut magnitude) = (0.0_f64, 0.0, 0.0);
+        for term in terms.map(|term| term / unit) {
+            let (large, small) = if sum.abs() >= term.abs() { (sum, term) } else { (term, sum) };
+            sum = large + small;
+            lost += large - sum + small;
+            magnitude += term.abs();
+        }
+        self.has_cancelled |= TWO_DIGITS * (sum + lost).abs() < 4.0 * self.host.epsilon * magnitude;
+        (sum + lost) * unit
     }
 
     fn to_the(&self, exponent: &BigInt) -> impl Fn(f64) -> f64 {
@@ -97,26 +123,35 @@ impl<R: Ring<Elem: Number>> Replay<'_, R> {
         }
     }
 
-    fn map(&self, x: ArrayD<f64>, function: impl Fn(f64) -> f64) -> Term {
-        let round = Self::rounding(x.ndim());
-        Term::Array(x.mapv_into(|x| round(function(x))))
+    fn map(x: ArrayD<f64>, function: impl Fn(f64) -> f64) -> Term {
+        Term::Array(x.mapv_into(|x| Self::rounded(function(x))))
     }
 
-    fn zip(x: &ArrayD<f64>, y: &ArrayD<f64>, function: impl Fn(f64, f64) -> f64) -> Result<Term> {
+    pub(super) fn zip(x: &ArrayD<f64>, y: &ArrayD<f64>, function: impl Fn(f64, f64) -> f64) -> Result<ArrayD<f64>> {
         let (long, short) = if x.ndim() >= y.ndim() { (x, y) } else { (y, x) };
         let mut shape = long.shape().to_vec();
         for (extent, &other) in shape.iter_mut().rev().zip(short.shape().iter().rev()) {
             *extent = if *extent == 1 { other } else { *extent };
         }
-        let round = Self::rounding(shape.len());
         let (x, y) = x.broadcast(&shape[..]).zip(y.broadcast(&shape[..])).ok_or_else(|| unknown("broadcasting"))?;
-        Ok(Term::Array(Zip::from(x).and(y).map_collect(|&x, &y| round(function(round(x), round(y))))))
+        // `Zip` would walk the other axes of an empty array, however long they are.
+        if x.is_empty() {
+            return Ok(ArrayD::zeros(shape));
+        }
+        Ok(Zip::from(x).and(y).map_collect(|&x, &y| Self::rounded(function(x, y))))
     }
 
     /// An array is rounded to the type after each operation, as in NumPy, and so overflows where the device's does.
-    /// The formula's own numbers stay in f64 until they meet one.
-    fn rounding(rank: usize) -> impl Fn(f64) -> f64 {
-        move |value| if rank == 0 { value } else { R::Elem::nearest(value).into() }
+    fn rounded(value: f64) -> f64 {
+        R::Elem::nearest(value).into()
+    }
+}
+
+fn own_number(term: &Term) -> Option<f64> {
+    match term {
+        Term::Whole(whole) => Some(float(whole)),
+        Term::Real(real) => Some(*real),
+        Term::Array(_) => None,
     }
 }
 
@@ -139,6 +174,6 @@ fn float(whole: &BigInt) -> f64 {
 fn size(term: Term) -> Result<usize> {
     match term {
         Term::Whole(whole) => usize::try_from(&whole).map_err(|_| unknown(&whole.to_string())),
-        Term::Array(_) => Err(unknown("an array as a size")),
+        Term::Real(_) | Term::Array(_) => Err(unknown("a size that is no whole number")),
     }
 }

@@ -5,17 +5,25 @@ use kronwave::{Integer, Result, Ring};
 
 use super::{Replay, Term, unknown};
 use crate::number::Number;
-use crate::verify::{self, IterateCheck, KronSumCheck};
+use crate::verify::stack::{Batch, Stack};
+use crate::verify::{self, Finding, IterateCheck, KronSumCheck};
 
 impl<R: Ring<Elem: Number>> Replay<'_, R> {
     /// `name` is a function's, or `@`.
     pub(super) fn on_device(&mut self, name: &str, arguments: Vec<Term>) -> Result<Term> {
         let word = |(index, term): (usize, &Term)| match term {
             Term::Whole(whole) => whole.to_string(),
-            Term::Array(_) => format!("x{index}"),
+            Term::Real(_) | Term::Array(_) => format!("x{index}"),
         };
         let words: Vec<String> = arguments.iter().enumerate().map(word).collect();
-        let arrays: Vec<_> = arguments.into_iter().map(|term| self.array(term).mapv(R::Elem::nearest)).collect();
+        let mut arrays: Vec<_> = arguments.into_iter().map(|term| self.array(term)).collect();
+        // `--force` lets NaN reach an operation, but the library takes none as an input.
+        let has_nan = arrays.iter().flatten().any(|entry| !entry.is_finite());
+        if let ("kron", true, [a, b]) = (name, has_nan, &arrays[..]) {
+            return Self::kron(a, b);
+        }
+        let undefined = if has_nan { replace_undefined_members(name, &mut arrays) } else { Vec::new() };
+        let arrays: Vec<_> = arrays.into_iter().map(|array| array.mapv(R::Elem::nearest)).collect();
 
         let (mut plan, mut names) = (self.gpu.plan(self.ring), Vec::new());
         for (word, array) in words.iter().zip(&arrays).filter(|(word, _)| word.starts_with('x')) {
@@ -25,18 +33,37 @@ impl<R: Ring<Elem: Number>> Replay<'_, R> {
         let value = plan.eval(&call, &names)?;
         let [result] = plan.run([value])?;
 
-        let error = self.error_of(name, &arrays, |index| words.get(index)?.parse().ok(), &result);
-        self.worst = self.worst.max(error.ok_or_else(|| unknown(name))?);
-        Ok(Term::Array(result.mapv(Into::into)))
+        let finding = self.check(name, &arrays, |index| words.get(index)?.parse().ok(), &result);
+        self.steps = self.steps.followed_by(finding.ok_or_else(|| unknown(name))?);
+        let mut result = result.mapv(Into::into);
+        let length = result.len().checked_div(undefined.len()).unwrap_or(0);
+        let is_undefined = undefined.iter().flat_map(|&undefined| std::iter::repeat_n(undefined, length));
+        result
+            .iter_mut()
+            .zip(is_undefined)
+            .filter(|(_, undefined)| *undefined)
+            .for_each(|(entry, _)| *entry = f64::NAN);
+        Ok(Term::Array(result))
     }
 
-    fn error_of(
+    /// NumPy's `kron` on the host: the product of the factors with their axes interleaved.
+    fn kron(a: &ArrayD<f64>, b: &ArrayD<f64>) -> Result<Term> {
+        let rank = a.ndim().max(b.ndim());
+        let [a_shape, b_shape] = [a, b].map(|factor| [&vec![1; rank - factor.ndim()][..], factor.shape()].concat());
+        let reshaped = |x: ArrayD<f64>, shape: Vec<usize>| x.into_shape_clone(shape).map_err(|_| unknown("kron"));
+        let a = reshaped(a.clone(), a_shape.iter().flat_map(|&extent| [extent, 1]).collect())?;
+        let b = reshaped(b.clone(), b_shape.iter().flat_map(|&extent| [1, extent]).collect())?;
+        let shape = a_shape.iter().zip(&b_shape).map(|(a, b)| a * b).collect();
+        reshaped(Self::zip(&a, &b, |x, y| x * y)?, shape).map(Term::Array)
+    }
+
+    fn check(
         &self,
         name: &str,
         arrays: &[ArrayD<R::Elem>],
         whole: impl Fn(usize) -> Option<Integer>,
         y: &ArrayD<R::Elem>,
-    ) -> Option<f64> {
+    ) -> Option<Finding> {
         let ring = self.ring;
         Some(match (name, arrays) {
             ("@", [a, b]) => verify::matmul(ring, a, b, y),
@@ -56,15 +83,38 @@ impl<R: Ring<Elem: Number>> Replay<'_, R> {
                 let terms = whole(2).or_else(|| a.shape().last().map(|&order| order.into()))?;
                 let mut check = KronSumCheck::new(ring, a, b, &terms, None);
                 check.take(y.as_slice()?);
-                check.error()
+                check.finish()
             }
             ("iterate", [m, v, ..]) => {
                 let steps = whole(2)?.to_u64()?.try_into().ok()?;
                 let mut check = IterateCheck::new(ring, m, v, steps, &whole(3).unwrap_or_default());
                 check.take(y.as_slice()?);
-                check.error()
+                check.finish()
             }
             _ => return None,
         })
     }
+}
+
+/// Puts a harmless matrix in the place of each one that is not finite, and tells for each member of the result whether
+/// it depends on such a matrix.
+fn replace_undefined_members(operation: &str, operands: &mut [ArrayD<f64>]) -> Vec<bool> {
+    let stacks: Vec<_> = operands.iter().map(|operand| Stack::new(operand)).collect();
+    let batch = Batch::of(&stacks.iter().collect::<Vec<_>>());
+    let is_undefined =
+        |index| stacks.iter().any(|stack| stack.at(&batch, index).iter().any(|entry| !entry.is_finite()));
+    let members = if operands.iter().any(|operand| operand.is_empty()) { 0 } else { batch.count() };
+    let undefined = (0..members).map(is_undefined).collect();
+
+    let diagonal = f64::from(matches!(operation, "inv" | "solve" | "matrix_power"));
+    for operand in operands {
+        let Stack { rows, cols, .. } = Stack::new(operand);
+        *operand = operand.as_standard_layout().into_owned();
+        let members = operand.as_slice_mut().unwrap_or_default().chunks_mut((rows * cols).max(1));
+        for member in members.filter(|member| member.iter().any(|entry| !entry.is_finite())) {
+            member.fill(0.0);
+            member.iter_mut().step_by(cols + 1).for_each(|entry| *entry = diagonal);
+        }
+    }
+    undefined
 }

@@ -1,6 +1,6 @@
 //! Reads a formula by precedence climbing. The library has accepted it, which bounds its nesting.
 
-use kronwave::ndarray::{ArrayD, arr0};
+use kronwave::ndarray::ArrayD;
 use kronwave::{Integer, Result, Ring};
 
 use super::{Replay, Term, unknown};
@@ -64,7 +64,7 @@ impl<'a, R: Ring<Elem: Number>> Replay<'a, R> {
         }
         match self.names.iter().find(|(name, _)| *name == word) {
             Some((_, array)) => Ok(Term::Array(array.mapv(Into::into))),
-            None if word == "pi" => Ok(real(std::f64::consts::PI)),
+            None if word == "pi" => Ok(Term::Real(std::f64::consts::PI)),
             None => Err(unknown(word)),
         }
     }
@@ -89,9 +89,9 @@ impl<'a, R: Ring<Elem: Number>> Replay<'a, R> {
         let whole = text.parse::<Integer>().ok().and_then(|whole| whole.to_string().parse().ok());
         match (whole, text.parse::<f64>()) {
             // 0.0 can take a sign.
-            (_, Ok(value)) if value == 0.0 && has_point && self.host.modulus.is_none() => Ok(real(value)),
+            (_, Ok(value)) if value == 0.0 && has_point && self.host.modulus.is_none() => Ok(Term::Real(value)),
             (Some(whole), _) => Ok(Term::Whole(whole)),
-            (None, value) => value.map(real).map_err(|_| unknown(text)),
+            (None, value) => value.map(Term::Real).map_err(|_| unknown(text)),
         }
     }
 
@@ -109,8 +109,4 @@ impl<'a, R: Ring<Elem: Number>> Replay<'a, R> {
         self.rest = self.rest.trim_start();
         self.rest.strip_prefix(symbol).map(|rest| self.rest = rest).is_some()
     }
-}
-
-fn real(value: f64) -> Term {
-    Term::Array(arr0(value).into_dyn())
 }

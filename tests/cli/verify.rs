@@ -1,0 +1,112 @@
+//! `--verify`: what it says, and that it passes right results. The command's unit tests give it wrong ones.
+
+use kronwave::ndarray::{Array2, ArrayD, array};
+
+use crate::{Desk, HAS_F64, Said};
+
+#[track_caller]
+fn assert_unconfirmed(said: &Said, words: &[&str]) {
+    said.mentions(&["warning: the host's check does not confirm"]);
+    said.mentions(words);
+    assert!(!said.err.contains("verified"), "{}", said.err);
+}
+
+#[test]
+fn it_says_what_it_measured() {
+    let desk = Desk::with(&[("a.csv", "0.5,0.25\n0,0.5\n")]);
+    for job in ["inverse a.csv", "solve a.csv a.csv", "stein a.csv a.csv a.csv", "lyapunov a.csv a.csv"] {
+        desk.run(&format!("{job} --verify")).mentions(&["verified: relative residual", "right digits"]);
+    }
+    desk.run("matmul a.csv a.csv --verify").mentions(&["verified: relative error"]);
+    desk.run("eval 'solve(A, A) + 1' A=a.csv --verify").mentions(&["verified: relative error", "step by step"]);
+    desk.run("eval 'eye(2) + 1' --verify --mod 7").mentions(&["verified: exact, checked step by step"]);
+}
+
+#[test]
+fn nan_is_not_verified() {
+    let desk = Desk::with(&[("v.csv", "1,0\n")]);
+    assert_unconfirmed(&desk.gives("eval 'v / v' v=v.csv --verify", "1,nan"), &["NaN in 1 of its entries"]);
+    assert_eq!(desk.gives("eval '1 / v' v=v.csv --verify", "1,inf").verified(), 0.0);
+}
+
+#[test]
+fn force_leaves_the_other_members_to_be_checked() {
+    let desk = Desk::with(&[("b.csv", "1,2\n0,3\n")]);
+    desk.save("s.npy", &array![[[2u32, 1], [1, 1]], [[1, 2], [2, 4]], [[1, 0], [3, 1]]]);
+    for (ring, cause, rest) in [("--dtype f32", "only NaN", "relative"), ("--mod 7", "no inverse", "exact")] {
+        let run = |job: &str| desk.run(&format!("{job} {ring} --force --verify -o x.npy"));
+        let rest = format!("for the rest: {rest}");
+        for job in ["inverse s.npy", "solve s.npy b.csv", "power s.npy -3"] {
+            assert_unconfirmed(&run(job), &[cause, "1 of its 3 members", &rest]);
+        }
+        for formula in ["inv(S) @ B + 1", "kron(B, inv(S))", "inv(inv(S).mT)", "det(inv(S))"] {
+            assert_unconfirmed(&run(&format!("eval '{formula}' S=s.npy B=b.csv")), &[cause, &rest]);
+        }
+    }
+}
+
+#[test]
+fn right_results_at_any_scale_pass() {
+    let desk = Desk::with(&[("turn.csv", "0.15,-0.2\n0.2,0.15\n"), ("tiny.csv", "1e-30,2e-30\n3e-30,1e-30\n")]);
+    desk.put("scaled.csv", "2e18,1,1e9\n1,3e-18,1e-9\n-1e9,1e-9,4\n");
+    for job in [
+        "inverse scaled.csv",
+        "power scaled.csv -1",
+        "power turn.csv 200",
+        "matmul tiny.csv tiny.csv",
+        "kron tiny.csv tiny.csv",
+        "iterate turn.csv tiny.csv --steps 3 --skip 100",
+        "eval 'A @ A + A * A' A=tiny.csv",
+        "eval 'sum(A) * 1e-30 * 1e30' A=tiny.csv",
+    ] {
+        assert!(desk.run(&format!("{job} --dtype f32 --verify -o x.npy")).verified() < 1e-4, "{job}");
+    }
+    if *HAS_F64 {
+        desk.save("huge.npy", &Array2::from_elem((30, 30), 1.5e308));
+        desk.save("eye.npy", &Array2::<f64>::eye(30));
+        for job in ["matmul huge.npy eye.npy", "matmul eye.npy huge.npy", "power huge.npy 1"] {
+            assert!(desk.run(&format!("{job} --verify -o x.npy")).verified() < 1e-12, "{job}");
+        }
+    }
+}
+
+#[test]
+fn an_empty_array_may_have_a_huge_axis() {
+    const HUGE: usize = 1 << 40;
+    let desk = Desk::with(&[("one.csv", "1\n")]);
+    for (name, shape) in [
+        ("tall", &[HUGE, 0][..]),
+        ("wide", &[0, HUGE]),
+        ("none", &[0, 0]),
+        ("many", &[HUGE, 0, 0]),
+        ("few", &[0, 3, 3]),
+        ("row", &[0, 3]),
+        ("column", &[2, 0]),
+    ] {
+        desk.save(&format!("{name}.npy"), &ArrayD::<u32>::zeros(shape));
+    }
+    for job in [
+        "matmul tall.npy none.npy",
+        "matmul none.npy wide.npy",
+        "matmul column.npy row.npy",
+        "det none.npy",
+        "nullspace row.npy --mod 7",
+        "kron tall.npy one.csv",
+        "inverse many.npy",
+        "inverse few.npy",
+        "power many.npy 3",
+        "solve none.npy wide.npy",
+        "lyapunov many.npy none.npy",
+        "kron-sum many.npy one.csv",
+        "kron-sum many.npy none.npy --apply none.npy",
+        "iterate none.npy wide.npy --steps 2",
+        "rank tall.npy --mod 7",
+        "rank wide.npy --mod 7",
+        "rref tall.npy --mod 7",
+        "nullspace tall.npy --mod 7",
+        "eval 'sum(A.T * 2 + b) + sum(A @ N)' A=tall.npy N=none.npy b=one.csv",
+        "eval 'exp(A) + b' A=many.npy b=one.csv",
+    ] {
+        desk.run(&format!("{job} --verify -o x.npy")).mentions(&["verified"]);
+    }
+}
