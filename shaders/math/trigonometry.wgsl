@@ -31,14 +31,38 @@ fn high_product(a: Bits, b: Bits) -> Bits {
     return (a >> HALF) * (b >> HALF) + (inner >> HALF) + (outer >> HALF);
 }
 
+struct Words {
+    word0: Bits,
+    word1: Bits,
+    word2: Bits,
+    word3: Bits,
+}
+
+// Four words of DIGITS, from `start` on. Each binary digit of `start` moves the table by selections, because
+// lavapipe turns an index into a branch for each entry, and is slow to compile those.
+{% set start_bits = 5 if ring == "f64" else 3 %}
+fn digits_from(start: u32) -> Words {
+    // Nearly all arguments start here.
+    if start == 0u { return Words(DIGITS[0], DIGITS[1], DIGITS[2], DIGITS[3]); }
+{% for word in range(2 ** start_bits + 3) %}
+    let moved{{ start_bits }}_{{ word }} = DIGITS[{{ [word, 19 if ring == "f64" else 7] | min }}];
+{% endfor %}
+{% for bit in range(start_bits - 1, -1, -1) %}
+{% for word in range(2 ** bit + 3) %}
+    let moved{{ bit }}_{{ word }} = select(moved{{ bit + 1 }}_{{ word }}, moved{{ bit + 1 }}_{{ word + 2 ** bit }}, (start & {{ 2 ** bit }}u) != 0u);
+{% endfor %}
+{% endfor %}
+    return Words(moved0_0, moved0_1, moved0_2, moved0_3);
+}
+
 // |x| as an angle.
 fn angle_of(x: Elem) -> Angle {
     if absolute(x) < 0.78 { return Angle(0u, Pair(absolute(x), ZERO)); }
     let first = u32(max(exponent_field(x) - EXPONENT_BIAS, -1) + i32(WIDTH - FRACTION_BITS) - 2);
     let shift = first % WIDTH;
-    var table = DIGITS;
+    let words = digits_from(first / WIDTH);
 {% for word in range(3) %}
-    let window{{ word }} = (table[first / WIDTH + {{ word }}u] << shift) | ((table[first / WIDTH + {{ word + 1 }}u] >> 1u) >> (WIDTH - 1u - shift));
+    let window{{ word }} = (words.word{{ word }} << shift) | ((words.word{{ word + 1 }} >> 1u) >> (WIDTH - 1u - shift));
 {% endfor %}
     let factor = significand(x);
     let carried = high_product(factor, window2);
