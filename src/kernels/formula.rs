@@ -42,6 +42,11 @@ impl Formula {
     pub const MAX_OPERANDS: usize = 6;
     pub const MAX_CONSTANTS: usize = 16;
 
+    /// The simple operations in a long function, which is one from the files of `math/` that are included on demand.
+    pub fn length_of(function: &'static str) -> Option<u64> {
+        Term::Call(function, Vec::new()).library().map(|(_, cost)| cost)
+    }
+
     /// One function of these terms.
     pub fn call(function: &'static str, arguments: &[Term]) -> Self {
         Self([arguments, &[Term::Call(function, (0..arguments.len()).collect())]].concat())

@@ -2,11 +2,16 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::graph::{Graph, Op};
+use super::graph::{Graph, Node, Op};
 use crate::kernels::{Formula, Term};
 
 /// The most operations in a formula, which bounds its time to compile.
 const MAX_TERMS: usize = 64;
+/// A software adapter compiles each call of a long function anew, which takes longer than a pass over this many
+/// entries for each simple operation in the function.
+const ENTRIES_PER_COMPILE: u64 = 1 << 15;
+/// The most such calls that it is given to compile.
+const MAX_LONG_CALLS: usize = 8;
 
 /// The nodes of one formula, and the nodes that it reads: tensors, and constants apart.
 #[derive(Clone, Default)]
@@ -65,10 +70,22 @@ impl Group {
     }
 }
 
+/// Whether each node is to be a formula of its own. All such calls of one function share a shader, so the time to
+/// compile does not grow with their number.
+fn unfused(graph: &Graph, is_software: bool) -> Vec<bool> {
+    let is_slow_to_compile = |node: &Node| match node.op {
+        Op::Call(function) if is_software => Formula::length_of(function)
+            .is_some_and(|length| node.shape.iter().product::<u64>() <= length * ENTRIES_PER_COMPILE),
+        _ => false,
+    };
+    let are_many = graph.nodes.iter().filter(|node| is_slow_to_compile(node)).count() > MAX_LONG_CALLS;
+    graph.nodes.iter().map(|node| are_many && is_slow_to_compile(node)).collect()
+}
+
 /// A node joins the formula that is its only reader, unless that would compute it again for each entry
 /// of a larger shape.
-pub(super) fn schedule(graph: &Graph, results: &[usize]) -> Schedule {
-    let count = graph.nodes.len();
+pub(super) fn schedule(graph: &Graph, results: &[usize], is_software: bool) -> Schedule {
+    let (count, unfused) = (graph.nodes.len(), unfused(graph, is_software));
     let mut schedule = Schedule { stored: vec![false; count], groups: HashMap::new(), strict: vec![false; count] };
     let mut formulas_reading: Vec<BTreeSet<usize>> = vec![BTreeSet::new(); count];
     results.iter().for_each(|&result| schedule.stored[result] = true);
@@ -77,6 +94,7 @@ pub(super) fn schedule(graph: &Graph, results: &[usize]) -> Schedule {
         let host = readers.first().copied().filter(|&host| {
             readers.len() == 1
                 && !schedule.stored[index]
+                && !(unfused[index] || unfused[host])
                 && matches!(node.op, Op::Call(_))
                 && graph.nodes[host].shape == node.shape
         });

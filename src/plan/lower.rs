@@ -29,7 +29,7 @@ pub(super) fn lower(graph: &Graph, results: &[usize], target: &Target, failed: &
             if target.options.portable { "portable mode has" } else { &format!("{} has", target.adapter.name) };
         return Err(Error::Unsupported(format!("{reason} no f64; use f32, or another adapter")));
     }
-    let schedule = schedule(graph, results);
+    let schedule = schedule(graph, results, target.adapter.software);
     let mut recorder = Recorder::new(target);
     let mut tensors: HashMap<usize, Tensor> = HashMap::new();
     let (mut inputs, mut ends) = (Vec::new(), Vec::new());

@@ -155,3 +155,26 @@ fn subnormal_operands_of_functions_count() {
         assert!(agrees(F32, got, narrowed(F32, wanted), 1), "{formula}: {got:e}");
     }
 }
+
+#[test]
+fn many_long_functions_give_the_sum_of_their_own_results() {
+    let x = vector(&[0.3, 2.5, 1e9, 1e30]);
+    let terms = (1..=5).flat_map(|k| ["sin({} * x)", "cos(x / {})", "log(x + {}) ** 0.3"].map(|term| (term, k)));
+    let terms: Vec<String> = terms.map(|(term, k)| term.replace("{}", &k.to_string())).collect();
+    let run = |formula: &str| eval(&gpu(), F32, formula, &[("x", &x)]).mapv(|entry| entry as f32);
+    assert_eq!(Some(run(&terms.join(" + "))), terms.iter().map(|term| run(term)).reduce(|sum, term| sum + term));
+}
+
+#[test]
+fn only_a_software_adapter_runs_many_long_functions_apart_and_only_on_small_arrays() {
+    let dispatches = |calls: usize, entries: usize| {
+        let (gpu, x) = (gpu(), Array1::<f32>::zeros(entries));
+        let mut plan = gpu.plan(F32);
+        let input = plan.input(&x).unwrap();
+        let result = (0..calls).fold(input, |x, _| plan.sin(x).unwrap());
+        plan.explain(&[result]).unwrap().dispatches
+    };
+    assert_eq!(dispatches(8, 10), dispatches(1, 10));
+    assert!(dispatches(20, 1 << 21) < 20);
+    assert_eq!(dispatches(20, 10) >= 20, gpu().adapter().software);
+}
