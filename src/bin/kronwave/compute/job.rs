@@ -80,7 +80,7 @@ impl<'a, R: Ring<Elem: Number>> Job<'a, R> {
         if !exactness.finish::<R::Elem>() {
             self.warn_of_rounded_steps()?;
         }
-        check.map_or(Ok(()), |check| check.finish(flags.force))?;
+        check.map_or(Ok(()), |check| check.finish(self.operation))?;
         Ok(report)
     }
 
