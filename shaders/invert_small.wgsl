@@ -30,6 +30,8 @@ var<workgroup> pivot_row: array<Elem4, TEAMS * SPAN / 4u>;
 var<workgroup> targets: array<u32, TEAMS * SPAN>;
 {% if float %}
 var<workgroup> line_factors: array<Elem, TEAMS * SPAN>;
+// For each register at the end: the factor of its row of the result.
+var<workgroup> cross_factors: array<Elem, TEAMS * SPAN>;
 var<workgroup> vector: array<Elem, TEAMS * SPAN>;
 var<workgroup> second_vector: array<Elem, TEAMS * SPAN>;
 
@@ -142,7 +144,10 @@ fn main(place: Place) {
     // The probe: z = Y·w, then one step of refinement, with the variances beside it.
 {% for r in range(held) %}
     let w{{ r }} = select(ZERO, probe_entry(weakest, row{{ r }}), real{{ r }});
-    if row{{ r }} < WIDTH { vector[slot{{ r }}] = w{{ r }}; }
+    if row{{ r }} < WIDTH {
+        vector[slot{{ r }}] = w{{ r }};
+        cross_factors[slot{{ r }}] = cross_factor{{ r }};
+    }
 {% endfor %}
     workgroupBarrier();
     var z_level = 0u;
@@ -185,34 +190,28 @@ fn main(place: Place) {
     }
 {% endfor %}
     workgroupBarrier();
-    var own_sizes = InverseSizes();
+    var own = InverseSizes();
 {% for r in range(held) %}
     var correction{{ r }} = ZERO;
     var variance{{ r }} = ZERO;
     var norm{{ r }} = ZERO;
 {% for c in range(width) %}
-    norm{{ r }} = fma(x{{ r }}_{{ c }}, x{{ r }}_{{ c }}, norm{{ r }});
     correction{{ r }} = fma(x{{ r }}_{{ c }}, vector[mine + {{ c }}u], correction{{ r }});
-    variance{{ r }} = fma(x{{ r }}_{{ c }} * x{{ r }}_{{ c }}, second_vector[mine + {{ c }}u], variance{{ r }});
+    let square{{ r }}_{{ c }} = x{{ r }}_{{ c }} * x{{ r }}_{{ c }};
+    variance{{ r }} = fma(square{{ r }}_{{ c }}, second_vector[mine + {{ c }}u], variance{{ r }});
+    norm{{ r }} += square{{ r }}_{{ c }};
 {% endfor %}
     if real{{ r }} {
-        if judge(matrix, steps, z_peak, correction{{ r }}, variance{{ r }}) { doubt(); }
-        let norm = square_root_level(norm{{ r }});
-        own_sizes.row_norm = max(own_sizes.row_norm, norm);
-        own_sizes.scaled_row_norm = max(own_sizes.scaled_row_norm, norm + level(line_factors[mine + line{{ r }}]) - LEVEL_OF_ONE);
-        own_sizes.column_factor = max(own_sizes.column_factor, level(cross_factor{{ r }}));
+        // Growth is not measured here; this much is ample for any that the probe does not see.
+        if judge(matrix, steps, z_peak, correction{{ r }}, variance{{ r }}) || may_be_singular(norm{{ r }}, steps, 8.0, 1.0) { doubt(); }
+        own.row_norm = max(own.row_norm, rough_log(norm{{ r }}) / 2u);
+        own.scaled_row_norm = max(own.scaled_row_norm, rough_log(norm{{ r }}) / 2u + rough_log(line_factors[mine + line{{ r }}]));
+        own.column_factor = max(own.column_factor, rough_log(cross_factor{{ r }}));
     }
 {% endfor %}
-    let sizes = peaks + WIDTH;
-    atomicMax(&ballots[sizes], own_sizes.row_norm);
-    atomicMax(&ballots[sizes + 1u], own_sizes.scaled_row_norm);
-    atomicMax(&ballots[sizes + 2u], own_sizes.column_factor);
+{% else %}
     workgroupBarrier();
-{% for r in range(held) %}
-    if row{{ r }} < WIDTH { vector[slot{{ r }}] = cross_factor{{ r }}; }
-{% endfor %}
 {% endif %}
-    workgroupBarrier();
 
     var loudest = 0u;
 {% for r in range(held) %}
@@ -224,7 +223,7 @@ fn main(place: Place) {
 {% for c in range(width) %}
         {% if c < width - surely %}if {{ c }}u >= spare {% endif %}{
 {% if float %}
-            let value = x{{ r }}_{{ c }} * vector[mine + {{ c }}u] * line_factor;
+            let value = x{{ r }}_{{ c }} * cross_factors[mine + {{ c }}u] * line_factor;
 {% else %}
             let value = mul(x{{ r }}_{{ c }}, reciprocal{{ r }});
 {% endif %}
@@ -237,12 +236,13 @@ fn main(place: Place) {
     report_overflow(select(loudest, 0u, missing));
 {% if float %}
 
-    atomicMax(&ballots[sizes + 3u], level(with_head(ZERO, loudest >> 1u)));
+    let sizes = peaks + WIDTH;
+    atomicMax(&ballots[sizes], own.row_norm);
+    atomicMax(&ballots[sizes + 1u], own.scaled_row_norm);
+    atomicMax(&ballots[sizes + 2u], own.column_factor);
+    atomicMax(&ballots[sizes + 3u], rough_log(with_head(ZERO, loudest >> 1u)));
     workgroupBarrier();
-    if lane == 0u && wanted == matrix {
-        let all = InverseSizes({% for word in range(4) %}atomicLoad(&ballots[sizes + {{ word }}u]), {% endfor %});
-        // Growth is not measured here; this much is ample for any that the probe does not see.
-        if nearness_to_singular(all, steps, 8.0) >= 0.0 || may_be_swamped(all) { doubt(); }
-    }
+    let team_sizes = InverseSizes({% for word in range(4) %}atomicLoad(&ballots[sizes + {{ word }}u]), {% endfor %});
+    if may_be_swamped(team_sizes) && wanted == matrix { doubt(); }
 {% endif %}
 }

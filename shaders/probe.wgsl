@@ -35,12 +35,16 @@ fn merely_overflowed(weakest: u32) -> bool {
     return sound && p.step.watch != 0u && atomicLoad(&status[p.step.watch]) != 0u;
 }
 
-fn fails_screen(page: u32) -> bool {
-    let sizes = InverseSizes(word(page + ROW_NORM), word(page + SCALED_ROW_NORM), word(page + COLUMN_FACTOR), word(page + LARGEST_ENTRY));
-    let nearness = nearness_to_singular(sizes, p.book.rows, exp2(min(log2_of_level(word(page + STRONGEST)), 60.0)));
-    // Another order of pivots may give a determinant exactly, so a second look is taken once half the digits of f64 are at stake.
-    if p.determinant != 0u { return nearness >= min(0.0, log2(1e8 * ROUNDING)); }
-    return nearness >= 0.0 || may_be_swamped(sizes);
+// The rough log of 2^e, for any factor of equilibration.
+fn rough_log_of_power(e: i32) -> u32 { return u32(max(e + EXPONENT_BIAS, 0)) * ROUGH_LOG_OF_TWO; }
+
+fn swamped(page: u32) -> bool {
+    return may_be_swamped(InverseSizes(word(page + ROW_NORM), word(page + SCALED_ROW_NORM), word(page + COLUMN_FACTOR), word(page + LARGEST_ENTRY)));
+}
+
+fn doubt_matrix(page: u32) {
+    atomicStore(&book[page + DOUBT], 0xffffffffu);
+    doubt();
 }
 
 @compute @workgroup_size(THREADS)
@@ -75,7 +79,7 @@ fn main(place: Place) {
             let entry = scale(entries[{{ q }}], select(-1, 1, forward) * (row_exponent + normalizing(levels[col_levels + col])));
             if p.phase == 0u {
                 sum += vec2(entry * probe_entry(weakest, col), entry * entry);
-                largest = max(largest, level(entries[{{ q }}]));
+                largest = max(largest, rough_log(entries[{{ q }}]));
             } else if forward {
                 let term = entry * (vectors[z + col] * z_factor);
                 sum += vec2(term, term * term);
@@ -101,17 +105,18 @@ fn main(place: Place) {
     if p.phase == 0u {
         vectors[z + row] = sum.x;
         atomicMax(&book[page + PROBE_PEAK], level(sum.x));
-        atomicMax(&book[page + ROW_NORM], square_root_level(sum.y));
-        atomicMax(&book[page + SCALED_ROW_NORM], shifted_level(square_root_level(sum.y), row_exponent));
-        atomicMax(&book[page + COLUMN_FACTOR], shifted_level(LEVEL_OF_ONE, normalizing(levels[col_levels + row])));
+        atomicMax(&book[page + ROW_NORM], rough_log(sum.y) / 2u);
+        atomicMax(&book[page + SCALED_ROW_NORM], rough_log(sum.y) / 2u + rough_log_of_power(row_exponent));
+        atomicMax(&book[page + COLUMN_FACTOR], rough_log_of_power(normalizing(levels[col_levels + row])));
         atomicMax(&book[page + LARGEST_ENTRY], largest);
+        // Another order of pivots may give a determinant exactly, so it gets a second look once half of f64's digits are at stake.
+        let weight = select(1.0, max(1.0, 1e-8 / ROUNDING), p.determinant != 0u);
+        let growth = exp2(min(log2_of_level(word(page + STRONGEST)), 30.0));
+        if may_be_singular(sum.y, n, growth, weight) { doubt_matrix(page); }
     } else if forward {
         vectors[z + n + row] = probe_entry(weakest, row) * z_factor - sum.x;
         vectors[z + 2u * n + row] = sum.y;
     } else if !(z_peak >= TOP_LEVEL && merely_overflowed(weakest)) {
-        if judge(matrix, n, z_peak, sum.x, sum.y) || (row == 0u && fails_screen(page)) {
-            atomicStore(&book[page + DOUBT], 0xffffffffu);
-            doubt();
-        }
+        if judge(matrix, n, z_peak, sum.x, sum.y) || (row == 0u && p.determinant == 0u && swamped(page)) { doubt_matrix(page); }
     }
 }

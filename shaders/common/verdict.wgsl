@@ -53,8 +53,21 @@ fn judge(matrix: u32, order: u32, peak: u32, correction: Elem, variance: Elem) -
     return few_digits || measured > max(expected * (64.0 + 2.0 * sqrt(f32(order))), 4096.0 * ROUNDING);
 }
 
-// What bounds the error of an inverse X whose equilibrated form is Y, as levels: the largest 2-norm of a row of Y; the
-// same with each row scaled as in X; the largest factor of a column from Y to X; and the largest entry of X.
+// Whether a row of the equilibrated inverse is as long as one is for every singular matrix. Elimination makes errors
+// where the matrix has zeros too, so this counts on no structure. `weight` is 1 where only singularity matters.
+fn may_be_singular(squared_norm: Elem, order: u32, growth: f32, weight: f32) -> bool {
+    let factor = Elem(f32(order) * (16.0 + growth) * ROUNDING * weight);
+    return score(squared_norm * factor * factor) >= score(ONE);
+}
+
+// The bits of a float are near enough to its logarithm, above a bias. A few of these add up within a word.
+const ROUGH_LOG_OF_TWO = 1u << (MANTISSA_BITS - 4u);
+const ROUGH_LOG_OF_ONE = u32(EXPONENT_BIAS) * ROUGH_LOG_OF_TWO;
+fn rough_log(x: Elem) -> u32 { return score(x) >> 4u; }
+
+// What bounds the error of an inverse X whose equilibrated form is Y: half the rough log of the largest squared norm of
+// a row of Y; the same plus the rough log of the row's factor from Y to X; and the rough logs of the largest factor of a
+// column, and of the largest entry of X.
 struct InverseSizes {
     row_norm: u32,
     scaled_row_norm: u32,
@@ -62,21 +75,11 @@ struct InverseSizes {
     largest_entry: u32,
 }
 
-fn square_root_level(square: Elem) -> u32 { return select((level(square) + LEVEL_OF_ONE) / 2u, TOP_LEVEL, level(square) >= TOP_LEVEL); }
-
-fn shifted_level(magnitude: u32, exponent: i32) -> u32 { return u32(clamp(i32(magnitude) + exponent * 65536, 1, i32(TOP_LEVEL))); }
+// Whether errors of a rounding in every entry of the equilibrated matrix could reach a hundredth of X's largest entry.
+fn may_be_swamped(sizes: InverseSizes) -> bool {
+    let bound = sizes.row_norm + sizes.scaled_row_norm + sizes.column_factor + rough_log(100.0 * ROUNDOFF);
+    return bound >= sizes.largest_entry + 3u * ROUGH_LOG_OF_ONE;
+}
 
 fn log2_of_level(magnitude: u32) -> f32 { return f32(i32(magnitude) - i32(LEVEL_OF_ONE)) / 65536.0; }
-
-// The base-2 logarithm of a number that is above 1 for every singular matrix. Elimination makes errors where the matrix
-// has zeros too, so this counts on no structure, and takes in every row of the inverse.
-fn nearness_to_singular(sizes: InverseSizes, order: u32, growth: f32) -> f32 {
-    return log2_of_level(sizes.row_norm) + log2(f32(order) * (16.0 + growth) * ROUNDING);
-}
-
-// Whether such errors, once the equilibration is undone, could reach a hundredth of the largest entry.
-fn may_be_swamped(sizes: InverseSizes) -> bool {
-    let bound = log2_of_level(sizes.row_norm) + log2_of_level(sizes.scaled_row_norm) + log2_of_level(sizes.column_factor);
-    return bound + log2(100.0 * ROUNDING) >= log2_of_level(sizes.largest_entry);
-}
 {% endif %}

@@ -74,7 +74,10 @@ pub(crate) enum Check {
     Doubt { word: u32, next: Attempt },
     /// An estimate of an error, which asks for another method or earns a warning.
     Estimate(Estimate),
-    /// If `word` is above `most`, a sum ended before its terms had vanished. Then the plan runs again, or else fails for
+    /// If `word` is set, as [`Ending::failed`](super::Ending::failed) is, a series in extended numbers diverged. Then
+    /// the plan runs again by the `direct` method, or fails with the reason why it cannot.
+    Diverged { word: u32, batch: u64, direct: std::result::Result<Attempt, String> },
+    /// If the level in `word` is above `most`, a sum ended before its terms had vanished. Then the plan runs again, or else fails for
     /// the reason given.
     Unfinished { word: u32, most: u32, next: std::result::Result<Attempt, String> },
 }

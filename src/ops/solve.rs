@@ -110,7 +110,7 @@ impl Systems {
         }
         let result = recorder.alloc(x.arith, &self.shape)?;
         let target = permuted(&result, &self.axes);
-        copy(recorder, &x.reshape(&target.shape), &target).map(|()| result)
+        recorder.watching(0, |recorder| copy(recorder, &x.reshape(&target.shape), &target)).map(|()| result)
     }
 }
 

@@ -30,7 +30,7 @@ pub(super) fn extended_series(
     direct: std::result::Result<Attempt, String>,
 ) -> Result<Tensor> {
     let (arith, operands) = (c.arith, extended_operands(recorder, [a, b, c])?);
-    let [count, n, m] = operands[2].shape();
+    let (pairs, [count, n, m]) = (operands[0].shape()[0], operands[2].shape());
     let (failed, overflow) = (recorder.status(1)?, recorder.status(1)?);
     let sum = if attempt.method == Method::Stepped {
         let terms = most_steps(recorder, [count, n.max(m), m]).min(MOST_TERMS);
@@ -46,16 +46,10 @@ pub(super) fn extended_series(
 
     let (x, sizes) = recorder.watching(overflow, |recorder| rounded(recorder, &sum, arith, count))?;
     let fallback = (attempt.method != Method::Stepped).then_some((1e-4, attempt.by(Method::Stepped)));
-    let next = direct.map_err(|obstacle| {
-        format!(
-            "the series for X does not converge: the product of the spectral radii is not below 1, or too near it for {}; a solution may exist, but {obstacle}",
-            arith.name()
-        )
-    });
     let word = sizes.worst_error(recorder)?;
     recorder.checks.extend([
         Check::Estimate(Estimate { word, what: "solution", fallback }),
-        Check::Unfinished { word: failed, most: 0, next },
+        Check::Diverged { word: failed, batch: pairs, direct },
         Check::Overflow { word: overflow, what: "solution" },
     ]);
     Ok(x.reshape(&c.shape))

@@ -32,12 +32,7 @@ pub(super) fn judge_series(
         Err(obstacle) => obstacle,
     };
     if failed != 0 {
-        let which = if series.pairs > 1 { format!(" at index {}, from 0", series.pairs - failed) } else { "".into() };
-        Err(Error::NoSolution(format!(
-            "the series for X does not converge{which}: the product of the spectral radii is not below 1, \
-             or too near it for {}, or rounding errors swamp the powers; a solution may exist, but {obstacle}",
-            arith.name()
-        )))
+        Err(not_converging(failed, series.pairs, obstacle, arith))
     } else if error.is_infinite() || residual.is_infinite() {
         Err(Error::Overflow(format!("the solution overflows {}: an entry is not finite", arith.name())))
     } else if error >= NO_DIGIT {
@@ -46,6 +41,16 @@ pub(super) fn judge_series(
         warnings.extend((error >= FEW_DIGITS).then_some(Warning::IllConditioned(error)));
         Ok(None)
     }
+}
+
+/// `failed` is the distance from a series that failed to the end of its batch.
+pub(super) fn not_converging(failed: u64, batch: u64, obstacle: &str, arith: Arith) -> Error {
+    let which = if batch > 1 { format!(" at index {}, from 0", batch - failed) } else { "".into() };
+    Error::NoSolution(format!(
+        "the series for X does not converge{which}: the product of the spectral radii is not below 1, or too near it \
+         for {}, or rounding errors swamp the powers; a solution may exist, but {obstacle}",
+        arith.name()
+    ))
 }
 
 /// `level` is that of the factor by which a solution magnifies rounding errors. Returns `next` if it should take over.
@@ -90,5 +95,5 @@ pub(super) fn unsolvable(singular: &Singular, arith: Arith) -> Error {
 }
 
 fn ill_conditioned(arith: Arith) -> String {
-    format!("is so ill-conditioned that no digit of X would be right in {}", arith.name())
+    format!("is so ill-conditioned that it has no unique solution to the precision of {}", arith.name())
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::equation_verdict::{judge_sensitivity, judge_series, unsolvable};
+use super::equation_verdict::{judge_sensitivity, judge_series, not_converging, unsolvable};
 use crate::kernels::{Attempt, Check, Estimate, Verdict, level_value};
 use crate::ring::Arith;
 use crate::{Cause, Error, Report, Result, Singular, Warning};
@@ -54,6 +54,10 @@ pub(super) fn judge(
                     }
                     None => {}
                 }
+            }
+            Check::Diverged { word, batch, direct } if is_set(word) => {
+                let failed = status[*word as usize].into();
+                return direct.clone().map(Some).map_err(|obstacle| not_converging(failed, *batch, &obstacle, arith));
             }
             Check::Unfinished { word, most, next } if status[*word as usize] > *most => {
                 return next.clone().map(Some).map_err(Error::NoSolution);

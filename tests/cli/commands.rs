@@ -137,9 +137,9 @@ fn verify_confirms_every_command() {
 
 #[test]
 fn verify_refuses_a_result_with_no_right_digit() {
-    // Thirty squarings of a rotation magnify the first rounding 2³⁰ times.
-    let desk = Desk::with(&[("m.csv", "0.6,-0.8\n0.8,0.6\n")]);
-    let job = "power m.csv 2^30 --dtype f32 --verify -o x.npy";
+    // The eigenvalues are exactly on the unit circle, and this many squarings leave nothing of two f32s' digits.
+    let desk = Desk::with(&[("m.csv", "0.5,-1\n1,0\n")]);
+    let job = "power m.csv 2^56 --portable --dtype f32 --verify -o x.npy";
     desk.refuses(1, job, &["check failed", "--force"]);
     desk.run(&format!("{job} --force")).mentions(&["warning: the host's check failed"]);
 }

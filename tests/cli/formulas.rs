@@ -75,8 +75,12 @@ fn verify_follows_the_whole_language() {
         let said = desk.run(&format!("eval '{formula}' x=edges.csv --verify --dtype f32"));
         said.mentions(&[&format!("NaN in {count} of its entries, as on the host"), "for the rest: relative error"]);
     }
-    desk.put("turn.csv", "0.6,-0.8\n0.8,0.6\n");
-    desk.refuses(1, "eval '1 + matrix_power(M, 2**30)' M=turn.csv --dtype f32 --verify -o x.npy", &["check failed"]);
+    desk.put("turn.csv", "0.5,-1\n1,0\n");
+    desk.refuses(
+        1,
+        "eval '1 + matrix_power(M, 2**56)' M=turn.csv --portable --dtype f32 --verify -o x.npy",
+        &["check failed"],
+    );
 }
 
 #[test]

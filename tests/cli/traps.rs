@@ -21,11 +21,11 @@ fn integers_that_are_rounded_on_the_way_get_a_warning() {
         "eval '(a + 2**30) - 2**30' a=a.csv",
         "eval 'abs(a) * a - a * (a - 2)' a=a.csv",
         "eval 'trace(m @ m)' m=involution.csv",
-        "power involution.csv 2",
     ] {
         desk.run(&format!("{job} --dtype f32")).mentions(&["warning", "2^24", "--mod"]);
     }
     for (job, result) in [
+        ("power involution.csv 2", "1,0; 0,1"),
         ("power turn.csv 3000", "1,0; 0,1"),
         ("power shear.csv 1000", "1,1000; 0,1"),
         ("eval 'matrix_power(s, 1000) / 2' s=shear.csv", "0.5,500; 0,0.5"),

@@ -172,8 +172,8 @@ fn determinants_do_not_overflow_on_the_way() {
     for entry in [1e30, 1e-30] {
         assert!(matches!(det(&diagonal(&[entry, entry])), Err(Error::DeterminantRange(_))));
     }
-    let singular = run(&gpu(), F32, &[&ArrayD::zeros(IxDyn(&[2, 2]))], &|plan, x| plan.log_det(x[0]));
-    assert_eq!(singular.as_slice().unwrap(), [0.0, f64::NEG_INFINITY]);
+    let singular = attempt(&gpu(), F32, &[&ArrayD::zeros(IxDyn(&[2, 2]))], &|plan, x| plan.log_det(x[0])).unwrap();
+    assert_eq!(singular.arrays[0].as_slice().unwrap(), [0.0, f32::NEG_INFINITY]);
 }
 
 #[test]

@@ -65,14 +65,13 @@ fn a_huge_sum_telescopes() {
 }
 
 #[test]
-fn a_long_sum_that_does_not_converge_says_so() {
-    let (turn, one) = (matrix(&[[0.6, -0.8], [0.8, 0.6]]), matrix(&[[1.0]]));
-    for (size, terms, warned) in
-        [(1.0, 1 << 18, true), (1.0, 3 << 20, true), (1.0, 10_000, false), (0.999, 3 << 20, false)]
-    {
-        let outcome = attempt(&gpu(), F32, &[&(&turn * size), &one], &|plan, x| plan.kron_sum(x[0], x[1], terms));
-        let warnings = outcome.unwrap().report.warnings;
-        assert_eq!(matches!(warnings[..], [kronwave::Warning::Accuracy(_)]), warned, "{size}, {terms}: {warnings:?}");
+fn a_long_sum_that_does_not_converge_keeps_its_digits() {
+    // This turns by an angle θ with 2 cos θ = 1/2, so the sum is (I − A)⁻¹ (I − Aᴷ).
+    let (turn, one, resolvent) =
+        (matrix(&[[0.5, -1.0], [1.0, 0.0]]), matrix(&[[1.0]]), matrix(&[[1.0, -1.0], [1.0, 0.5]]) / 1.5);
+    for terms in [10_000, 1 << 18, 3 << 20] {
+        let (host, got) = (F32.host(), run(&gpu(), F32, &[&turn, &one], &|plan, x| plan.kron_sum(x[0], x[1], terms)));
+        host.assert_close(&got, &host.matmul(&resolvent, &(eye(2) - host.power(&turn, terms))), 10.0);
     }
 }
 

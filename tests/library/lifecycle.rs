@@ -131,7 +131,7 @@ fn threads_share_one_gpu() {
 #[test]
 fn temporaries_share_memory_and_repeats_are_computed_once() {
     let a = Array2::eye(256);
-    let mut plan = with(&gpu(), |options| options.poison = false).plan(F32);
+    let mut plan = with(&gpu(), |options| options.poison = false).plan(kronwave::Modular::new(1 << 32).unwrap());
     let a = plan.input(&a).unwrap();
     let (first, second) = (plan.power(a, 1u64 << 40).unwrap(), plan.power(a, 1u64 << 40).unwrap());
     let product = plan.mul(first, second).unwrap();

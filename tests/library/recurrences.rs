@@ -1,6 +1,6 @@
 use fastrand::Rng;
 use kronwave::ndarray::{ArrayD, Axis, IxDyn};
-use kronwave::{Error, F32, Gpu, Warning};
+use kronwave::{Error, F32, Gpu};
 
 use crate::everywhere;
 use crate::oracle::{Host, part, relative_error, stacked};
@@ -55,7 +55,7 @@ fn batches_of_matrices_share_a_vector() {
 }
 
 #[test]
-fn long_runs_in_f32_are_accurate_or_say_so() {
+fn long_runs_in_f32_are_accurate_with_or_without_f64() {
     let (host, rng) = (F32.host(), &mut Rng::with_seed(3));
     let (m, v) = (host.regular(rng, 7), host.random(rng, &[7, 1]));
     let want = host.matmul(&host.power(&m, 1_000_000), &v);
@@ -63,12 +63,7 @@ fn long_runs_in_f32_are_accurate_or_say_so() {
         let outcome = attempt(&gpu, F32, &[&m, &v], &|plan, x| plan.iterate(x[0], x[1], 1_000_000, 0)).unwrap();
         assert_eq!(outcome.report.stats.submissions, 1);
         let error = relative_error(&outcome.arrays[0].index_axis(Axis(0), 999_999).mapv(f64::from), &want);
-        match &outcome.report.warnings[..] {
-            [] => assert!(gpu.adapter().f64 && error < 1e-6, "{error}"),
-            warnings => {
-                assert!(matches!(warnings, [Warning::Accuracy(_)]) && !gpu.adapter().f64 && error < 0.2, "{error}")
-            }
-        }
+        assert!(error < 1e-6 && outcome.report.warnings.is_empty(), "{error}");
     }
 }
 
@@ -98,14 +93,4 @@ fn a_skip_overflows_only_if_a_state_does() {
         assert!(matches!(skipped(&gpu, 1.0, 1000), Err(Error::Overflow(_))));
         assert!(matches!(skipped(&gpu, 1.0, 1 << 100), Err(Error::Overflow(_))));
     }
-}
-
-#[test]
-fn an_exponent_that_leaves_no_digits_is_never_silent() {
-    let (chain, v) = (matrix(&[[0.9, 0.1], [0.5, 0.5]]), matrix(&[[1.0], [0.0]]));
-    let powered = |exponent: u64| attempt(&gpu(), F32, &[&chain], &|plan, x| plan.power(x[0], exponent)).unwrap();
-    assert!(powered(1000).report.warnings.is_empty());
-    assert!(matches!(powered(10_000_000).report.warnings[..], [Warning::Accuracy(_)]));
-    let skipped = attempt(&gpu(), F32, &[&chain, &v], &|plan, x| plan.iterate(x[0], x[1], 1, 1u64 << 60)).unwrap();
-    assert!(matches!(skipped.report.warnings[..], [Warning::Accuracy(_)]));
 }

@@ -125,7 +125,10 @@ fn what_lu_gets_exactly_is_exact() {
         let triangular = square(10, |row, col| if row < col { 1000.0 } else { f64::from(row == col) });
         assert_eq!(value(&[&triangular], &|plan, x| plan.det(x[0]))[[]], 1.0);
         let a = bidiagonal(10, -1000.0);
-        assert_eq!(value(&[&a, &a.sum_axis(Axis(1))], &|plan, x| plan.solve(x[0], x[1])), ArrayD::<f64>::ones(IxDyn(&[10])));
+        assert_eq!(
+            value(&[&a, &a.sum_axis(Axis(1))], &|plan, x| plan.solve(x[0], x[1])),
+            ArrayD::<f64>::ones(IxDyn(&[10]))
+        );
     }
     in_each_float!(check);
 }

@@ -94,7 +94,11 @@ fn assert_no_solution<T: std::fmt::Debug>(outcome: kronwave::Result<T>, words: &
 fn an_equation_without_a_unique_solution_is_refused_even_by_force() {
     let (gpu, ones) = (with(|options| options.force = true), Array2::ones((2, 2)));
     let (reciprocal, rotation) = (array![[2.0f32, 0.0], [0.0, 0.5]], array![[0.6f32, -0.8], [0.8, 0.6]]);
-    assert_no_solution(gpu.lyapunov(&rotation, &ones), "no unique solution");
+    assert_no_solution(gpu.lyapunov(&rotation, &ones), "so ill-conditioned that it has no unique solution");
+    assert_no_solution(
+        gpu.lyapunov(&reciprocal, &ones),
+        "an eigenvalue of the left factor times one of the right is 1",
+    );
     assert_no_solution(gpu.lyapunov(&stack![Axis(0), rotation * 0.5, reciprocal], &ones), "at index 1");
     // All that is left of 1 - ab is the rounding of b.
     let [a, b, c] = [41.0f32, 1.0 / 41.0, 1.0].map(|entry| array![[entry]]);

@@ -44,7 +44,7 @@ fn check_members<R: TestRing>(gpu: &Gpu, ring: R) {
         let (got, report) = attempt(&forced(gpu), ring, formula, &[("A", &batch), ("B", &b), ("v", &v)])
             .unwrap_or_else(|error| panic!("{formula}: {error}"));
         let refused: Vec<_> = report.singular.iter().map(|singular| &singular.matrices[..]).collect();
-        assert_eq!((&refused[..], &report.warnings[..], report.stats.submissions), (&[&[1][..]][..], &[][..], 1));
+        assert_eq!((&refused[..], &report.warnings[..], report.stats.submissions), (&[&[1][..]][..], &[][..], 2));
         assert!(got.index_axis(Axis(0), 1).iter().all(|entry| entry.is_nan()), "{formula}: {got}");
         for member in [0, 2] {
             assert_close(&got.index_axis(Axis(0), member).to_owned(), &wanted, 1e-5);
