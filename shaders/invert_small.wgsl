@@ -4,8 +4,8 @@
 {% include "common/prelude.wgsl" %}
 {% set float = ring != "modular" %}
 {# After a team's ballots for the steps come a spare one and two for the probe, then one for each column's peak,
-   and four for the sizes of the inverse. #}
-{% set per_team = 2 * width + 7 %}
+   and two for the sizes of the inverse. #}
+{% set per_team = 2 * width + 5 %}
 {% include "common/weakness.wgsl" %}
 {% include "common/verdict.wgsl" %}
 
@@ -106,10 +106,13 @@ fn main(place: Place) {
     x{{ r }}_{{ c }} *= line_factors[mine + {{ c }}u];
     peak{{ r }} = max(peak{{ r }}, abs(x{{ r }}_{{ c }}));
 {% endfor %}
-    // A row this faint may have lost entries to underflow just now. The host then falls back on the
-    // blocked method, which scales in exponents.
+    // A row this faint may have lost entries to underflow just now. The host then falls back on
+    // careful elimination, which scales in exponents.
     for (var c = 0u; c < steps && exponent_field(peak{{ r }}) < 54; c++) {
-        if entry(source{{ r }}, c) != ZERO { atomicStore(&status[p.verdict + 2u], 1u); }
+        if entry(source{{ r }}, c) != ZERO {
+            atomicStore(&status[p.verdict + 2u], 1u);
+            doubt(matrix);
+        }
     }
     let cross_factor{{ r }} = factor_for(score(peak{{ r }}));
 {% for c in range(width) %}
@@ -190,7 +193,9 @@ fn main(place: Place) {
     }
 {% endfor %}
     workgroupBarrier();
-    var own = InverseSizes();
+    // The worst of this thread's rows, as scores: these keep a NaN, which a float's maximum may drop.
+    var worst = vec3(0u);
+    var scaled_norm = 0u;
 {% for r in range(held) %}
     var correction{{ r }} = ZERO;
     var variance{{ r }} = ZERO;
@@ -201,14 +206,15 @@ fn main(place: Place) {
     variance{{ r }} = fma(square{{ r }}_{{ c }}, second_vector[mine + {{ c }}u], variance{{ r }});
     norm{{ r }} += square{{ r }}_{{ c }};
 {% endfor %}
-    if real{{ r }} {
-        // Growth is not measured here; this much is ample for any that the probe does not see.
-        if judge(matrix, steps, z_peak, correction{{ r }}, variance{{ r }}) || may_be_singular(norm{{ r }}, steps, 8.0, 1.0) { doubt(); }
-        own.row_norm = max(own.row_norm, rough_log(norm{{ r }}) / 2u);
-        own.scaled_row_norm = max(own.scaled_row_norm, rough_log(norm{{ r }}) / 2u + rough_log(line_factors[mine + line{{ r }}]));
-        own.column_factor = max(own.column_factor, rough_log(cross_factor{{ r }}));
-    }
+    let line_factor{{ r }} = line_factors[mine + line{{ r }}];
+    worst = max(worst, select(vec3(0u), vec3(score(correction{{ r }}), score(variance{{ r }}), score(norm{{ r }})), real{{ r }}));
+    scaled_norm = max(scaled_norm, select(0u, rough_log(norm{{ r }}) / 2u + rough_log(line_factor{{ r }}), real{{ r }}));
 {% endfor %}
+    let norm = with_head(ZERO, worst.z);
+    let misjudged = judge(matrix, steps, z_peak, with_head(ZERO, worst.x), with_head(ZERO, worst.y));
+    // Growth is not measured here; this much is ample for any that the probe does not see.
+    let doubted = misjudged | may_be_singular(norm, steps, 8.0, 1.0);
+    var column_factor = ZERO;
 {% else %}
     workgroupBarrier();
 {% endif %}
@@ -217,13 +223,13 @@ fn main(place: Place) {
 {% for r in range(held) %}
     if real{{ r }} && wanted == matrix {
         let first = p.out + matrix * steps * steps + line{{ r }};
-{% if float %}
-        let line_factor = line_factors[mine + line{{ r }}];
-{% endif %}
 {% for c in range(width) %}
         {% if c < width - surely %}if {{ c }}u >= spare {% endif %}{
 {% if float %}
-            let value = x{{ r }}_{{ c }} * cross_factors[mine + {{ c }}u] * line_factor;
+            let value = x{{ r }}_{{ c }} * cross_factors[mine + {{ c }}u] * line_factor{{ r }};
+{% if r == 0 %}
+            column_factor = max(column_factor, cross_factors[mine + {{ c }}u]);
+{% endif %}
 {% else %}
             let value = mul(x{{ r }}_{{ c }}, reciprocal{{ r }});
 {% endif %}
@@ -237,12 +243,10 @@ fn main(place: Place) {
 {% if float %}
 
     let sizes = peaks + WIDTH;
-    atomicMax(&ballots[sizes], own.row_norm);
-    atomicMax(&ballots[sizes + 1u], own.scaled_row_norm);
-    atomicMax(&ballots[sizes + 2u], own.column_factor);
-    atomicMax(&ballots[sizes + 3u], rough_log(with_head(ZERO, loudest >> 1u)));
+    atomicMax(&ballots[sizes], rough_log(norm) / 2u);
+    atomicMax(&ballots[sizes + 1u], rough_log(with_head(ZERO, loudest >> 1u)));
     workgroupBarrier();
-    let team_sizes = InverseSizes({% for word in range(4) %}atomicLoad(&ballots[sizes + {{ word }}u]), {% endfor %});
-    if may_be_swamped(team_sizes) && wanted == matrix { doubt(); }
+    let swamped = may_be_swamped(InverseSizes(atomicLoad(&ballots[sizes]), scaled_norm, rough_log(column_factor), atomicLoad(&ballots[sizes + 1u])));
+    if (doubted | swamped) & real0 & (wanted == matrix) { doubt(matrix); }
 {% endif %}
 }

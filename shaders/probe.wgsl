@@ -42,9 +42,9 @@ fn swamped(page: u32) -> bool {
     return may_be_swamped(InverseSizes(word(page + ROW_NORM), word(page + SCALED_ROW_NORM), word(page + COLUMN_FACTOR), word(page + LARGEST_ENTRY)));
 }
 
-fn doubt_matrix(page: u32) {
-    atomicStore(&book[page + DOUBT], 0xffffffffu);
-    doubt();
+fn enter_doubt(matrix: u32) {
+    atomicStore(&book[page_of(matrix) + DOUBT], 0xffffffffu);
+    doubt(matrix);
 }
 
 @compute @workgroup_size(THREADS)
@@ -109,14 +109,15 @@ fn main(place: Place) {
         atomicMax(&book[page + SCALED_ROW_NORM], rough_log(sum.y) / 2u + rough_log_of_power(row_exponent));
         atomicMax(&book[page + COLUMN_FACTOR], rough_log_of_power(normalizing(levels[col_levels + row])));
         atomicMax(&book[page + LARGEST_ENTRY], largest);
-        // Another order of pivots may give a determinant exactly, so it gets a second look once half of f64's digits are at stake.
-        let weight = select(1.0, max(1.0, 1e-8 / ROUNDING), p.determinant != 0u);
+        // The errors of equal blocks add up in a determinant. And another order of pivots may give it exactly, so in f64 it
+        // gets a second look once half its digits are at stake.
+        let weight = select(1.0, max(7.0, 1e-8 / ROUNDING), p.determinant != 0u);
         let growth = exp2(min(log2_of_level(word(page + STRONGEST)), 30.0));
-        if may_be_singular(sum.y, n, growth, weight) { doubt_matrix(page); }
+        if may_be_singular(sum.y, n, growth, weight) { enter_doubt(matrix); }
     } else if forward {
         vectors[z + n + row] = probe_entry(weakest, row) * z_factor - sum.x;
         vectors[z + 2u * n + row] = sum.y;
     } else if !(z_peak >= TOP_LEVEL && merely_overflowed(weakest)) {
-        if judge(matrix, n, z_peak, sum.x, sum.y) || (row == 0u && p.determinant == 0u && swamped(page)) { doubt_matrix(page); }
+        if judge(matrix, n, z_peak, sum.x, sum.y) || (row == 0u && p.determinant == 0u && swamped(page)) { enter_doubt(matrix); }
     }
 }

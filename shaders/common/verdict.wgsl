@@ -1,6 +1,7 @@
 // The verdict on an inverse. From p.verdict on, the status holds the largest error estimate that
 // deserves a warning (as f32 bits), the causes of all refusals, whether a matrix is too widely scaled
-// for the method, and whether one is in doubt; from p.refused on, a bit for each matrix.
+// for the method, and whether one is in doubt; from p.refused on, for every 32 matrices, a word
+// of bits for those that are refused and one for those in doubt.
 // docs/numerics.md explains the estimates.
 const SINGULAR = 1u;
 const ILL_CONDITIONED = 2u;
@@ -10,7 +11,7 @@ const UNEXAMINED = 8u;
 fn refuse_as(cause: u32, matrix: u32) {
     let bit = p.first_bit + matrix;
     atomicOr(&status[p.verdict + 1u], cause);
-    atomicOr(&status[p.refused + bit / 32u], 1u << (bit % 32u));
+    atomicOr(&status[p.refused + bit / 32u * 2u], 1u << (bit % 32u));
 }
 
 {% if ring == "modular" %}
@@ -19,11 +20,15 @@ fn refuse(matrix: u32) { refuse_as(SINGULAR, matrix); }
 // The ring's rounding, in the type in which estimates are compared.
 const ROUNDING = {{ "1.110223e-16f" if ring == "f64" else "5.9604645e-8f" }};
 
-fn doubt() { atomicStore(&status[p.verdict + 3u], 1u); }
+fn doubt(matrix: u32) {
+    let bit = p.first_bit + matrix;
+    atomicStore(&status[p.verdict + 3u], 1u);
+    atomicOr(&status[p.refused + bit / 32u * 2u + 1u], 1u << (bit % 32u));
+}
 
 fn refuse(matrix: u32) {
     refuse_as(UNEXAMINED, matrix);
-    doubt();
+    doubt(matrix);
 }
 
 // An entry of the probe's right-hand side: 1 at the weakest pivot, which is where a singular matrix
@@ -34,10 +39,16 @@ fn probe_entry(weakest: u32, index: u32) -> Elem {
     return select(irregular * size, ONE, index == (weakest & 0x3ffffu));
 }
 
+// A correction below this, 4096 roundings, is never held against an elimination.
+const CALM = {{ "4.547473508864641e-13lf" if ring == "f64" else "2.4414062e-4f" }};
+
 // Judges one entry of the probe's solution, whose largest entry has the level `peak` and was brought
 // into [1, 2). `correction` is what a step of refinement adds to it, and `variance` how far it moves,
 // squared, for relative errors of size 1 in the matrix. Returns whether the inverse is in doubt.
 fn judge(matrix: u32, order: u32, peak: u32, correction: Elem, variance: Elem) -> bool {
+    // Nearly every entry passes this, which takes no division and no root.
+    let squared_expected = variance * (ROUNDOFF * ROUNDOFF) * Elem(order);
+    if score(correction) < score(CALM) && score(squared_expected) < score(power_of_two(-14)) && peak - 1u < TOP_LEVEL - 1u { return false; }
     let size = 1.0 + f32(peak & 0xffffu) / 65536.0;
     let measured = abs(f32(correction) / size);
     let expected = sqrt(f32(variance * ROUNDOFF * ROUNDOFF) * sqrt(f32(order))) / size;
@@ -50,7 +61,7 @@ fn judge(matrix: u32, order: u32, peak: u32, correction: Elem, variance: Elem) -
         atomicMax(&status[p.verdict], error);
     }
     // An error far above what the entries' own rounding explains is the elimination's, and another may not make it.
-    return few_digits || measured > max(expected * (64.0 + 2.0 * sqrt(f32(order))), 4096.0 * ROUNDING);
+    return few_digits || measured > max(expected * (64.0 + 0.25 * f32(order)), 4096.0 * ROUNDING);
 }
 
 // Whether a row of the equilibrated inverse is as long as one is for every singular matrix. Elimination makes errors
@@ -77,7 +88,7 @@ struct InverseSizes {
 
 // Whether errors of a rounding in every entry of the equilibrated matrix could reach a hundredth of X's largest entry.
 fn may_be_swamped(sizes: InverseSizes) -> bool {
-    let bound = sizes.row_norm + sizes.scaled_row_norm + sizes.column_factor + rough_log(100.0 * ROUNDOFF);
+    let bound = sizes.row_norm + sizes.scaled_row_norm + sizes.column_factor + rough_log(power_of_two(7) * ROUNDOFF);
     return bound >= sizes.largest_entry + 3u * ROUGH_LOG_OF_ONE;
 }
 

@@ -39,6 +39,8 @@ impl Findings {
     }
 }
 
+/// Judges the matrices `a`, which start at position `first` of the verdict `judged`.
+///
 /// An error whose level is below `lucky` lifts the refusal of an ill-conditioned matrix. With `strict`, the result of
 /// every refused matrix is spoiled.
 pub(crate) fn final_verdict(
@@ -47,14 +49,14 @@ pub(crate) fn final_verdict(
     findings: &Findings,
     lucky: u32,
     strict: bool,
-) -> Result<Verdict> {
-    let judged = Verdict::new(recorder, a.shape[0])?;
+    (judged, first): (Verdict, u64),
+) -> Result<()> {
     for piece in Space::new(&a.shape[..1], &[&findings.0], TRAFFIC).pieces(recorder)? {
-        let (verdict, refused, first_bit) = judged.words(piece.start[0]);
+        let (verdict, refused, first_bit) = judged.words(first + piece.start[0]);
         let (batch, order, findings) = (piece.extent[0], a.shape[1] as u32, piece.operands[0].offset);
         let params = Params { batch, order, findings, lucky, strict: strict.into(), verdict, refused, first_bit };
         let launch = Launch::new("final_verdict", a.arith).bind(&piece.operands, 1);
         recorder.dispatch(launch, &params, piece.volume().div_ceil(64), piece.work)?;
     }
-    Ok(judged)
+    Ok(())
 }

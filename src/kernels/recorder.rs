@@ -21,6 +21,8 @@ pub(crate) struct Recorder<'a> {
     pub target: &'a Target,
     /// What the status words mean, in the order of the steps that set them.
     pub checks: Vec<Check>,
+    /// The matrices of its batch that the operation in hand is to eliminate carefully, if not all.
+    pub suspects: Vec<u64>,
     program: Program,
     variants: HashSet<Arc<Variant>>,
     status_words: u64,
@@ -34,7 +36,17 @@ impl<'a> Recorder<'a> {
     pub fn new(target: &'a Target) -> Self {
         let program = Program { buffers: vec![Buffer { bytes: 0, kept: true }], steps: Vec::new() };
         let fast = target.options.fast;
-        Self { target, checks: Vec::new(), program, variants: HashSet::new(), status_words: 1, watch: 0, gate: 0, fast }
+        Self {
+            target,
+            checks: Vec::new(),
+            suspects: Vec::new(),
+            program,
+            variants: HashSet::new(),
+            status_words: 1,
+            watch: 0,
+            gate: 0,
+            fast,
+        }
     }
 
     /// A dense tensor that the host fills.
@@ -121,7 +133,7 @@ impl<'a> Recorder<'a> {
         let first = self.status_words;
         self.status_words += count;
         if self.status_words * 4 > self.target.adapter.max_binding {
-            let most = self.target.adapter.max_binding * 8;
+            let most = self.target.adapter.max_binding * 4;
             return Err(Error::Limit(format!("a plan can invert at most about {most} matrices on this adapter")));
         }
         Ok(first as u32)

@@ -1,5 +1,7 @@
 //! `seams.wgsl`: compares jumps with true steps.
 
+use std::ops::Range;
+
 use super::extended::four_strides;
 use super::launch::{Launch, TRAFFIC};
 use super::pieces::Space;
@@ -39,25 +41,26 @@ pub(crate) struct Rebalanced<'a> {
     pub side: u32,
 }
 
-/// Raises `sizes`, which has one matrix for each of the batch or one for each step, to the sizes of samples of `states`,
+/// Raises `sizes`, which has one matrix for each of the batch or one for each step, to the sizes of samples of these `rows` of `states`,
 /// [batch, count, order, cols], and of their distances from `m` times the state before.
 pub(crate) fn seams(
     recorder: &mut Recorder,
     m: &Tensor,
     states: &Tensor,
+    rows: Range<u64>,
     rebalanced: Option<Rebalanced>,
     sizes: &LogSizes,
 ) -> Result<()> {
     let [batch, count, order, cols] = [0, 1, 2, 3].map(|axis| states.shape[axis]);
-    let extent = [batch, count - 1, order, cols];
+    let extent = [batch, count - 1, rows.end - rows.start, cols];
     let most_windows = ((1 << 21) / (batch * order * cols) / order).clamp(2, 1024);
     let stride = extent[1].div_ceil(most_windows).next_power_of_two().min(1 << 30);
 
     let spread = |tensor: Tensor| tensor.broadcast(&[&extent, &tensor.shape[4..]].concat());
     let mut tensors = vec![
-        spread(m.repeat(1, 1).repeat(3, 1)),
+        spread(m.slice(1, rows.clone()).repeat(1, 1).repeat(3, 1)),
         spread(states.slice(1, 0..count - 1).transposed().repeat(2, 1)),
-        states.slice(1, 1..count),
+        states.slice(1, 1..count).slice(2, rows),
     ];
     tensors.extend(rebalanced.map(|how| spread(how.levels.swap(0, 1).repeat(1, 1).repeat(1, 1).repeat(1, 1))));
     tensors.push(spread(sizes.over_box()));

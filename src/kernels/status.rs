@@ -12,6 +12,8 @@ pub(crate) enum Method {
     Extended,
     /// The plain loop in extended numbers.
     Stepped,
+    /// Careful elimination as far as its test for exact singularity.
+    Exact,
     /// Careful elimination.
     Careful,
     /// Careful elimination with nothing to follow it, in which a refused matrix always gives NaN.
@@ -53,12 +55,13 @@ pub(crate) enum Check {
     /// If `word` is set, a determinant was out of range.
     DeterminantRange { word: u32 },
     /// The verdicts on one batch of inverses: one for floats, or one for each prime of the modulus. In
-    /// the attempt `without_refused`, every matrix that is refused gives NaN.
-    Inverse { batch: u64, verdicts: Vec<(Verdict, Option<u32>)>, without_refused: Option<Attempt> },
+    /// the attempt `without_refused`, every matrix that is refused gives NaN. If there are `suspects`, the verdicts are
+    /// on those alone.
+    Inverse { batch: u64, suspects: Vec<u64>, verdicts: Vec<(Verdict, Option<u32>)>, without_refused: Option<Attempt> },
     /// As `Inverse`, for the Kronecker systems of a matrix equation. If one is ill-conditioned, `next` may do better.
     Equation { batch: u64, verdicts: Vec<(Verdict, Option<u32>)>, next: Option<Attempt> },
     /// The verdict on one batch of determinants in floats.
-    Determinant { batch: u64, verdict: Verdict },
+    Determinant { batch: u64, suspects: Vec<u64>, verdict: Verdict },
     /// `word` holds the level of the factor by which a Kronecker system magnifies rounding errors.
     Sensitivity { word: u32, next: Option<Attempt> },
     /// Whether the series of a matrix equation reached its solution.
@@ -70,15 +73,15 @@ pub(crate) enum Check {
     Unsettled { before: u32, after: u32, floor: f64, next: Attempt },
     /// If `word` is set, the method failed, and the plan must run again.
     Fallback { word: u32, next: Attempt },
-    /// If `word` is set, an elimination may have lost its digits, and the plan should run again.
-    Doubt { word: u32, next: Attempt },
+    /// If the verdict doubts a matrix of its batch, the plan should run again.
+    Doubt { batch: u64, verdict: Verdict, next: Attempt },
     /// An estimate of an error, which asks for another method or earns a warning.
     Estimate(Estimate),
     /// If `word` is set, as [`Ending::failed`](super::Ending::failed) is, a series in extended numbers diverged. Then
     /// the plan runs again by the `direct` method, or fails with the reason why it cannot.
     Diverged { word: u32, batch: u64, direct: std::result::Result<Attempt, String> },
-    /// If the level in `word` is above `most`, a sum ended before its terms had vanished. Then the plan runs again, or else fails for
-    /// the reason given.
+    /// If the level in `word` is above `most`, a sum ended before its terms had vanished. Then the plan runs again, or
+    /// else fails for the reason given.
     Unfinished { word: u32, most: u32, next: std::result::Result<Attempt, String> },
 }
 
@@ -92,22 +95,17 @@ impl Verdict {
     const HEADER: u32 = 4;
 
     pub fn new(recorder: &mut Recorder, batch: u64) -> Result<Self> {
-        Ok(Self { first: recorder.status(u64::from(Self::HEADER) + batch.div_ceil(32))? })
+        Ok(Self { first: recorder.status(u64::from(Self::HEADER) + 2 * batch.div_ceil(32))? })
     }
 
     /// The parameters `verdict`, `refused` and `first_bit` for a dispatch that starts at `matrix`.
     pub(super) fn words(self, matrix: u64) -> (u32, u32, u32) {
-        (self.first, self.first + Self::HEADER + (matrix / 32) as u32, (matrix % 32) as u32)
+        (self.first, self.first + Self::HEADER + (matrix / 32 * 2) as u32, (matrix % 32) as u32)
     }
 
     /// The word that says that a matrix is too widely scaled for the kernel that works in registers.
     pub fn fallback_word(self) -> u32 {
         self.first + 2
-    }
-
-    /// The word that asks for careful elimination.
-    pub fn doubt_word(self) -> u32 {
-        self.first + 3
     }
 
     /// Why matrices were refused.
@@ -131,8 +129,17 @@ impl Verdict {
     }
 
     pub fn refused(self, status: &[u32], batch: u64) -> impl Iterator<Item = usize> {
+        self.marked(status, batch, 0)
+    }
+
+    pub fn doubted(self, status: &[u32], batch: u64) -> impl Iterator<Item = usize> {
+        self.marked(status, batch, 1)
+    }
+
+    /// The matrices whose bit is set in the first or the second word of each two.
+    fn marked(self, status: &[u32], batch: u64, word: usize) -> impl Iterator<Item = usize> {
         let bits = &status[(self.first + Self::HEADER) as usize..];
-        let searched = if status[self.first as usize + 1] == 0 { 0 } else { batch as usize };
-        (0..searched).filter(|matrix| bits[matrix / 32] >> (matrix % 32) & 1 == 1)
+        let searched = if status[self.first as usize + 1 + 2 * word] == 0 { 0 } else { batch as usize };
+        (0..searched).filter(move |matrix| bits[matrix / 32 * 2 + word] >> (matrix % 32) & 1 == 1)
     }
 }

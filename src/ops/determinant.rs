@@ -1,12 +1,11 @@
 //! The determinant of each matrix of a batch. In floats, the inverse that elimination leaves tells whether it is sound.
 
-use super::careful::{Job, examined};
+use super::careful::{Job, after, settled};
 use super::elimination::{by_prime_powers, eliminate};
-use super::exact_rank::residues;
 use super::flattened;
 use super::inverse::blocked;
 use crate::Result;
-use crate::kernels::{self, Attempt, Book, Check, Method, Recorder, Tensor, Verdict, determinant_value, fill};
+use crate::kernels::{self, Attempt, Book, Check, Recorder, Tensor, Verdict, determinant_value, fill};
 use crate::ring::Arith;
 
 /// The determinants, [batch, 1], or with `logarithm` their signs and logarithms, [batch, 2].
@@ -24,17 +23,14 @@ pub(crate) fn determinant(recorder: &mut Recorder, a: &Tensor, logarithm: bool, 
         });
     }
 
-    let parts = recorder.watching(0, |recorder| -> Result<Tensor> {
-        if attempt.method != Method::First {
-            let exact = residues(recorder, &matrices)?;
-            return Ok(examined(recorder, &matrices, &exact, Job::Determinant, attempt)?.wanted);
-        }
+    let first = |recorder: &mut Recorder, matrices: &Tensor| {
         // The transposes have their pivots chosen down the columns, as in LAPACK.
         let (transposes, verdict) = (recorder.dense(&matrices.transposed())?, Verdict::new(recorder, batch)?);
         let (_, book) = blocked(recorder, &transposes, a.arith, verdict, true)?;
-        recorder.checks.push(Check::Doubt { word: verdict.doubt_word(), next: attempt.by(Method::Careful) });
-        pivot_product(recorder, &book, a.arith)
-    })?;
+        recorder.checks.push(Check::Doubt { batch, verdict, next: after(attempt, matrices.shape[1]) });
+        Ok(pivot_product(recorder, &book, a.arith)?.reshape(&[batch, 1, 2]))
+    };
+    let parts = recorder.watching(0, |recorder| settled(recorder, &matrices, Job::Determinant, attempt, first))?;
     let result = recorder.alloc(a.arith, &shape)?;
     determinant_value(recorder, &parts, &result).map(|()| result)
 }

@@ -1,10 +1,9 @@
 //! The inverse of each matrix of a batch, with its verdict.
 
-use super::careful::{Job, examined};
+use super::careful::{Job, after, settled};
 use super::elimination::{by_prime_powers, eliminate};
-use super::exact_rank::residues;
 use crate::Result;
-use crate::kernels::{Attempt, Book, Check, Form, Formula, Method, Recorder, Tensor, Term, Verdict};
+use crate::kernels::{Attempt, Book, Check, Form, Formula, Recorder, Tensor, Term, Verdict};
 use crate::kernels::{arrange, elementwise, fits_registers, invert_small, probe};
 use crate::ring::Arith;
 
@@ -15,28 +14,29 @@ pub(crate) fn inverse(recorder: &mut Recorder, a: &Tensor, attempt: Attempt) -> 
         return Ok(a.clone());
     }
     let matrices = recorder.dense(a)?.reshape(&[batch, order, order]);
-    if a.arith.is_float() && attempt.method != Method::First {
-        let exact = residues(recorder, &matrices)?;
-        return Ok(examined(recorder, &matrices, &exact, Job::Inverse, attempt)?.wanted.reshape(&a.shape));
-    }
+    let first = |recorder: &mut Recorder, matrices: &Tensor| first_inverse(recorder, matrices, attempt);
+    Ok(settled(recorder, &matrices, Job::Inverse, attempt, first)?.reshape(&a.shape))
+}
 
-    let mut verdicts = Vec::new();
-    let result = by_prime_powers(recorder, a.arith, |recorder, arith| {
+/// The first method, on dense [batch, n, n] matrices. For residues it is the only one.
+pub(super) fn first_inverse(recorder: &mut Recorder, matrices: &Tensor, attempt: Attempt) -> Result<Tensor> {
+    let (batch, order, mut verdicts) = (matrices.shape[0], matrices.shape[1], Vec::new());
+    let result = by_prime_powers(recorder, matrices.arith, |recorder, arith| {
         let verdict = Verdict::new(recorder, batch)?;
         verdicts.push((verdict, if let Arith::Mod(ring) = arith { Some(ring.prime()) } else { None }));
         if arith.is_float() {
-            let next = attempt.by(Method::Careful);
+            let next = after(attempt, order);
             recorder.checks.push(Check::Fallback { word: verdict.fallback_word(), next });
-            recorder.checks.push(Check::Doubt { word: verdict.doubt_word(), next });
+            recorder.checks.push(Check::Doubt { batch, verdict, next });
         }
         if !fits_registers(recorder, arith, order) {
-            return blocked(recorder, &matrices, arith, verdict, false).map(|(result, _)| result);
+            return blocked(recorder, matrices, arith, verdict, false).map(|(result, _)| result);
         }
-        let (reduced, result) = (reduced(recorder, &matrices, arith)?, recorder.alloc(arith, &matrices.shape)?);
+        let (reduced, result) = (reduced(recorder, matrices, arith)?, recorder.alloc(arith, &matrices.shape)?);
         invert_small(recorder, &reduced, &result, verdict).map(|()| result)
     })?;
-    recorder.checks.push(Check::Inverse { batch, verdicts, without_refused: None });
-    Ok(result.reshape(&a.shape))
+    recorder.checks.push(Check::Inverse { batch, suspects: Vec::new(), verdicts, without_refused: None });
+    Ok(result)
 }
 
 /// Inverts dense matrices in `arith` by blocked elimination, which looks for its pivots along their rows. The verdict

@@ -61,7 +61,7 @@ pub(crate) fn iterate(
     };
     if arith.is_float() && which.steps > 1 {
         let sizes = LogSizes::zeros(recorder, m.shape[0], 1)?;
-        seams(recorder, &m, &jumps.states, None, &sizes)?;
+        seams(recorder, &m, &jumps.states, 0..order, None, &sizes)?;
         let fallback = Some((few_roundings(recorder, arith, order, chain), attempt.by(Method::Extended)));
         let word = sizes.worst_error(recorder)?;
         recorder.checks.push(Check::Estimate(Estimate { word, what: "recurrence", fallback }));
@@ -129,7 +129,7 @@ impl Jumps {
         }
         let drifts = self.need_extending() && *skip > BigUint::from(64u32);
         let (v, word) = recorder.watching(self.jump_word, |recorder| {
-            if drifts || is_small([batch, order, order, order]) {
+            if drifts || is_small(recorder, [batch, order, order, order]) {
                 let (m, v) = (extended(recorder, &self.m)?, extended(recorder, &self.v)?);
                 let start = advanced(recorder, &m, skip, &v, Method::Extended)?;
                 let (v, sizes) = rounded(recorder, &start, wide, batch)?;
@@ -174,7 +174,6 @@ impl Jumps {
         let (arith, [batch, steps, order, starts]) =
             (self.states.arith, [0, 1, 2, 3].map(|axis| self.states.shape[axis]));
         let mut wide_jump = self.m.clone();
-        let extending = self.need_extending() && steps > DRIFTLESS_STEPS;
         let mut extended_jump: Option<Extended> = None;
         let mut jump = as_type(recorder, &self.m, arith)?;
         let start = as_type(recorder, &self.v, arith)?;
@@ -183,22 +182,26 @@ impl Jumps {
         // In multiply-adds: a dispatch that reads the jump matrix, and a squaring.
         let launch = if recorder.target.adapter.software { 1e5 } else { 1e8 };
         let stride_cost = launch + 20.0 * (batch * order * order) as f64;
-        let weight = if extending { EXTENDED_WEIGHT } else { 1 };
-        let square_cost = 2.0 * (launch + (batch * order * order) as f64 * (order * weight) as f64);
-        let (mut known, mut length) = (1, 1);
+        let (mut known, mut length, mut accurate_length) = (1, 1, 1);
         while known < steps {
+            // A rounding in a jump counts once for each time that the jump fits into the steps.
+            let extending = self.need_extending() && steps / length > DRIFTLESS_STEPS;
+            let weight = if extending { EXTENDED_WEIGHT } else { 1 };
+            let square_cost = 2.0 * (launch + (batch * order * order) as f64 * (order * weight) as f64);
             let saving = ((steps - known) / (2 * length)) as f64 * stride_cost;
             if known >= 2 * length && saving > square_cost {
                 jump = recorder.watching(self.jump_word, |recorder| {
                     if extending {
                         let last = extended_jump.take().map_or_else(|| extended(recorder, &self.m), Ok)?;
                         let square = extended_jump.insert(last.squared(recorder)?);
-                        return narrowed(recorder, square, arith);
+                        wide_jump = narrowed(recorder, square, arith)?;
+                    } else {
+                        wide_jump = as_type(recorder, &wide_jump, self.wide)?.squared(recorder)?;
                     }
-                    wide_jump = as_type(recorder, &wide_jump, self.wide)?.squared(recorder)?;
                     as_type(recorder, &wide_jump, arith)
                 })?;
                 length *= 2;
+                accurate_length = if extending || !self.need_extending() { length } else { accurate_length };
             }
             let count = length.min(steps - known);
             let [earlier, later] = [known - length, known].map(|first| self.states.slice(1, first..first + count));
@@ -209,6 +212,6 @@ impl Jumps {
             }
             known += count;
         }
-        Ok(if self.need_extending() && !extending { steps } else { steps / length + u64::from(length.ilog2()) })
+        Ok(steps / accurate_length + u64::from(length.ilog2()))
     }
 }

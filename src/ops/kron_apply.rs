@@ -50,7 +50,7 @@ pub(super) fn sum_of_images(
         return doubled(recorder, operands, terms);
     }
 
-    let (result, word, fallback) = if attempt.method == Method::First && !is_small([count, n, m, n.max(m)]) {
+    let (result, word, fallback) = if attempt.method == Method::First && !is_small(recorder, [count, n, m, n.max(m)]) {
         let mut twins = |tensor: &Tensor| Twins::of(recorder, tensor, arith);
         let operands = [twins(&left)?, twins(&right)?, twins(&start)?];
         let (result, word) = doubled(recorder, operands, terms)?.compared(recorder, members)?;

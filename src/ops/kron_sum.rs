@@ -49,9 +49,11 @@ pub(crate) fn kron_sum(
         (Some(terms), Method::First) if terms <= DRIFTLESS_STEPS || !a.arith.is_float() => {
             let (sides, levels) = powers(recorder, &a, &b, terms)?;
             if a.arith.is_float() && terms > 2 {
-                check_powers(recorder, &sides, &levels, attempt)?;
+                check_powers(recorder, &band.blocks(), &sides, &levels, attempt)?;
             }
-            band.add_terms(recorder, &sides, Mode::Assign)?;
+            band.blocks()
+                .iter()
+                .try_for_each(|block| block.add_terms(recorder, &block.rows_of(&sides), Mode::Assign))?;
         }
         (Some(_), _) | (None, Method::Stepped) => {
             band.sum_extended_powers(recorder, [&a, &b], terms, direct, attempt)?
@@ -75,21 +77,38 @@ struct Band {
     rows: Range<u64>,
 }
 
+/// The rows of Γ that some rows of A's powers make with some rows of B's.
+struct Block {
+    factor_rows: [Range<u64>; 2],
+    /// [pairs, rows of A, n, rows of B, m]
+    gamma: Tensor,
+}
+
+impl Block {
+    /// The block's rows of two sides' powers, whose third axis is the rows.
+    fn rows_of(&self, sides: &[Tensor; 2]) -> [Tensor; 2] {
+        [0, 1].map(|side| sides[side].slice(2, self.factor_rows[side].clone()))
+    }
+
+    /// Sums the Kronecker products of those rows, which are [pairs, terms, rows, order] on each side.
+    fn add_terms(&self, recorder: &mut Recorder, [a, b]: &[Tensor; 2], mode: Mode) -> Result<()> {
+        folded_product(recorder, &a.swap(1, 2).swap(2, 3), b, &self.gamma, mode)
+    }
+}
+
 impl Band {
-    /// Sums the Kronecker products of two sides' powers, each [pairs, terms, order, order].
-    fn add_terms(&self, recorder: &mut Recorder, [a_powers, b_powers]: &[Tensor; 2], mode: Mode) -> Result<()> {
-        let (rows, m) = (&self.rows, b_powers.shape[2]);
-        // Whole blocks of m rows are one product; a band may start or end inside a block.
-        let mut row = rows.start;
+    /// Whole runs of m rows are one block, and a band may start or end inside a run.
+    fn blocks(&self) -> Vec<Block> {
+        let (rows, m) = (&self.rows, self.gamma.shape[3]);
+        let (mut blocks, mut row) = (Vec::new(), rows.start);
         while row < rows.end {
             let (i, p, left) = (row / m, row % m, rows.end - row);
-            let (blocks, lines) = if p == 0 && left >= m { (left / m, m) } else { (1, left.min(m - p)) };
-            let left_factor = a_powers.slice(2, i..i + blocks).swap(1, 2).swap(2, 3);
-            let band = self.gamma.slice(1, row - rows.start..row - rows.start + blocks * lines).split(1, blocks, lines);
-            folded_product(recorder, &left_factor, &b_powers.slice(2, p..p + lines), &band.swap(2, 3), mode)?;
-            row += blocks * lines;
+            let (runs, lines) = if p == 0 && left >= m { (left / m, m) } else { (1, left.min(m - p)) };
+            let gamma = self.gamma.slice(1, row - rows.start..row - rows.start + runs * lines).split(1, runs, lines);
+            blocks.push(Block { factor_rows: [i..i + runs, p..p + lines], gamma: gamma.swap(2, 3) });
+            row += runs * lines;
         }
-        Ok(())
+        blocks
     }
 
     /// The whole sum, from powers that are made in extended numbers, balanced term by term, and rounded. `direct` is the
@@ -115,21 +134,23 @@ impl Band {
 
         for first in (0..steps).step_by(part as usize) {
             let count = part.min(steps - first);
-            let mut measured = |side: &mut Krylov| -> Result<(Tensor, LogSizes)> {
-                let (powers, sizes) =
-                    (side.next(recorder, count)?.swap(1, 2), LogSizes::zeros(recorder, pairs, count)?);
-                Conversion::of(&powers).measure(recorder, None, &sizes).map(|()| (powers, sizes))
-            };
-            let [(a, a_sizes), (b, b_sizes)] = [measured(&mut sides[0])?, measured(&mut sides[1])?];
-            term_sizes(recorder, [&a_sizes, &b_sizes], true, &largest)?;
-            if first + count == steps {
-                let [a, b] = [&a_sizes, &b_sizes].map(|sizes| LogSizes(sizes.0.slice(1, count - 1..count)));
-                term_sizes(recorder, [&a, &b], false, &last)?;
+            let tables = [sides[0].next(recorder, count)?.swap(1, 2), sides[1].next(recorder, count)?.swap(1, 2)];
+            for block in self.blocks() {
+                let [a, b] = block.rows_of(&tables);
+                let [a_sizes, b_sizes] =
+                    [LogSizes::zeros(recorder, pairs, count)?, LogSizes::zeros(recorder, pairs, count)?];
+                Conversion::of(&a).measure(recorder, None, &a_sizes)?;
+                Conversion::of(&b).measure(recorder, None, &b_sizes)?;
+                term_sizes(recorder, [&a_sizes, &b_sizes], true, &largest)?;
+                if first + count == steps {
+                    let [a, b] = [&a_sizes, &b_sizes].map(|sizes| LogSizes(sizes.0.slice(1, count - 1..count)));
+                    term_sizes(recorder, [&a, &b], false, &last)?;
+                }
+                let powers = [recorder.alloc(arith, &a.shape[..4])?, recorder.alloc(arith, &b.shape[..4])?];
+                Conversion::of(&a).balanced(&a_sizes, &b_sizes).store(recorder, &powers[0])?;
+                Conversion::of(&b).balanced(&b_sizes, &a_sizes).store(recorder, &powers[1])?;
+                block.add_terms(recorder, &powers, if first == 0 { Mode::Assign } else { Mode::Add })?;
             }
-            let powers = [recorder.alloc(arith, &a.shape[..4])?, recorder.alloc(arith, &b.shape[..4])?];
-            Conversion::of(&a).balanced(&a_sizes, &b_sizes).store(recorder, &powers[0])?;
-            Conversion::of(&b).balanced(&b_sizes, &a_sizes).store(recorder, &powers[1])?;
-            self.add_terms(recorder, &powers, if first == 0 { Mode::Assign } else { Mode::Add })?;
         }
         let word = largest.worst_error(recorder)?;
         check_end(recorder, arith, terms, most, &[last, largest])?;
@@ -139,16 +160,27 @@ impl Band {
     }
 }
 
-/// Asks for extended numbers if a term is further from one true step than a few roundings of the largest term.
-fn check_powers(recorder: &mut Recorder, sides: &[Tensor; 2], levels: &Tensor, attempt: Attempt) -> Result<()> {
+/// Asks for extended numbers if a term of the blocks is further from one true step than a few roundings of their largest.
+fn check_powers(
+    recorder: &mut Recorder,
+    blocks: &[Block],
+    sides: &[Tensor; 2],
+    levels: &Tensor,
+    attempt: Attempt,
+) -> Result<()> {
     let (arith, pairs, terms) = (sides[0].arith, sides[0].shape[0], sides[0].shape[1]);
-    let words = recorder.zeros(Arith::WORDS, &[pairs, 2 * terms - 1, 2])?;
-    let [a, b, largest] = [0..terms - 1, terms - 1..2 * terms - 2, 2 * terms - 2..2 * terms - 1]
-        .map(|range| LogSizes(words.slice(1, range)));
-    for ((side, powers), sizes) in (0..).zip(sides).zip([&a, &b]) {
-        seams(recorder, &powers.at(1, 1), powers, Some(Rebalanced { levels, side }), sizes)?;
+    // All sizes share one array, so that one dispatch clears them.
+    let words = recorder.zeros(Arith::WORDS, &[pairs, 1 + 2 * blocks.len() as u64 * (terms - 1), 2])?;
+    let largest = LogSizes(words.slice(1, 0..1));
+    for (index, block) in (0..).zip(blocks) {
+        let sizes = [2 * index, 2 * index + 1]
+            .map(|at| LogSizes(words.slice(1, 1 + at * (terms - 1)..1 + (at + 1) * (terms - 1))));
+        for (side, powers) in sides.iter().enumerate() {
+            let (rows, how) = (block.factor_rows[side].clone(), Rebalanced { levels, side: side as u32 });
+            seams(recorder, &powers.at(1, 1), powers, rows, Some(how), &sizes[side])?;
+        }
+        term_sizes(recorder, sizes.each_ref(), true, &largest)?;
     }
-    term_sizes(recorder, [&a, &b], true, &largest)?;
     let tolerance = few_roundings(recorder, arith, sides[0].shape[2].max(sides[1].shape[2]), terms);
     let (word, fallback) = (largest.worst_error(recorder)?, Some((tolerance, attempt.by(Method::Extended))));
     recorder.checks.push(Check::Estimate(Estimate { word, what: "Kronecker sum", fallback }));

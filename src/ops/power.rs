@@ -6,7 +6,7 @@
 
 use num_bigint::BigUint;
 
-use super::extended::{extended, is_small, rounded};
+use super::extended::{extended, is_small, rounded, widest};
 use super::factor::{Factor, Twins, few_roundings};
 use super::flattened;
 use super::krylov::{advanced, on_to_steps};
@@ -29,23 +29,27 @@ pub(crate) fn power(recorder: &mut Recorder, a: &Tensor, exponent: &BigUint, att
     }
     let matrices = flattened(recorder, a, a.matrices().0)?;
     let [batch, order, _] = [0, 1, 2].map(|axis| matrices.shape[axis]);
-    let (result, word, fallback) = if attempt.method == Method::First && !is_small([batch, order, order, order]) {
-        let twins = Twins::of(recorder, &matrices, arith)?;
-        let (result, word) =
-            power_times(recorder, &twins, exponent, None)?.unwrap_or(twins).compared(recorder, batch)?;
-        // Any squaring makes an error of about the exponent in roundings, which is accepted while digits are left.
-        let count = u64::try_from(exponent).unwrap_or(u64::MAX) as f64;
-        let tolerance = (few_roundings(recorder, arith, order, 0) * (1.0 + count / 16.0)).min(1e-3);
-        (result, word, Some((tolerance, attempt.by(Method::Extended))))
-    } else {
-        let m = extended(recorder, &matrices)?;
-        let power = match attempt.method {
-            Method::Stepped => advanced(recorder, &m, &(exponent - 1u32), &m, attempt.method)?,
-            _ => power_times(recorder, &m, exponent, None)?.unwrap_or(m),
+    let (result, word, fallback) =
+        if attempt.method == Method::First && !is_small(recorder, [batch, order, order, order]) {
+            // Past this exponent f32 would have few digits left, and f64 is far cheaper than extended numbers.
+            let wide = if exponent.bits() > 13 { widest(recorder) } else { arith };
+            let twins = Twins::of(recorder, &matrices, wide)?;
+            let (result, word) =
+                power_times(recorder, &twins, exponent, None)?.unwrap_or(twins).compared(recorder, batch)?;
+            // Any squaring makes an error of about the exponent in roundings, which is accepted while digits are left.
+            let count = u64::try_from(exponent).unwrap_or(u64::MAX) as f64;
+            let tolerance = (few_roundings(recorder, arith, order, 0) * (1.0 + count / 16.0)).min(1e-3);
+            let result = if wide == arith { result } else { recorder.converted(&result, arith)? };
+            (result, word, Some((tolerance, attempt.by(Method::Extended))))
+        } else {
+            let m = extended(recorder, &matrices)?;
+            let power = match attempt.method {
+                Method::Stepped => advanced(recorder, &m, &(exponent - 1u32), &m, attempt.method)?,
+                _ => power_times(recorder, &m, exponent, None)?.unwrap_or(m),
+            };
+            let (result, sizes) = rounded(recorder, &power, arith, batch)?;
+            (result, sizes.worst_error(recorder)?, on_to_steps(recorder, arith, power.shape(), exponent, attempt))
         };
-        let (result, sizes) = rounded(recorder, &power, arith, batch)?;
-        (result, sizes.worst_error(recorder)?, on_to_steps(recorder, arith, power.shape(), exponent, attempt))
-    };
     recorder.checks.push(Check::Estimate(Estimate { word, what: "matrix power", fallback }));
     Ok(result)
 }

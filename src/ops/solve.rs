@@ -3,14 +3,12 @@
 //! A small residual is not an accurate solution: an error of a rounding in each term of A x moves x by the inverse
 //! times that. So the largest terms are followed through A and through the inverse, which estimates the error of x.
 
-use super::careful::{Job, examined};
-use super::exact_rank::residues;
+use super::careful::{Job, after, examined, settled};
 use super::forced::{Operand, Role, around_spoiled};
+use super::inverse::first_inverse;
 use super::{as_lines, common_batch, inverse, matmul};
 use crate::Result;
-use crate::kernels::{
-    Attempt, Check, Estimate, Method, Mode, Recorder, Scales, Tensor, copy, peak, product, scaled_peak,
-};
+use crate::kernels::{Attempt, Check, Mode, Recorder, Scales, Tensor, copy, doubt_above, peak, product, scaled_peak};
 use crate::ring::Arith;
 
 /// Each step multiplies the residual by about the inverse's relative error, which is at most 1/4. The first X may be
@@ -24,34 +22,33 @@ pub(crate) fn solve(recorder: &mut Recorder, a: &Tensor, b: &Tensor, attempt: At
     if !a.arith.is_float() || a.len() == 0 || b.len() == 0 {
         let inverse = inverse(recorder, a, attempt)?;
         return recorder.exactly(|recorder| matmul(recorder, &inverse, b));
-    } else if attempt.method != Method::First {
-        let exact = residues(recorder, a)?;
-        return carefully(recorder, a, &exact, b, attempt).map(|(_, x)| x);
     }
-    let (systems, next) = (Systems::of(recorder, a, b)?, attempt.by(Method::Careful));
-    let inverse = inverse(recorder, &systems.a, attempt)?;
-    let operands =
-        [(&systems.a, Role::Inverted, false), (&inverse, Role::Inverted, true), (&systems.b, Role::Columns, false)]
-            .map(|(tensor, role, derived)| Operand { tensor, role, derived });
-    let x = around_spoiled(recorder, &operands, |recorder, operands| {
-        recorder.exactly(|recorder| checked(recorder, [0, 1, 2].map(|index| &operands[index]), next))
-    })?;
+    let systems = Systems::of(recorder, a, b)?;
+    let first = |recorder: &mut Recorder, a: &Tensor| {
+        let inverse = first_inverse(recorder, a, attempt)?;
+        let operands =
+            [(a, Role::Inverted, false), (&inverse, Role::Inverted, true), (&systems.b, Role::Columns, false)]
+                .map(|(tensor, role, derived)| Operand { tensor, role, derived });
+        around_spoiled(recorder, &operands, |recorder, operands| {
+            recorder.exactly(|recorder| {
+                checked(recorder, [0, 1, 2].map(|index| &operands[index]), after(attempt, a.shape[1]))
+            })
+        })
+    };
+    let x = settled(recorder, &systems.a, Job::Solution(&systems.b), attempt, first)?;
     systems.unfolded(recorder, &x)
 }
 
 /// The refined solutions, with the checks that may ask for `next`.
 fn checked(recorder: &mut Recorder, [a, inverse, b]: [&Tensor; 3], next: Attempt) -> Result<Tensor> {
-    let solution = Solution::refined(recorder, a, inverse, b, REFINEMENTS)?;
-    let before = solution.relative(recorder, &solution.previous)?;
-    let after = solution.relative(recorder, &solution.residual)?;
-    let floor = (8.0 + 2.0 * (a.matrices().1 as f64).sqrt()) * a.arith.roundoff();
-    let word = recorder.status(1)?;
-    solution.estimate_error(recorder, inverse, &recorder.status_tensor(word))?;
-    recorder.checks.extend([
-        Check::Unsettled { before, after, floor, next },
-        Check::Estimate(Estimate { word, what: "solution", fallback: Some((DOUBTFUL, next)) }),
-        residual_check(a, after),
-    ]);
+    let (batch, solution) = (a.shape[0], Solution::refined(recorder, a, inverse, b, REFINEMENTS)?);
+    let errors = recorder.zeros(Arith::WORDS, &[batch, 1])?;
+    solution.estimate_error(recorder, inverse, &errors)?;
+    let verdict = doubt_above(recorder, &errors, DOUBTFUL)?;
+    recorder.checks.push(Check::Doubt { batch, verdict, next });
+    let (before, after) = (solution.relative(recorder, &solution.previous)?, solution.check_residual(recorder)?);
+    let floor = (8.0 + 2.0 * (a.shape[1] as f64).sqrt()) * a.arith.roundoff();
+    recorder.checks.push(Check::Unsettled { before, after, floor, next });
     Ok(solution.x)
 }
 
@@ -64,21 +61,9 @@ pub(super) fn carefully(
     attempt: Attempt,
 ) -> Result<(Tensor, Tensor)> {
     let systems = Systems::of(recorder, a, b)?;
-    let answer = examined(recorder, &systems.a, &exact.reshape(&systems.a.shape), Job::Solution(&systems.b), attempt)?;
-    let word = recorder.exactly(|recorder| {
-        recorder.watching(0, |recorder| {
-            // A member that was refused has no residual.
-            let (x, b) = (answer.cleared(recorder, &answer.wanted)?, answer.cleared(recorder, &systems.b)?);
-            let solution = Solution::measured(recorder, &systems.a, x, &b, None)?;
-            solution.relative(recorder, &solution.residual)
-        })
-    })?;
-    recorder.checks.push(residual_check(a, word));
-    Ok((answer.inverse.reshape(&a.shape), systems.unfolded(recorder, &answer.wanted)?))
-}
-
-fn residual_check(a: &Tensor, word: u32) -> Check {
-    Check::Residual { word, bound: (64.0 + 8.0 * a.matrices().1 as f64) * a.arith.roundoff() }
+    let [inverse, x] =
+        examined(recorder, &systems.a, &exact.reshape(&systems.a.shape), Job::Solution(&systems.b), attempt)?;
+    Ok((inverse.reshape(&a.shape), systems.unfolded(recorder, &x)?))
 }
 
 /// Each matrix of A with all the right-hand sides that broadcast to it, side by side.
@@ -141,7 +126,14 @@ impl Solution {
         Self::measured(recorder, a, x, b, previous)
     }
 
-    fn measured(recorder: &mut Recorder, a: &Tensor, x: Tensor, b: &Tensor, previous: Option<Tensor>) -> Result<Self> {
+    /// `previous` is the residual before the last step of refinement, if there was one.
+    pub fn measured(
+        recorder: &mut Recorder,
+        a: &Tensor,
+        x: Tensor,
+        b: &Tensor,
+        previous: Option<Tensor>,
+    ) -> Result<Self> {
         let [batch, _, cols] = [0, 1, 2].map(|axis| x.shape[axis]);
         let levels = recorder.zeros(Arith::WORDS, &[batch, 1 + cols])?;
         let (a_levels, x_levels) = (levels.slice(1, 0..1), levels.slice(1, 1..1 + cols));
@@ -150,6 +142,15 @@ impl Solution {
         let residual = residual(recorder, a, &x, b)?;
         let previous = previous.unwrap_or_else(|| residual.clone());
         Ok(Self { x, a: a.clone(), previous, residual, a_levels: a_levels.repeat(2, 1), x_levels })
+    }
+
+    /// Leaves the check that reports the relative residual, and returns its status word.
+    pub fn check_residual(&self, recorder: &mut Recorder) -> Result<u32> {
+        let word = self.relative(recorder, &self.residual)?;
+        recorder
+            .checks
+            .push(Check::Residual { word, bound: (64.0 + 8.0 * self.a.shape[1] as f64) * self.a.arith.roundoff() });
+        Ok(word)
     }
 
     /// A status word with the largest max|b − A x| / (max|A|·max|x|) of any column.

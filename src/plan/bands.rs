@@ -116,7 +116,9 @@ impl<'a, R: Ring> Bands<'a, R> {
             let fits = |rows: Range<usize>| bands.plan(rows).and_then(|(plan, band)| plan.explain(&[band]));
             match fits(start..start + bands.height).and_then(|_| fits(end - bands.height..end)) {
                 Err(Error::TooLarge { needed, available }) if bands.height > 1 && !batched => {
-                    let share = (available as f64 / needed as f64 * 0.9).min(0.75);
+                    // A fallback in floats needs some room beside the band.
+                    let filled = if ring.arith().is_float() { 0.75 } else { 0.9 };
+                    let share = (available as f64 / needed as f64 * filled).min(0.75);
                     bands.height = ((bands.height as f64 * share) as usize).max(1);
                 }
                 other => return other.map(|_| bands),

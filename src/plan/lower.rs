@@ -23,8 +23,15 @@ pub(super) struct Lowered {
     pub explanation: Explanation,
 }
 
-/// `fallbacks` are the attempts that earlier runs asked for; a node makes the last of its own.
-pub(super) fn lower(graph: &Graph, results: &[usize], target: &Target, fallbacks: &[Attempt]) -> Result<Lowered> {
+/// An attempt that an earlier run asked for, and the matrices of the batch that need it, if not all.
+#[derive(Clone)]
+pub(super) struct Fallback {
+    pub attempt: Attempt,
+    pub suspects: Vec<u64>,
+}
+
+/// A node takes the last of its own `fallbacks`.
+pub(super) fn lower(graph: &Graph, results: &[usize], target: &Target, fallbacks: &[Fallback]) -> Result<Lowered> {
     if graph.arith == Arith::F64 && !target.adapter.f64 {
         let reason =
             if target.options.portable { "portable mode has" } else { &format!("{} has", target.adapter.name) };
@@ -43,8 +50,9 @@ pub(super) fn lower(graph: &Graph, results: &[usize], target: &Target, fallbacks
             && !node.op.is_view()
             && (schedule.strict[index] || !node.op.is_elementwise());
         let word = if watched && graph.arith.is_float() { recorder.status(1)? } else { 0 };
-        let attempt = fallbacks.iter().rfind(|attempt| attempt.node == index).copied();
-        let attempt = attempt.unwrap_or(Attempt { node: index, method: Method::First });
+        let fallback = fallbacks.iter().rfind(|fallback| fallback.attempt.node == index);
+        let attempt = fallback.map_or(Attempt { node: index, method: Method::First }, |fallback| fallback.attempt);
+        recorder.suspects = fallback.map(|fallback| fallback.suspects.clone()).unwrap_or_default();
         let read = schedule.groups.get(&index).map_or_else(|| node.operands.clone(), Group::operands);
         let (operands, derived): (Vec<_>, Vec<_>) = read.iter().map(|&at| (tensors[&at].clone(), derived[at])).unzip();
         let (watch, alarm) = match node.op {

@@ -11,11 +11,11 @@ use super::graph::{Graph, Op};
 use super::input::{Input, entries, host_array};
 use super::last_run::LastRun;
 use super::loaded::{Loaded, Origin, Slot};
-use super::lower::{Lowered, lower};
-use super::verdict::judge;
+use super::lower::{Fallback, Lowered, lower};
+use super::verdict::{few_suspects, judge};
 use super::{DeviceArray, Plan, Value};
 use crate::gpu::{Span, Uploads, Wait};
-use crate::kernels::{Attempt, Tensor};
+use crate::kernels::{Attempt, Method, Tensor};
 use crate::ops::Reduction;
 use crate::report::elapsed_ms;
 use crate::ring::Ring;
@@ -324,8 +324,16 @@ impl<R: Ring> Prepared<R> {
             report.stats.device_bytes = report.stats.device_bytes.max(loaded.device_bytes);
             let (status, fetched) =
                 device.run(&mut loaded.executable, &mut self.uploads, wanted, wait, &mut report.stats).await?;
-            let lowered =
-                |next: Attempt| lower(&self.graph, &self.result_nodes, target, &[&fallbacks[..], &[next]].concat());
+            let with = |attempt: Attempt| {
+                let suspects = match fallbacks.iter().rfind(|earlier: &&Fallback| earlier.attempt.node == attempt.node)
+                {
+                    None => few_suspects(&loaded.checks, &status, attempt.node),
+                    Some(earlier) if earlier.attempt.method == Method::Exact => earlier.suspects.clone(),
+                    Some(_) => Vec::new(),
+                };
+                [&fallbacks[..], &[Fallback { attempt, suspects }]].concat()
+            };
+            let lowered = |next: Attempt| lower(&self.graph, &self.result_nodes, target, &with(next));
             let available = |next: Attempt| lowered(next).is_ok();
             let Some(next) =
                 judge(&loaded.checks, &status, self.graph.arith, target.options.force, available, &mut report)?
@@ -334,7 +342,7 @@ impl<R: Ring> Prepared<R> {
             };
             log::info!("the {} runs again, by the method {:?}", self.graph.nodes[next.node].op.name(), next.method);
             let lowered = lowered(next)?;
-            fallbacks.push(next);
+            fallbacks = with(next);
             drop(fallback.take());
             loaded = fallback.insert(self.load(lowered)?);
         };

@@ -35,7 +35,7 @@ pub(super) fn judge(
                 return Ok(without_refused);
             }
             Check::Fallback { word, next } if is_set(word) => return Ok(Some(*next)),
-            Check::Doubt { word, next } if is_set(word) => {
+            Check::Doubt { batch, verdict, next } if verdict.doubted(status, *batch).next().is_some() => {
                 if available(*next) {
                     return Ok(Some(*next));
                 }
@@ -79,8 +79,8 @@ pub(super) fn judge(
             }
             Check::NewNan { word } if is_set(word) => warnings.push(Warning::InvalidOperation),
             Check::DeterminantRange { word } if is_set(word) => return Err(Error::DeterminantRange(arith.name())),
-            Check::Inverse { batch, verdicts, without_refused: next } => {
-                let singular = refusals(verdicts, *batch, status, &mut warnings);
+            Check::Inverse { batch, suspects, verdicts, without_refused: next } => {
+                let singular = refusals(verdicts, *batch, suspects, status, &mut warnings);
                 match singular.matrices.is_empty() {
                     true => {}
                     false if force => {
@@ -91,7 +91,7 @@ pub(super) fn judge(
                 }
             }
             Check::Equation { batch, verdicts, next } => {
-                let singular = refusals(verdicts, *batch, status, &mut warnings);
+                let singular = refusals(verdicts, *batch, &[], status, &mut warnings);
                 let exact = verdicts.iter().any(|(verdict, _)| verdict.has_singular(status));
                 let inaccurate = !singular.matrices.is_empty() || verdicts[0].0.error(status) > 0.0;
                 if let Some(next) = next.filter(|&next| inaccurate && !exact && available(next)) {
@@ -100,8 +100,8 @@ pub(super) fn judge(
                     return Err(unsolvable(&singular, arith));
                 }
             }
-            Check::Determinant { batch, verdict } => {
-                let singular = refusals(&[(*verdict, None)], *batch, status, &mut warnings);
+            Check::Determinant { batch, suspects, verdict } => {
+                let singular = refusals(&[(*verdict, None)], *batch, suspects, status, &mut warnings);
                 warnings.extend((!singular.matrices.is_empty()).then(|| Warning::Accuracy(singular.to_string())));
             }
             Check::Sensitivity { word, next } => {
@@ -135,6 +135,21 @@ pub(super) fn judge(
     Ok(None)
 }
 
+/// The matrices that a node's checks doubt, if they are so few that it pays to take them out of their batch.
+pub(super) fn few_suspects(checks: &[Check], status: &[u32], node: usize) -> Vec<u64> {
+    const MOST: u64 = 2048;
+    let (mut suspects, mut most) = (BTreeSet::new(), 0);
+    for check in checks {
+        if let Check::Doubt { batch, verdict, next } = check
+            && next.node == node
+        {
+            most = MOST.min(batch / 16) as usize;
+            suspects.extend(verdict.doubted(status, *batch).take(most + 1).map(|matrix| matrix as u64));
+        }
+    }
+    if suspects.len() <= most { suspects.into_iter().collect() } else { Vec::new() }
+}
+
 const NO_SECOND_RUN: &str =
     "the slower method that would settle it cannot run here: it passes a limit, or the run was recorded";
 
@@ -148,10 +163,19 @@ fn magnified(what: &str, error: f64) -> Warning {
 }
 
 /// The matrices that any of the verdicts refused. Doubts about the others go to `warnings`.
-fn refusals(verdicts: &[(Verdict, Option<u32>)], batch: u64, status: &[u32], warnings: &mut Vec<Warning>) -> Singular {
+fn refusals(
+    verdicts: &[(Verdict, Option<u32>)],
+    batch: u64,
+    suspects: &[u64],
+    status: &[u32],
+    warnings: &mut Vec<Warning>,
+) -> Singular {
     let (mut matrices, mut factor, mut cause) = (BTreeSet::new(), None, Cause::Unspecified);
     for (verdict, prime) in verdicts {
-        let refused: Vec<usize> = verdict.refused(status, batch).collect();
+        let refused: Vec<usize> = match suspects.len() {
+            0 => verdict.refused(status, batch).collect(),
+            count => verdict.refused(status, count as u64).map(|index| suspects[index] as usize).collect(),
+        };
         if !refused.is_empty() {
             factor = prime.map(|prime| u64::from(prime) * factor.unwrap_or(1));
             cause = verdict.cause(status);

@@ -21,6 +21,7 @@ pub(crate) const SOURCES: &[(&str, &str)] = sources![
     "determinant",
     "determinant_value",
     "dot",
+    "doubt",
     "elementwise",
     "extended_convert",
     "extended_product",

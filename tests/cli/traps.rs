@@ -27,6 +27,7 @@ fn integers_that_are_rounded_on_the_way_get_a_warning() {
     for (job, result) in [
         ("power involution.csv 2", "1,0; 0,1"),
         ("power turn.csv 3000", "1,0; 0,1"),
+        ("eval 'abs(matrix_power(t, 3000))' t=turn.csv", "1,0; 0,1"),
         ("power shear.csv 1000", "1,1000; 0,1"),
         ("eval 'matrix_power(s, 1000) / 2' s=shear.csv", "0.5,500; 0,0.5"),
         ("eval 'a + (2**70 - 2**70) - 1' a=a.csv", "10000"),

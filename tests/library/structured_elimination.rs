@@ -112,6 +112,15 @@ fn every_sparse_singular_matrix_is_refused() {
         assert_eq!((singular.matrices.len(), singular.cause), (6000, Cause::Singular));
     }
     in_each_float!(check);
+    check(&with(&gpu(), |options| options.max_memory = Some(6 << 20)), F32);
+}
+
+#[test]
+fn the_errors_of_equal_blocks_do_not_spoil_a_determinant() {
+    let block = F32.host().rounded(matrix(&[[1.9249485, 1.3250932], [1.957094, 1.3472561]]));
+    let a = (1..8).fold(block.clone(), |a, _| block_diagonal(&a, &block));
+    let outcome = attempt(&gpu(), F32, &[&a], &|plan, x| plan.det(x[0])).unwrap();
+    assert!((f64::from(outcome.arrays[0][[]]) / solved_exactly(&a, &eye(16)).unwrap().0 - 1.0).abs() < 1e-3);
 }
 
 #[test]
@@ -169,6 +178,28 @@ fn right_hand_sides_broadcast_in_a_careful_run_too() {
     let outcome =
         attempt(&gpu(), F32, &[&a, &stacked(&[0, 1, 2].map(images))], &|plan, x| plan.solve(x[0], x[1])).unwrap();
     assert_eq!((outcome.arrays[0].mapv(f64::from), outcome.report.stats.submissions), (x, 2));
+}
+
+#[test]
+fn a_few_suspects_in_a_batch_are_settled_in_their_places() {
+    let (host, rng) = (F32.host(), &mut Rng::with_seed(5));
+    let mut members: Vec<_> = (0..100).map(|_| host.regular(rng, 8)).collect();
+    (members[3], members[40], members[99]) = (bidiagonal(8, -1000.0), sparse_and_singular(rng, 8), growth(8) * 0.0);
+    let (a, forced) = (stacked(&members), with(&gpu(), |options| options.force = true));
+    let b = host.rounded(a.sum_axis(Axis(2)).insert_axis(Axis(2)));
+    let outcome = attempt(&forced, F32, &[&a, &b], &|plan, x| plan.solve(x[0], x[1])).unwrap();
+    assert_eq!((&outcome.report.singular[0].matrices[..], outcome.report.singular[0].batch), (&[40, 99][..], 100));
+    assert_eq!(outcome.report.stats.submissions, 2);
+    for (index, x) in outcome.arrays[0].outer_iter().enumerate() {
+        assert!(
+            x.iter().all(|x| if [40, 99].contains(&index) { x.is_nan() } else { (x - 1.0).abs() < 1e-5 }),
+            "{index}: {x}"
+        );
+    }
+    let outcome = attempt(&gpu(), F32, &[&a], &|plan, x| plan.det(x[0])).unwrap();
+    assert!(outcome.report.warnings[0].to_string().contains("2 of 100 matrices (index 40, 99"));
+    let sizes = outcome.arrays[0].abs();
+    assert!(sizes.iter().enumerate().all(|(index, size)| (size - f32::from(![40, 99].contains(&index))).abs() < 1e-5));
 }
 
 #[test]

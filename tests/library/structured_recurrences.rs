@@ -126,6 +126,16 @@ fn a_large_member_does_not_hide_a_wrong_one() {
 }
 
 #[test]
+fn a_band_is_judged_by_its_own_rows() {
+    let (host, one) = (F32.host(), eye(2));
+    let hump = host.rounded(companion(&[0.99; 3]));
+    let inputs = [&block_diagonal(&hump, &matrix(&[[1.125]])), &one];
+    let band = attempt(&gpu(), F32, &inputs, &|plan, x| plan.kron_sum_rows(x[0], x[1], 500, 1..6)).unwrap();
+    let want = host.kron_sum(inputs[0], &one, 500).slice_axis(Axis(0), (1..6).into()).to_owned();
+    assert!(max_error(&band.arrays[0].mapv(f64::from), &want) < 1e-5);
+}
+
+#[test]
 fn large_powers_go_from_twins_to_wider_numbers() {
     let (host, rng) = (F32.host(), &mut Rng::with_seed(3));
     let hump = host.rounded(companion(&[0.99; 3]));

@@ -32,11 +32,13 @@ pub(super) fn suspects<'p, 'f, E: Element>(
             None if part.is_input => inputs[part.name],
             None => of_operation(part, parts, &known),
         };
-        if integers.is_none() {
+        // These do not exist mod a prime, so it is their operands that are checked.
+        let is_ordered = !part.is_input && matches!(part.name, "abs" | "min" | "max");
+        if integers.is_none() || is_ordered {
             let large = part.operands.iter().filter(|&&at| known[at].is_some_and(|operand| operand.peak >= limit));
             suspects.extend(large.map(|&at| &parts[at]));
         }
-        known.push(integers);
+        known.push(integers.map(|integers| if is_ordered { Integers { peak: 0.0, ..integers } } else { integers }));
     }
     // Where nothing shrinks, a rounded integer shows in the result, which is watched as it is written.
     if known.last().copied().flatten().is_some_and(|result| result.peak >= limit && result.may_shrink) {

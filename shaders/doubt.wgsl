@@ -1,0 +1,20 @@
+// Puts in doubt each matrix whose level of error is above a bound. A thread owns a matrix.
+{% include "common/prelude.wgsl" %}
+{% include "common/verdict.wgsl" %}
+
+struct Params {
+    step: Step,
+    batch: u32, errors: u32, bound: u32, verdict: u32, refused: u32, first_bit: u32,
+}
+
+const THREADS = 256u;
+
+@group(0) @binding(2) var<storage, {{ read }}> errors: array<u32>;
+
+@compute @workgroup_size(THREADS)
+fn main(place: Place) {
+    if idle(place) { return; }
+    let matrix = group_of(place) * THREADS + place.thread;
+    if matrix >= p.batch { return; }
+    if errors[p.errors + matrix] > p.bound { doubt(matrix); }
+}
