@@ -41,8 +41,8 @@ pub(crate) struct Rebalanced<'a> {
     pub side: u32,
 }
 
-/// Raises `sizes`, which has one matrix for each of the batch or one for each step, to the sizes of samples of these `rows` of `states`,
-/// [batch, count, order, cols], and of their distances from `m` times the state before.
+/// Raises `sizes`, which has one matrix for each of the batch or one for each step, to the sizes of samples of these
+/// `rows` of `states`, [batch, count, order, cols], and of their distances from `m` times the state before.
 pub(crate) fn seams(
     recorder: &mut Recorder,
     m: &Tensor,

@@ -11,7 +11,8 @@ pub(super) fn widest(recorder: &Recorder) -> Arith {
     if recorder.target.adapter.f64 { Arith::F64 } else { Arith::F32 }
 }
 
-/// Whether a product of this many multiply-adds is mostly its launch and takes little of the memory, so that extended numbers cost nothing more.
+/// Whether a product of this many multiply-adds is mostly its launch and takes little of the memory, so that extended
+/// numbers cost nothing more.
 pub(super) fn is_small(recorder: &Recorder, terms: impl IntoIterator<Item = u64>) -> bool {
     terms.into_iter().fold(1, u64::saturating_mul) <= (recorder.target.adapter.max_memory >> 10).min(1 << 18)
 }

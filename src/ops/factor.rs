@@ -106,8 +106,10 @@ impl Factor for Twins {
 }
 
 /// The relative error that is still taken for a few roundings, after products of this depth that lie `chain` deep.
-/// It is well within the thousand roundings that the plain loop is allowed.
 pub(super) fn few_roundings(recorder: &Recorder, arith: Arith, depth: u64, chain: u64) -> f64 {
     let on_units = if arith == Arith::F32 && recorder.target.options.fast { 64.0 } else { 1.0 };
-    (128.0 + (2.0 + (depth as f64).sqrt()) * (2.0 + chain as f64).sqrt() * 2.0) * on_units * arith.roundoff()
+    // Errors add up as a random walk, and in full where a matrix has two eigenvalues that squaring makes one.
+    let (depth, chain) = (depth as f64, chain as f64);
+    let roundings = 128.0 + 2.0 * (2.0 + depth.sqrt()) * (2.0 + chain).sqrt() + 0.75 * chain.min(1024.0);
+    roundings * on_units * arith.roundoff()
 }

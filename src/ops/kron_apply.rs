@@ -73,8 +73,8 @@ pub(super) fn sum_of_images(
     Ok(result)
 }
 
-/// The factors and the start of a series Σ Lᵏ X Rᵏ as copies in extended numbers, with one batch axis. The batch of X is
-/// the whole one, and the factors have that or share a batch of 1.
+/// The factors and the start of a series Σ Lᵏ X Rᵏ as copies in extended numbers, with one batch axis. The batch of X
+/// is the whole one, and the factors have that or share a batch of 1.
 pub(super) fn extended_operands(recorder: &mut Recorder, [left, right, x]: [&Tensor; 3]) -> Result<[Extended; 3]> {
     let batch = x.matrices().0;
     let pairs = if common_batch(&[left, right]).iter().all(|&extent| extent == 1) { &[] } else { batch };

@@ -111,8 +111,8 @@ impl Band {
         blocks
     }
 
-    /// The whole sum, from powers that are made in extended numbers, balanced term by term, and rounded. `direct` is the
-    /// number of terms if the product over all of them is affordable.
+    /// The whole sum, from powers that are made in extended numbers, balanced term by term, and rounded. `direct` is
+    /// the number of terms if the product over all of them is affordable.
     fn sum_extended_powers(
         &self,
         recorder: &mut Recorder,
@@ -160,7 +160,8 @@ impl Band {
     }
 }
 
-/// Asks for extended numbers if a term of the blocks is further from one true step than a few roundings of their largest.
+/// Asks for extended numbers if a term of the blocks is further from one true step than a few roundings of their
+/// largest.
 fn check_powers(
     recorder: &mut Recorder,
     blocks: &[Block],

@@ -37,7 +37,10 @@ pub(super) fn extended_series(
         let (sum, last) = stepped(recorder, &operands, terms)?;
         let sizes = [sizes_of(recorder, &last, count)?, sizes_of(recorder, &sum, count)?];
         let next = direct.clone().map_err(|obstacle| {
-            format!("rounding errors swamp the powers in the series for X, which does not converge within {terms} single terms; a solution may exist, but {obstacle}")
+            format!(
+                "rounding errors swamp the powers in the series for X, which does not converge within \
+                 {terms} single terms; a solution may exist, but {obstacle}"
+            )
         });
         check_last_term(recorder, arith, &sizes, next).map(|()| sum)?
     } else {

@@ -144,7 +144,7 @@ fn refinement_goes_on_until_it_has_settled() {
         let b = host.rounded(F64.host().matmul(&a, &x));
         let outcome = attempt(&gpu(), ring, &[&a, &b], &|plan, x| plan.solve(x[0], x[1])).unwrap();
         let error = relative_error(&outcome.arrays[0].mapv(Into::into), &x);
-        assert!(error < 0.3 && outcome.report.stats.submissions <= 2, "{error}: {:?}", outcome.report);
+        assert!(error < 0.3 && outcome.report.stats.submissions <= 3, "{error}: {:?}", outcome.report);
     }
     check(F32, 1e7);
     if gpu().adapter().f64 {

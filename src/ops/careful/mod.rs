@@ -1,8 +1,8 @@
 //! Careful elimination, which settles the matrices that the first method left in doubt.
 //!
-//! Blocked elimination runs again, and now marks each matrix that it doubts. Elimination mod a prime finds those that are
-//! exactly singular. For the rest there are two more candidates, with the pivots sought down the columns and along the
-//! rows, and each matrix keeps the one with the smaller error.
+//! Blocked elimination runs again, and now marks each matrix that it doubts. Elimination mod a prime finds those that
+//! are exactly singular. For the rest there are two more candidates, with the pivots sought down the columns and along
+//! the rows, and each matrix keeps the one with the smaller error.
 
 mod blocked;
 mod extended;
@@ -36,14 +36,15 @@ struct Answer {
     findings: Findings,
 }
 
-/// The method to follow the first for matrices of this order. Exact singularity is the usual cause of doubt, so where the
-/// candidates are costly it is tested for on its own.
+/// The method to follow the first for matrices of this order. Exact singularity is the usual cause of doubt, so where
+/// the candidates are costly it is tested for on its own.
 pub(super) fn after(attempt: Attempt, order: u64) -> Attempt {
     attempt.by(if attempt.method == Method::First && order > 32 { Method::Exact } else { Method::Careful })
 }
 
 /// Does the job for dense floats, [batch, n, n], whose residues are `exact`, and leaves the checks on it. Returns the
-/// inverses, if the job is a solution, and what the job asks for. A result that means nothing is NaN, or a determinant of 0.
+/// inverses, if the job is a solution, and what the job asks for. A result that means nothing is NaN, or a determinant
+/// of 0.
 pub(super) fn examined(
     recorder: &mut Recorder,
     a: &Tensor,
