@@ -81,7 +81,7 @@ impl FromStr for Integer {
         let shown: String = text.chars().take(40).collect();
         syntax::evaluate(text).map(Self).map_err(|refusal| match refusal {
             Refusal::Malformed => {
-                Error::Input(format!("'{shown}' is not an integer; write it as 1000, 1e6, 0x1f or 2^31-2^27+1"))
+                Error::Input(format!("'{shown}' is not an integer; write it as 1000, 1e6, 0x1f or \"2**31-2**27+1\""))
             }
             Refusal::TooLarge => Error::Limit(format!("'{shown}' has more than {MAX_BITS} bits, which is the limit")),
             Refusal::TooDeep => {

@@ -29,7 +29,7 @@ impl Modular {
     /// [`Error::Input`] unless 2 ≤ `modulus` ≤ 2³².
     pub fn new(modulus: u64) -> Result<Self> {
         if !(2..=1 << 32).contains(&modulus) {
-            return Err(Error::Input(format!("the modulus must be from 2 to 2^32, but is {modulus}")));
+            return Err(Error::Input(format!("the modulus must be from 2 to 2**32, but is {modulus}")));
         }
         Ok(Self::of(modulus))
     }

@@ -46,7 +46,7 @@ fn mistakes_are_pointed_at() {
     desk.refuses(2, "eval 'A + C' A=a.csv", &["no array is named C", "A + C\n", "    ^"]);
     desk.refuses(2, "eval A^2 A=a.csv", &["**", "matrix_power"]);
     desk.refuses(2, "eval 'A @ x' A=a.csv x=edges.csv", &["a.csv", "edges.csv", "1×5"]);
-    desk.refuses(2, "eval 'rank(A)' A=a.csv", &["--mod with a prime, such as 2^31-1\n"]);
+    desk.refuses(2, "eval 'rank(A)' A=a.csv", &["--mod with a prime, such as \"2**31-1\"\n"]);
     desk.refuses(2, "eval A + 1 A=a.csv", &["quotes"]);
 }
 

@@ -73,3 +73,13 @@ fn rounded_integers_point_to_mod() {
     }
     assert!(!desk.gives("matmul past.csv one.csv --mod 2^32", "16777217").err.contains("warning"));
 }
+
+/// cmd.exe removes a caret, so that `--mod 2^32` would silently mean 232.
+#[test]
+fn help_writes_no_number_with_a_caret() {
+    let desk = Desk::with(&[]);
+    for command in ["kron-sum", "power", "iterate", "eval", "bench"] {
+        let help = desk.run(&format!("{command} --help")).out;
+        assert!(help.contains("--adapter") && !help.contains("2^"), "{help}");
+    }
+}

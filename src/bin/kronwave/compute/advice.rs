@@ -31,7 +31,7 @@ pub fn with_remedy<E: Number>(error: Error, operation: &Operation, operands: &[O
         Error::Unsupported(what) if what.contains("prime modulus") => {
             // A formula and its caret may follow the first line.
             let (line, rest) = what.split_at(what.find('\n').unwrap_or(what.len()));
-            Error::Unsupported(format!("{line}; use --mod with a prime, such as 2^31-1{rest}"))
+            Error::Unsupported(format!("{line}; use --mod with a prime, such as \"2**31-1\"{rest}"))
         }
         other => other,
     }

@@ -17,7 +17,7 @@ pub struct Flags {
     /// The float type [default: f32 if every input is an f32 or f16 .npy file, else f64]
     #[arg(long, value_name = "TYPE")]
     pub dtype: Option<Dtype>,
-    /// Compute exactly, in the integers mod M, from 2 to 2^32; M may be written 2^31-2^27+1 or 0x78000001
+    /// Compute exactly, in the integers mod M, from 2 to "2**32"; M may be written "2**31-2**27+1" or 0x78000001
     #[arg(long = "mod", value_name = "M", value_parser = modulus, conflicts_with = "dtype", allow_negative_numbers = true)]
     pub modulus: Option<Modular>,
     /// Check the result on the host by another method, and print its error or residual
@@ -62,5 +62,5 @@ pub fn rows(text: &str) -> Result<Range<usize>, String> {
 
 fn modulus(text: &str) -> Result<Modular, &'static str> {
     let ring = count(text).ok().and_then(|modulus| Modular::new(modulus).ok());
-    ring.ok_or("a modulus is an integer from 2 to 2^32, such as 251, 2^31-1, 15*2**27+1 or 0x78000001")
+    ring.ok_or(r#"a modulus is an integer from 2 to "2**32", such as 251, "2**31-1", "15*2**27+1" or 0x78000001"#)
 }

@@ -18,14 +18,14 @@ pub enum Operation {
     /// in bands and streamed to the file.
     #[command(after_help = "Examples:
   kronwave kron-sum a.npy b.npy --terms 128 -o gamma.npy
-  kronwave kron-sum a.csv b.csv --terms 2^60 --apply x.csv --mod 65521
+  kronwave kron-sum a.csv b.csv --terms \"2**60\" --apply x.csv --mod 65521
   kronwave kron-sum a.npy b.npy --shard 3/64 -o shard-3.npy")]
     KronSum {
         /// A square matrix
         a: PathBuf,
         /// A square matrix, of any order
         b: PathBuf,
-        /// The number of terms, such as 128, 1e6 or 2^127 [default: A's order]
+        /// The number of terms, such as 128, 1e6 or "2**127" [default: A's order]
         #[arg(long, value_name = "K", allow_negative_numbers = true)]
         terms: Option<Integer>,
         /// Give the sum of A^k X (B^k)^T instead: the sum times X flattened by rows, without forming it
@@ -61,11 +61,11 @@ pub enum Operation {
         flags: Flags,
     },
     /// A to the power E, as NumPy's matrix_power
-    #[command(after_help = "Example:\n  kronwave power a.csv 2^127 --mod 4294967087")]
+    #[command(after_help = "Example:\n  kronwave power a.csv \"2**127\" --mod 4294967087")]
     Power {
         /// A square matrix, or a batch of them
         a: PathBuf,
-        /// An integer, such as 12, -1, 1e6 or 2^127
+        /// An integer, such as 12, -1, 1e6 or "2**127"
         #[arg(allow_hyphen_values = true)]
         e: Integer,
         #[command(flatten)]
@@ -74,7 +74,7 @@ pub enum Operation {
     /// Every state of v ← M v
     ///
     /// Row i, counted from 0, is M^(S+i+1) v. A vector of d gives N×d, and d×s starts give N×d×s.
-    #[command(after_help = "Example:\n  kronwave iterate m.csv seed.csv --steps 1e6 --mod 2^31-1 -o keys.csv")]
+    #[command(after_help = "Example:\n  kronwave iterate m.csv seed.csv --steps 1e6 --mod \"2**31-1\" -o keys.csv")]
     Iterate {
         /// A square matrix
         m: PathBuf,
@@ -83,7 +83,7 @@ pub enum Operation {
         /// The number of states
         #[arg(long, value_name = "N", value_parser = count::<usize>, allow_negative_numbers = true)]
         steps: usize,
-        /// The number of states to pass over first, such as 1e6 or 2^127
+        /// The number of states to pass over first, such as 1e6 or "2**127"
         #[arg(long, value_name = "S", default_value = "0", allow_negative_numbers = true)]
         skip: Integer,
         #[command(flatten)]
