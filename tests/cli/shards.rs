@@ -33,6 +33,19 @@ fn merged_shards_are_the_single_run() {
 }
 
 #[test]
+fn merge_expands_a_pattern_that_the_shell_left_alone() {
+    let desk = sharded(JOB);
+    desk.run("merge s*.npy -o merged.csv");
+    assert_eq!(desk.bytes("merged.csv"), desk.run(JOB).out.as_bytes());
+    desk.refuses(2, "merge t*.npy -o none.csv", &["t*.npy"]);
+    desk.refuses(2, "merge s?.npy -o s1.npy", &["would overwrite"]);
+    // As a pattern, this name would stand for s0.npy.
+    desk.run(&format!("{JOB} --shard 0/1 -o s[0].npy"));
+    desk.run("merge s[0].npy -o whole.csv");
+    assert_eq!(desk.bytes("whole.csv"), desk.bytes("merged.csv"));
+}
+
+#[test]
 fn uneven_and_empty_bands_merge_into_any_format() {
     let desk = desk();
     for (name, band) in [("top", "--rows 0..1"), ("none", "--shard 0/9"), ("rest", "--rows 1..6")] {

@@ -31,7 +31,7 @@ pub enum Command {
     /// Join the shards of a Kronecker sum into one file
     #[command(after_help = "Example:\n  kronwave merge shards/*.npy -o gamma.npy")]
     Merge {
-        /// The .npy files that 'kron-sum --shard' or '--rows' wrote, in any order
+        /// The .npy files that 'kron-sum --shard' or '--rows' wrote, in any order, or patterns with *
         #[arg(required = true, value_name = "SHARD")]
         shards: Vec<PathBuf>,
         /// The file to write: .npy, .csv, .tsv, .txt, .mtx or .png

@@ -14,7 +14,8 @@ use crate::output::Output;
 
 type Part<'a> = (&'a Path, Record);
 
-pub fn merge(paths: &[PathBuf], target: &Path) -> Result<()> {
+pub fn merge(arguments: &[PathBuf], target: &Path) -> Result<()> {
+    let paths = &arguments.iter().flat_map(|argument| expanded(argument)).collect::<Vec<_>>();
     spare_inputs(paths, target)?;
     let output = Output::open(Some(target))?;
     let named: HashSet<&PathBuf> = paths.iter().collect();
@@ -36,6 +37,14 @@ pub fn merge(paths: &[PathBuf], target: &Path) -> Result<()> {
         Some(f64::DTYPE) => join(&parts, F64, output),
         _ => join(&parts, Modular::new(1 << 32)?, output),
     }
+}
+
+/// The files that a pattern names, since the shells of Windows leave that to the program. The name of a file stands
+/// for itself, and so does a pattern that names none, which is then reported as missing.
+fn expanded(argument: &Path) -> Vec<PathBuf> {
+    let pattern = argument.to_str().filter(|_| !argument.exists());
+    let named: Vec<_> = pattern.and_then(|pattern| glob::glob(pattern).ok()).into_iter().flatten().flatten().collect();
+    if named.is_empty() { vec![argument.into()] } else { named }
 }
 
 /// Refuses a target that is a shard or its record, under any name.
