@@ -12,7 +12,8 @@ type Build<'a, R> = dyn Fn(&mut Plan<'a, R>, [Value; 2], Range<usize>) -> Result
 
 /// A result in bands of its first axis, each as large as the memory budget allows and each one
 /// submission. Iterate over it for the bands as arrays, or [`stream`](Self::stream) it with bounded
-/// host memory. A batch is never cut, so it must fit as one band.
+/// host memory. If a band finds too little memory free, it and those after it are made half as high. A batch
+/// is never cut, so it must fit as one band.
 ///
 /// ```
 /// use kronwave::ndarray::array;
@@ -34,6 +35,7 @@ pub struct Bands<'a, R: Ring> {
     shape: Vec<usize>,
     rows: Range<usize>,
     height: usize,
+    batched: bool,
     started: bool,
     report: Report,
 }
@@ -106,8 +108,19 @@ impl<'a, R: Ring> Bands<'a, R> {
     ) -> Result<Self> {
         let labels = ["the first operand".into(), "the second operand".into()];
         let (height, shape, report) = (rows.len(), Vec::new(), Report::default());
-        let mut bands =
-            Self { gpu: gpu.clone(), ring, inputs, labels, build, shape, rows, height, started: false, report };
+        let mut bands = Self {
+            gpu: gpu.clone(),
+            ring,
+            inputs,
+            labels,
+            build,
+            shape,
+            rows,
+            height,
+            batched,
+            started: false,
+            report,
+        };
         let (plan, whole) = bands.plan(bands.rows.clone())?;
         bands.shape = plan.shape(whole)?;
         // Later bands need a little more than the first, as they start further on.
@@ -147,8 +160,20 @@ impl<'a, R: Ring> Bands<'a, R> {
     /// # Errors
     /// Those of [`Plan::run`], and the first error of `sink`. Earlier bands have been handed over by then.
     pub fn stream(mut self, mut sink: impl FnMut(&[R::Elem]) -> Result<()>) -> Result<Report> {
-        while let Some(band) = self.prepare_next() {
-            self.report.absorb(band?.run_streaming(|_, part| sink(part))?);
+        while self.has_next() {
+            let mut has_handed_over = false;
+            let outcome = self.prepare_next().and_then(|mut band| {
+                band.run_streaming(|_, part| {
+                    has_handed_over = true;
+                    sink(part)
+                })
+            });
+            match outcome {
+                Ok(report) => self.advance(report),
+                // Making the band again would repeat its first parts.
+                Err(error) if has_handed_over => return Err(error),
+                Err(error) => self.halve_after(error)?,
+            }
         }
         Ok(self.report)
     }
@@ -162,13 +187,33 @@ impl<'a, R: Ring> Bands<'a, R> {
     }
 
     /// An empty result is still one band, so that its inputs are checked.
-    fn prepare_next(&mut self) -> Option<Result<Prepared<R>>> {
-        if std::mem::replace(&mut self.started, true) && self.rows.is_empty() {
-            return None;
+    fn has_next(&self) -> bool {
+        !self.started || !self.rows.is_empty()
+    }
+
+    fn next_rows(&self) -> Range<usize> {
+        self.rows.start..self.rows.start + self.height.min(self.rows.len())
+    }
+
+    fn prepare_next(&self) -> Result<Prepared<R>> {
+        self.plan(self.next_rows()).and_then(|(plan, band)| plan.prepare(&[band]))
+    }
+
+    /// Moves past the band that gave this report.
+    fn advance(&mut self, report: Report) {
+        (self.started, self.rows.start) = (true, self.next_rows().end);
+        self.report.absorb(report);
+    }
+
+    /// Halves the bands if that may mend the error, and else returns it.
+    fn halve_after(&mut self, error: Error) -> Result<()> {
+        let height = self.next_rows().len();
+        if !matches!(error, Error::OutOfMemory { .. }) || self.batched || height < 2 {
+            return Err(error);
         }
-        let rows = self.rows.start..self.rows.end.min(self.rows.start + self.height);
-        self.rows.start = rows.end;
-        Some(self.plan(rows).and_then(|(plan, band)| plan.prepare(&[band])))
+        self.height = height.div_ceil(2);
+        log::info!("there is no free memory for a band of {height} rows, so bands now have {}", self.height);
+        Ok(())
     }
 }
 
@@ -177,14 +222,21 @@ impl<R: Ring> Iterator for Bands<'_, R> {
 
     /// The next band. There is none after an error.
     fn next(&mut self) -> Option<Self::Item> {
-        let outcome = self.prepare_next()?.and_then(|mut band| band.run());
-        if outcome.is_err() {
-            self.rows.start = self.rows.end;
+        while self.has_next() {
+            match self.prepare_next().and_then(|mut band| band.run()) {
+                Ok(mut outcome) => {
+                    self.advance(outcome.report);
+                    return Some(Ok(outcome.arrays.swap_remove(0)));
+                }
+                Err(error) => {
+                    if let Err(error) = self.halve_after(error) {
+                        (self.started, self.rows.start) = (true, self.rows.end);
+                        return Some(Err(error));
+                    }
+                }
+            }
         }
-        Some(outcome.map(|mut outcome| {
-            self.report.absorb(outcome.report);
-            outcome.arrays.swap_remove(0)
-        }))
+        None
     }
 }
 
