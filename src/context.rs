@@ -74,7 +74,8 @@ impl Gpu {
         Self::on(Arc::clone(&self.device), options)
     }
 
-    /// Every adapter that could be opened, the fastest class first.
+    /// Every adapter that could be opened on the back ends in `WGPU_BACKEND`, or on all. Discrete cards come first, then
+    /// other hardware, then hardware through OpenGL, and software last.
     pub fn adapters() -> Vec<Adapter> {
         pollster::block_on(adapters())
     }

@@ -19,17 +19,17 @@ pub type Result<T> = std::result::Result<T, Error>;
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// No adapter was found, or none with the name asked for.
+    /// No adapter was found, or none is the one asked for.
     #[error("{0}")]
     NoAdapter(String),
     /// The driver failed, lost the device or cut a run short.
     #[error("the device failed: {0}")]
     Device(String),
     /// The request is within the budget, but the memory is not free now. The [`Gpu`](crate::Gpu) still works.
-    #[error("out of memory while asking for {}; free some memory or lower the memory budget", Bytes(*.needed))]
+    #[error("out of memory{}; free some memory or lower the memory budget", asking_for(*.needed))]
     #[non_exhaustive]
     OutOfMemory {
-        /// The size of the allocation that failed, in bytes.
+        /// The size of the allocation that failed, in bytes, or 0 if it was one of the driver's own.
         needed: u128,
     },
     /// The system failed to read or write a file.
@@ -73,6 +73,10 @@ pub enum Error {
     /// An equation has no unique solution, or none that the method can reach.
     #[error("{0}")]
     NoSolution(String),
+}
+
+fn asking_for(bytes: u128) -> String {
+    if bytes == 0 { String::new() } else { format!(" while asking for {}", Bytes(bytes)) }
 }
 
 /// The three classes of [`Error`], which are also the command's exit statuses 1, 2 and 3.

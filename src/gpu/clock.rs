@@ -1,28 +1,51 @@
 //! Timestamps on the device.
 
+use std::sync::LazyLock;
+
+use futures_intrusive::sync::{SharedSemaphore, SharedSemaphoreReleaser};
 use wgpu::{BufferUsages, Features};
 
 use super::Device;
-use crate::Result;
+use crate::{Adapter, Result};
 
 /// The most timestamps in a query set.
 const SET: u32 = 4096;
+
+/// Metal allows a process 32 timestamp query sets, and wgpu loses the device at the next. We take half, which leaves
+/// room for the caller's own and for those of dropped plans that the device still works on.
+pub(super) fn query_set_quota(adapter: &Adapter) -> Option<SharedSemaphore> {
+    static METAL: LazyLock<SharedSemaphore> = LazyLock::new(|| SharedSemaphore::new(false, 16));
+    (adapter.backend == "metal").then(|| METAL.clone())
+}
+
+/// The ticks from one mark to another, unless the driver did not take them. Metal then gives 0 or all ones.
+pub(super) fn ticks_between(ticks: &[u64], from: usize, to: usize) -> Option<u64> {
+    let taken = |mark: usize| ticks.get(mark).copied().filter(|tick| (1..u64::MAX).contains(tick));
+    taken(to)?.checked_sub(taken(from)?)
+}
 
 /// Marks 0 and 1 are the start and the end of a run; any others lie between its dispatches.
 pub(super) struct Clock {
     sets: Vec<wgpu::QuerySet>,
     ticks: wgpu::Buffer,
     pub marks: u32,
+    /// The sets' share of the quota, which is given back after they are dropped.
+    _share: Option<SharedSemaphoreReleaser>,
 }
 
 impl Clock {
-    /// A clock with `inner` marks between dispatches, or with none, as far as the adapter can.
+    /// A clock with `inner` marks between dispatches, or with none, as far as the adapter can. A program that
+    /// gets no clock is timed by the host's.
     pub fn new(device: &Device, inner: u32) -> Result<Option<Self>> {
         let features = device.device.features();
         if !features.contains(Features::TIMESTAMP_QUERY) {
             return Ok(None);
         }
         let marks = 2 + if features.contains(Features::TIMESTAMP_QUERY_INSIDE_PASSES) { inner } else { 0 };
+        let share = match device.query_sets.as_ref().map(|quota| quota.try_acquire(marks.div_ceil(SET) as usize)) {
+            Some(None) => return Ok(None),
+            share => share.flatten(),
+        };
         let ticks =
             device.create_buffer(8 * u64::from(marks), BufferUsages::QUERY_RESOLVE | BufferUsages::COPY_SRC, false)?;
         let set = |first: u32| {
@@ -31,7 +54,7 @@ impl Clock {
             device.device.create_query_set(&descriptor)
         };
         let sets = device.guarded(0, || (0..marks).step_by(SET as usize).map(set).collect())?;
-        Ok(Some(Self { sets, ticks, marks }))
+        Ok(Some(Self { sets, ticks, marks, _share: share }))
     }
 
     /// The marks of a pass that starts the run, ends it, or both.

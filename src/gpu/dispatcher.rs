@@ -8,12 +8,13 @@ use futures_intrusive::channel::shared::oneshot_channel;
 use wgpu::MapMode;
 use wgpu::wgt::PollType;
 
+use super::clock::{Clock, ticks_between};
 #[cfg(test)]
 use super::fault::{Fault, strikes};
 use super::readback::Readback;
 use super::transfer::{Chunk, INLINE};
 use super::uploads::record_uploads;
-use super::{Device, Executable, Span, Uploads, failure};
+use super::{Device, Executable, LOST, Span, Uploads, failure, stopped};
 use crate::report::elapsed_ms;
 use crate::{KernelStats, Result, Stats};
 
@@ -67,7 +68,9 @@ impl Device {
     pub(super) async fn finish(&self, wait: Wait) -> Result<()> {
         // wgpu's own `poll` panics on a lost device, where the core's returns an error.
         let core = self.device.as_core().ok_or_else(|| failure("it is not a native device"))?;
-        let poll = move |how| core.poll(how).map(drop).map_err(failure);
+        let poll = move |how| {
+            core.poll(how).map(drop).map_err(|cause| if core.is_valid() { failure(cause) } else { stopped(LOST) })
+        };
         if wait == Wait::Here {
             // A software adapter needs this core for the work itself.
             if !self.adapter.software {
@@ -120,7 +123,7 @@ impl Device {
                 }
                 let sent = record_uploads(copies, encoder);
                 readback.copy_seals_before(encoder, program);
-                program.record(encoder, first..end);
+                program.record(encoder, first..end, program.clock.as_ref());
                 if is_last {
                     let mut fetch = |(staging, chunk): &(wgpu::Buffer, Chunk)| {
                         (Self::fetch(chunk, staging.clone(), encoder), chunk.bytes)
@@ -148,9 +151,7 @@ impl Device {
             }
             uploads.settle(inputs_arrived);
             if !inputs_arrived {
-                return Err(failure(
-                    "the driver cut the run short; bound the work in a submission if a display uses this adapter",
-                ));
+                return Err(stopped("the driver cut the run short"));
             }
             for mapping in sent {
                 self.staging.give_back(mapping.mapped().await?, MapMode::Write);
@@ -199,14 +200,14 @@ impl Device {
 
 impl Executable {
     /// Records some of the steps as one pass. Before the first, the status is cleared.
-    pub(super) fn record(&self, encoder: &mut wgpu::CommandEncoder, steps: Range<usize>) {
+    pub(super) fn record(&self, encoder: &mut wgpu::CommandEncoder, steps: Range<usize>, clock: Option<&Clock>) {
         if steps.start == 0 {
             encoder.clear_buffer(&self.status, 4, None);
         }
         #[cfg(test)]
         let steps = if strikes(Fault::LostDispatches) { steps.start..steps.start } else { steps };
         let timestamp_writes =
-            self.clock.as_ref().and_then(|clock| clock.pass_marks(steps.start == 0, steps.end == self.steps.len()));
+            clock.and_then(|clock| clock.pass_marks(steps.start == 0, steps.end == self.steps.len()));
         let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor { label: None, timestamp_writes });
         for step in &self.steps[steps] {
             pass.set_pipeline(&step.pipeline.pipeline);
@@ -215,14 +216,14 @@ impl Executable {
                 pass.set_immediates(0, bytemuck::cast_slice(&step.params));
             }
             pass.dispatch_workgroups(step.grid[0], step.grid[1], step.grid[2]);
-            if let (Some(clock), Some(mark)) = (&self.clock, step.mark) {
+            if let (Some(clock), Some(mark)) = (clock, step.mark) {
                 clock.mark(&mut pass, mark);
             }
         }
     }
 
     fn count(&self, ticks: &[u64], tick_ms: f64, wall_ms: f64, stats: &mut Stats) {
-        let between = |from: usize, to: usize| Some(ticks.get(to)?.checked_sub(*ticks.get(from)?)? as f64 * tick_ms);
+        let between = |from: usize, to: usize| Some(ticks_between(ticks, from, to)? as f64 * tick_ms);
         stats.dispatches += self.steps.len() as u64;
         stats.device_ms += between(0, 1).unwrap_or(wall_ms);
         let mut previous = 0;

@@ -12,11 +12,15 @@ pub(super) enum Fault {
     LostDispatches,
     /// The driver drops all commands of a submission, and reports success.
     LostCommands,
+    /// All timestamps of a run read as zero.
+    ZeroTicks,
 }
 
 thread_local! {
     /// The fault to come, and how many chances it lets pass first.
     static NEXT: Cell<Option<(Fault, u32)>> = const { Cell::new(None) };
+    /// There is no memory for a storage buffer of more bytes than this, for as long as it is set.
+    pub(super) static FREE_MEMORY: Cell<u64> = const { Cell::new(u64::MAX) };
 }
 
 pub(super) fn inject(fault: Fault, spared: u32) {

@@ -89,7 +89,8 @@ impl Device {
         program.blocks.iter().for_each(|block| block.lent.store(true, Ordering::Relaxed));
         self.guarded(0, || {
             readback.copy_seals_before(encoder, program);
-            program.record(encoder, 0..program.steps.len());
+            // Nobody reads the clock of such a run, and the encoder would keep its query sets alive.
+            program.record(encoder, 0..program.steps.len(), None);
             readback.copy_status(encoder, program);
         })?;
         stats.dispatches += program.steps.len() as u64;

@@ -8,10 +8,12 @@ mod executable;
 mod fault;
 #[cfg(feature = "wgpu-31")]
 mod guest;
+mod memory;
 mod pipelines;
 mod pool;
 mod readback;
 mod staging;
+mod survey;
 #[cfg(test)]
 mod tests;
 mod transfer;
@@ -19,6 +21,8 @@ mod uploads;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use futures_intrusive::sync::SharedSemaphore;
 
 pub(crate) use adapters::adapters;
 pub(crate) use dispatcher::Wait;
@@ -41,6 +45,8 @@ pub(crate) struct Device {
     pipelines: Mutex<HashMap<Arc<Variant>, Arc<pipelines::Pipeline>>>,
     pool: Arc<pool::Pool>,
     staging: staging::Staging,
+    /// The timestamp query sets that may still be made, if they are limited.
+    query_sets: Option<SharedSemaphore>,
 }
 
 /// No update of these caches can be left half done, so a poisoned lock is still good.
@@ -49,12 +55,20 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 fn failure(cause: impl std::fmt::Display) -> Error {
-    Error::Device(cause.to_string())
+    Error::Device(cause.to_string().trim_end().into())
 }
+
+/// A failure of the kind that a watchdog causes. No other gets this advice.
+fn stopped(what: &str) -> Error {
+    failure(format!("{what}; if a display uses this adapter, bound the work in a submission"))
+}
+
+const LOST: &str = "it was lost, and must be opened again";
 
 impl Device {
     fn new(adapter: Adapter, device: wgpu::Device, queue: wgpu::Queue) -> Self {
         Self {
+            query_sets: clock::query_set_quota(&adapter),
             adapter,
             device,
             queue,
@@ -72,14 +86,22 @@ impl Device {
         // Scopes must be popped in reverse, and are ready at once on native back ends.
         let errors: Vec<_> = scopes.into_iter().rev().filter_map(|scope| pollster::block_on(scope.pop())).collect();
         if self.device.as_core().is_some_and(|core| !core.is_valid()) {
-            return Err(failure(
-                "it was lost; open a new one, and bound the work in a submission if a display uses it",
-            ));
+            return Err(stopped(LOST));
         }
         match errors.into_iter().next() {
             None => Ok(result),
             Some(wgpu::Error::OutOfMemory { .. }) => Err(Error::OutOfMemory { needed: bytes.into() }),
             Some(error) => Err(failure(error)),
+        }
+    }
+
+    /// Names the shader in an error that the driver gave while compiling it.
+    fn not_compiled(kernel: &str, error: Error) -> Error {
+        match error {
+            Error::Device(cause) if !cause.starts_with(LOST) => {
+                failure(format!("its driver did not compile the shader {kernel}: {cause}"))
+            }
+            other => other,
         }
     }
 

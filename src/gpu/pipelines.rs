@@ -68,7 +68,8 @@ impl Device {
                 cache: None,
             });
             Pipeline { pipeline, layout, immediates: immediate_size > 0 }
-        })?;
+        });
+        let pipeline = pipeline.map_err(|error| Self::not_compiled(variant.kernel, error))?;
         log::debug!("compiled {} in {:.0} ms: {:?}", variant.kernel, elapsed_ms(start), variant.defines);
         Ok(pipeline)
     }

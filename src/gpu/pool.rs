@@ -78,6 +78,10 @@ impl Device {
     }
 
     fn create_storage(&self, bytes: u64) -> Result<wgpu::Buffer> {
+        #[cfg(test)]
+        if bytes > super::fault::FREE_MEMORY.get() {
+            return Err(Error::OutOfMemory { needed: bytes.into() });
+        }
         let usage = BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST;
         let buffer = self.create_buffer(bytes, usage, false)?;
         if self.adapter.backend == "gl" && !self.keeps_a_mark(&buffer)? {

@@ -41,6 +41,10 @@ impl Readback {
     }
 
     pub fn copy_ticks(&self, encoder: &mut CommandEncoder, program: &Executable) {
+        #[cfg(test)]
+        if super::fault::strikes(super::fault::Fault::ZeroTicks) {
+            return encoder.clear_buffer(&self.buffer, HEADER + self.status_bytes, None);
+        }
         program.clock.iter().for_each(|clock| clock.resolve(encoder, &self.buffer, HEADER + self.status_bytes));
     }
 

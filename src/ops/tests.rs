@@ -19,6 +19,8 @@ fn targets() -> [Target; 3] {
     let card = Adapter {
         name: "made up".into(),
         backend: "none".into(),
+        index: None,
+        pci_address: None,
         driver: String::new(),
         software: false,
         discrete: true,

@@ -20,6 +20,10 @@ pub struct Adapter {
     pub name: String,
     /// `vulkan`, `metal`, `dx12` or `gl`.
     pub backend: String,
+    /// Its position in [`Gpu::adapters`](crate::Gpu::adapters). A device that the caller opened has none.
+    pub index: Option<usize>,
+    /// Its PCI address, such as `0000:3b:00.0`, if the driver tells it.
+    pub pci_address: Option<String>,
     /// The driver and its version.
     pub driver: String,
     /// Whether it runs on the CPU.

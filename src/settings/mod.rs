@@ -1,12 +1,14 @@
 //! What an adapter offers and what the caller asks of it, as plain data.
 
 mod adapter;
+mod choice;
 mod options;
 mod saved;
 mod tuning;
 
 pub use adapter::Adapter;
 pub(crate) use adapter::Units;
+pub(crate) use choice::{Choice, preference};
 pub use options::Options;
 pub(crate) use saved::{load_tuning, save_tuning};
 pub(crate) use tuning::Knobs;

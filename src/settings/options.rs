@@ -15,8 +15,10 @@ use super::Tuning;
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Options {
-    /// Part of the adapter's name, in any letter case. The default is `WGPU_ADAPTER_NAME`, or else the
-    /// fastest class of adapter on the back ends in `WGPU_BACKEND`.
+    /// Which adapter to open, in any letter case: part of its name, its [index](crate::Adapter::index), its
+    /// [PCI address](crate::Adapter::pci_address), a back end such as `vulkan`, or a back end and one of the others,
+    /// as in `dx12:nvidia`. A number from 10 up that is no adapter's index is part of a name. The default is
+    /// `WGPU_ADAPTER_NAME`, or else the first of [`Gpu::adapters`](crate::Gpu::adapters).
     pub adapter: Option<String>,
     /// Keep to WebGPU's default limits and use no optional feature.
     pub portable: bool,
@@ -28,8 +30,9 @@ pub struct Options {
     pub force: bool,
     /// Time each kernel, in [`Stats::kernels`](crate::Stats::kernels). This slows short dispatches a little.
     pub profile: bool,
-    /// The device memory budget of a plan, in bytes. The default is 90% of the adapter's memory on
-    /// Vulkan, and the size of its largest buffer, but at least 2 GiB, elsewhere.
+    /// The device memory budget of a plan, in bytes. The default is 90% of the memory that is free when the
+    /// device is opened, and at least 256 MiB. OpenGL does not tell that, so there it is the size of the largest
+    /// buffer, and at least 2 GiB.
     pub max_memory: Option<u64>,
     /// The most work in one submission, counted in f32 multiply-adds. A longer pipeline is split, and
     /// a display gets its turn between the parts.

@@ -1,5 +1,6 @@
 //! The `kronwave` command, driven as a user drives it.
 
+mod adapters;
 mod commands;
 #[cfg(unix)]
 mod cookbook;

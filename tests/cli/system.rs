@@ -53,6 +53,15 @@ shape 30×40;";
 }
 
 #[test]
+fn only_a_terminal_hears_that_a_run_is_in_software() {
+    let (desk, job) = (desk(), "iterate two.csv two.csv --steps 1e5 --mod 11 --max-memory 200KiB -o keys.npy");
+    let is_software = kronwave::Gpu::new().unwrap().adapter().software;
+    let shown = on_a_terminal(desk.command(job));
+    assert_eq!(shown.matches("in software").count(), usize::from(is_software), "{shown}");
+    assert!(!desk.run(job).err.contains("in software"));
+}
+
+#[test]
 fn a_closed_pipe_ends_quietly() {
     let desk = desk();
     let mut child = desk.command(ENDLESS).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();

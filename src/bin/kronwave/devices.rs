@@ -9,10 +9,7 @@ use crate::messages::print;
 pub fn run(gpu: &Gpu) -> Result<()> {
     let chosen = gpu.adapter();
     let mut others = Gpu::adapters();
-    if let Some(own) = others.iter().position(|other| (&other.name, &other.backend) == (&chosen.name, &chosen.backend))
-    {
-        others.remove(own);
-    }
+    others.retain(|other| other.index != chosen.index);
     print(describe(chosen, " (in use)"))?;
     others.iter().try_for_each(|other| print(format_args!("\n{}", describe(other, ""))))
 }
@@ -30,12 +27,15 @@ fn describe(adapter: &Adapter, mark: &str) -> String {
         [adapter.max_memory, adapter.max_buffer, adapter.max_binding, adapter.workgroup_memory.into()].map(BinaryBytes);
     let (threads, groups) = (adapter.workgroup_threads, adapter.max_workgroups);
     let rows = [
+        ("index", adapter.index.map(|index| index.to_string()).unwrap_or_default()),
         ("backend", adapter.backend.clone()),
+        ("pci address", adapter.pci_address.clone().unwrap_or_default()),
         ("driver", adapter.driver.clone()),
         ("kind", kind.into()),
         ("features", if features.is_empty() { "none".into() } else { features.join(", ") }),
         ("memory", format!("{budget} budget, {buffer} a buffer, {binding} a binding")),
         ("workgroups", format!("{threads} threads and {shared} each, {groups} along a dimension")),
     ];
-    rows.iter().fold(format!("{}{mark}\n", adapter.name), |text, (name, value)| text + &format!("  {name:12}{value}\n"))
+    let known = rows.iter().filter(|(_, value)| !value.is_empty());
+    known.fold(format!("{}{mark}\n", adapter.name), |text, (name, value)| text + &format!("  {name:13}{value}\n"))
 }

@@ -25,7 +25,9 @@ pub fn report(error: &Error) -> ExitCode {
 /// The library's messages name no option, so that is done here.
 fn remedy(error: &Error) -> Option<&'static str> {
     Some(match error {
-        Error::Device(_) => "try --portable or another adapter, or --max-work 1e11 if a display's watchdog stopped it",
+        Error::Device(what) if what.contains("bound the work") => "--max-work 1e11 does that",
+        Error::Device(what) if what.contains("a bug in kronwave") => return None,
+        Error::Device(_) => "try --portable, or another adapter from 'kronwave devices'",
         Error::OutOfMemory { .. } => "--max-memory sets the budget",
         Error::TooLarge { .. } => "--max-memory sets the budget, if the device has more",
         Error::DeterminantRange(_) => "'det --log' gives its sign and logarithm, as slogdet does in a formula",
@@ -34,4 +36,13 @@ fn remedy(error: &Error) -> Option<&'static str> {
         }
         _ => return None,
     })
+}
+
+#[test]
+fn only_a_run_that_was_stopped_gets_advice_about_watchdogs() {
+    let advises_it = |error: Error| remedy(&error).is_some_and(|remedy| remedy.contains("--max-work"));
+    assert!(advises_it(Error::Device("the driver cut the run short; bound the work in a submission".into())));
+    assert!(!advises_it(Error::Device("its driver did not compile the shader gemm".into())));
+    assert!(!advises_it(Error::Device("it gave wrong results in inverse-64".into())));
+    assert!(!advises_it(Error::NoAdapter("no GPU adapter was found".into())));
 }

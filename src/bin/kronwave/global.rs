@@ -1,13 +1,18 @@
 //! The options that every command takes, and the syntax of counts and sizes.
 
+use std::io::IsTerminal;
+
 use clap::{ArgAction, Args};
 use kronwave::{Gpu, Integer, Options, Result};
+
+use crate::messages::say;
 
 #[derive(Debug, Args)]
 #[command(next_help_heading = "Device")]
 pub struct Global {
-    /// Use the adapter with this in its name; WGPU_ADAPTER_NAME and WGPU_BACKEND work too
-    #[arg(long, global = true, value_name = "NAME")]
+    /// The adapter: part of its name, its index or PCI address in 'kronwave devices', or a back end, as in vulkan or
+    /// dx12:nvidia; WGPU_ADAPTER_NAME and WGPU_BACKEND work too
+    #[arg(long, global = true, value_name = "WHICH")]
     adapter: Option<String>,
     /// Keep to WebGPU's default limits, and use no optional feature
     #[arg(long, global = true)]
@@ -38,11 +43,20 @@ impl Global {
     }
 
     pub fn open(&self) -> Result<Gpu> {
-        Gpu::with_options(&self.options())
+        Gpu::with_options(&self.options()).inspect(announce)
     }
 }
 
-/// Reads a count, which may be written `1e6` or `2^20`.
+/// Names the adapter that a command is about to run on, with `-v`, or on a terminal if it is no GPU.
+pub fn announce(gpu: &Gpu) {
+    let adapter = gpu.adapter();
+    log::info!("adapter: {}, through {}", adapter.name, adapter.backend);
+    if adapter.software && std::io::stderr().is_terminal() {
+        say(format_args!("note: this runs in software on the CPU, with {}; see 'kronwave devices'", adapter.name));
+    }
+}
+
+/// Reads a count, which may be written `1e6` or `2**20`.
 pub fn count<T: TryFrom<u64>>(text: &str) -> std::result::Result<T, String> {
     let number: Integer = text.parse().map_err(|error: kronwave::Error| error.to_string())?;
     let problem = if number.is_negative() { "it must not be negative" } else { "it is too large" };

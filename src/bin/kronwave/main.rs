@@ -17,7 +17,7 @@ mod verify;
 use std::process::ExitCode;
 
 use clap::Parser;
-use kronwave::Result;
+use kronwave::{Gpu, Result};
 
 use args::{Cli, Command};
 
@@ -35,7 +35,7 @@ fn run(cli: &Cli) -> Result<()> {
         Command::Demo(args) => demo::run(&cli.global.open()?, args),
         Command::Bench(args) => bench::run(&cli.global.open()?, args),
         Command::Tune(args) => tune::run(&cli.global.open()?, args),
-        Command::Devices => devices::run(&cli.global.open()?),
+        Command::Devices => devices::run(&Gpu::with_options(&cli.global.options())?),
         Command::Completions { shell } => messages::print(args::completions(*shell)),
     }
 }

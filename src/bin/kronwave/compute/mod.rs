@@ -14,7 +14,7 @@ use std::mem::ManuallyDrop;
 
 use kronwave::{Error, F32, F64, Gpu, Result};
 
-use crate::global::Global;
+use crate::global::{Global, announce};
 use crate::output::Output;
 use flags::Dtype;
 use inputs::{Operands, Typed};
@@ -33,7 +33,7 @@ pub fn run(global: &Global, operation: &Operation) -> Result<()> {
     // The system frees a device faster than its driver does.
     let (typed, gpu) = (typed?, ManuallyDrop::new(gpu?));
     let adapter = gpu.adapter();
-    log::info!("adapter: {}, through {}", adapter.name, adapter.backend);
+    announce(&gpu);
 
     let report = match typed {
         Typed::Mod(ring, operands) => Job::new(&gpu, ring, operation, operands).run(output),
