@@ -55,7 +55,8 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 fn failure(cause: impl std::fmt::Display) -> Error {
-    Error::Device(cause.to_string().trim_end().into())
+    // A shader compiler ends its message with a new line, and FXC with a NUL too.
+    Error::Device(cause.to_string().trim_end_matches(['\n', '\r', ' ', '\0']).into())
 }
 
 /// A failure of the kind that a watchdog causes. No other gets this advice.

@@ -162,7 +162,7 @@ fn plans_past_the_quota_of_query_sets_run_without_a_clock() {
 
 #[test]
 fn a_shader_that_did_not_compile_is_not_blamed_on_a_watchdog() {
-    let error = Device::not_compiled("gemm", super::failure("syntax error\n")).to_string();
+    let error = Device::not_compiled("gemm", super::failure("syntax error\n\0")).to_string();
     assert!(error.ends_with("did not compile the shader gemm: syntax error"), "{error}");
 }
 
