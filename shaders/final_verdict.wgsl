@@ -35,8 +35,10 @@ fn main(place: Place) {
     if findings[at + 4u] != 0u {
         refuse_as(SINGULAR, matrix);
     } else if findings[at] > TOP_LEVEL {
-        // No candidate was tried.
-        refuse(matrix);
+        // No candidate was tried, so all that is known is that the matrix is regular.
+        doubt(matrix);
+        if overflowed { refuse(matrix); }
+        findings[at + 4u] = u32(overflowed);
     } else if error >= 0.25 || (sensitivity >= 0.25 && findings[at] >= p.lucky) {
         refuse_as(select(ILL_CONDITIONED, GROWTH, error >= 0.25 && value_of(findings[at + 3u]) * ROUNDING > 1e-3), matrix);
         findings[at + 4u] = u32(overflowed) | p.strict;

@@ -18,6 +18,8 @@ struct Params {
     // The first step, mod 2^32.
     first: u32,
     stride: u32, windows: u32, samples: u32,
+    // Nonzero if neighbouring threads take neighbouring rows, rather than neighbouring columns.
+    by_columns: u32,
     levels: u32, levels_batch: u32, levels_round: u32, rounds: u32, side: u32,
 }
 
@@ -45,9 +47,10 @@ fn sampled_step(sample: u32) -> u32 {
 fn main(place: Place) {
     if idle(place) { return; }
     let index = group_of(place) * THREADS + place.thread;
-    let line = index / p.extent.w;
-    let sample = line / p.extent.z;
-    let at = vec4(sample / p.samples, sampled_step(sample % p.samples), line % p.extent.z, index % p.extent.w);
+    let sample = index / (p.extent.z * p.extent.w);
+    let entry = index % (p.extent.z * p.extent.w);
+    let cell = select(vec2(entry / p.extent.w, entry % p.extent.w), vec2(entry % p.extent.z, entry / p.extent.z), p.by_columns != 0u);
+    let at = vec4(sample / p.samples, sampled_step(sample % p.samples), cell);
     if at.x >= p.extent.x || at.y >= p.extent.y { return; }
 
     let row = p.m + dot(at, p.m_strides);

@@ -16,7 +16,8 @@ pub(super) fn has_header(start: &[u8]) -> bool {
     let named = find("name").is_some();
     let sized = ["rows", "ndims", "nnz", "elements", "size", "length"].into_iter().any(|key| find(key).is_some());
     comments.iter().any(|line| line.contains("Created by Octave"))
-        || sized && (named || kind.ends_with("matrix"))
+        || sized
+            && (kind.ends_with("matrix") || named && ["string", "cell", "struct"].iter().any(|end| kind.ends_with(end)))
         || named && ["scalar", "range"].iter().any(|end| kind.ends_with(end))
 }
 

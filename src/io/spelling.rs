@@ -24,7 +24,6 @@ impl<'a> Spelling<'a> {
             && let (below_zero, denominator) = split_sign(rest)
             && is_unpadded(numerator)
             && is_unpadded(denominator)
-            && !is_month(text)
         {
             return Self::Fraction { negative: negative != below_zero, numerator, denominator };
         }
@@ -47,12 +46,6 @@ pub(super) fn is_digits(text: &str) -> bool {
 /// A zero in front marks a date, such as 03/2024, and not a fraction.
 fn is_unpadded(digits: &str) -> bool {
     is_digits(digits) && (digits == "0" || !digits.starts_with('0'))
-}
-
-/// Whether this is far more likely a month, such as 10/2024, than a fraction.
-fn is_month(text: &str) -> bool {
-    let parts = text.split_once('/').and_then(|(month, year)| month.parse::<u8>().ok().zip(year.parse::<u16>().ok()));
-    matches!(parts, Some((1..=12, 1970..=1999 | 2001..=2040)))
 }
 
 fn split_sign(text: &str) -> (bool, &str) {

@@ -1,7 +1,5 @@
 //! `seams.wgsl`: compares jumps with true steps.
 
-use std::ops::Range;
-
 use super::extended::four_strides;
 use super::launch::{Launch, TRAFFIC};
 use super::pieces::Space;
@@ -26,6 +24,7 @@ params!(Params {
     stride,
     windows,
     samples,
+    by_columns,
     levels,
     levels_batch,
     levels_round,
@@ -41,26 +40,25 @@ pub(crate) struct Rebalanced<'a> {
     pub side: u32,
 }
 
-/// Raises `sizes`, which has one matrix for each of the batch or one for each step, to the sizes of samples of these
-/// `rows` of `states`, [batch, count, order, cols], and of their distances from `m` times the state before.
+/// Raises `sizes`, which has one matrix for each of the batch or one for each step, to the sizes of samples of
+/// `states`, [batch, count, order, cols], and of their distances from `m` times the state before.
 pub(crate) fn seams(
     recorder: &mut Recorder,
     m: &Tensor,
     states: &Tensor,
-    rows: Range<u64>,
     rebalanced: Option<Rebalanced>,
     sizes: &LogSizes,
 ) -> Result<()> {
     let [batch, count, order, cols] = [0, 1, 2, 3].map(|axis| states.shape[axis]);
-    let extent = [batch, count - 1, rows.end - rows.start, cols];
+    let extent = [batch, count - 1, order, cols];
     let most_windows = ((1 << 21) / (batch * order * cols) / order).clamp(2, 1024);
     let stride = extent[1].div_ceil(most_windows).next_power_of_two().min(1 << 30);
 
     let spread = |tensor: Tensor| tensor.broadcast(&[&extent, &tensor.shape[4..]].concat());
     let mut tensors = vec![
-        spread(m.slice(1, rows.clone()).repeat(1, 1).repeat(3, 1)),
+        spread(m.repeat(1, 1).repeat(3, 1)),
         spread(states.slice(1, 0..count - 1).transposed().repeat(2, 1)),
-        states.slice(1, 1..count).slice(2, rows),
+        states.slice(1, 1..count),
     ];
     tensors.extend(rebalanced.map(|how| spread(how.levels.swap(0, 1).repeat(1, 1).repeat(1, 1).repeat(1, 1))));
     tensors.push(spread(sizes.over_box()));
@@ -86,6 +84,7 @@ pub(crate) fn seams(
             stride: stride as u32,
             windows,
             samples: if stride == 1 { windows } else { 2 * (windows + piece.extent[1].ilog2() + 1) },
+            by_columns: (cols > 1 && states.strides[2] == 1).into(),
             levels: levels.offset,
             levels_batch: levels.strides[0],
             levels_round: rebalanced.map_or(0, |how| how.levels.strides[0] as u32),

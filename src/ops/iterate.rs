@@ -61,7 +61,7 @@ pub(crate) fn iterate(
     };
     if arith.is_float() && which.steps > 1 {
         let sizes = LogSizes::zeros(recorder, m.shape[0], 1)?;
-        seams(recorder, &m, &jumps.states, 0..order, None, &sizes)?;
+        seams(recorder, &m, &jumps.states, None, &sizes)?;
         let fallback = Some((few_roundings(recorder, arith, order, chain), attempt.by(Method::Extended)));
         let word = sizes.worst_error(recorder)?;
         recorder.checks.push(Check::Estimate(Estimate { word, what: "recurrence", fallback }));

@@ -176,9 +176,10 @@ fn check_powers(
     for (index, block) in (0..).zip(blocks) {
         let sizes = [2 * index, 2 * index + 1]
             .map(|at| LogSizes(words.slice(1, 1 + at * (terms - 1)..1 + (at + 1) * (terms - 1))));
-        for (side, powers) in sides.iter().enumerate() {
-            let (rows, how) = (block.factor_rows[side].clone(), Rebalanced { levels, side: side as u32 });
-            seams(recorder, &powers.at(1, 1), powers, rows, Some(how), &sizes[side])?;
+        // Each row of the powers is a recurrence of its own, in which A multiplies from the right.
+        for (side, rows) in block.rows_of(sides).iter().enumerate() {
+            let (step, how) = (sides[side].at(1, 1).transposed(), Rebalanced { levels, side: side as u32 });
+            seams(recorder, &step, &rows.transposed(), Some(how), &sizes[side])?;
         }
         term_sizes(recorder, sizes.each_ref(), true, &largest)?;
     }

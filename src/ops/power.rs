@@ -32,7 +32,8 @@ pub(crate) fn power(recorder: &mut Recorder, a: &Tensor, exponent: &BigUint, att
     let (result, word, fallback) =
         if attempt.method == Method::First && !is_small(recorder, [batch, order, order, order]) {
             // Past this exponent f32 would have few digits left, and f64 is far cheaper than extended numbers.
-            let wide = if exponent.bits() > 13 { widest(recorder) } else { arith };
+            let has_room = a.len() <= recorder.target.adapter.max_memory / 128;
+            let wide = if exponent.bits() > 13 && has_room { widest(recorder) } else { arith };
             let twins = Twins::of(recorder, &matrices, wide)?;
             let (result, word) =
                 power_times(recorder, &twins, exponent, None)?.unwrap_or(twins).compared(recorder, batch)?;

@@ -78,6 +78,7 @@ fn what_is_not_one_whole_array_is_refused() {
         ("[1 2]\n[3]", "line 2: the row has 1"),
         ("[1 2;\n3]", "line 2: the row is not as long"),
         ("[1 2\n3]", "line 2: the row is not as long"),
+        ("[1 2; 3 4;;; 5 6; 7 8]", "repeated semicolons"),
         ("[[1, 2], 3]", "equally deep"),
         ("[1, [2, 3]]", "equally deep"),
         ("[[1 2]\n [3 4]", "never closed"),

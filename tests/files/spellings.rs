@@ -13,11 +13,20 @@ fn fractions_hexadecimals_and_other_exponents_are_numbers() {
     reads_as("0x1f -0XdE 0x0 0x1e3", &array![[31.0, -222.0, 0.0, 483.0]]);
     reads_as("0.2500000-100 -.5+123 1.0-100", &array![[0.25e-100, -0.5e123, 1e-100]]);
     reads_as("1.5*^-7 2*^3 0.25`20. 1.5``9*^2", &array![[1.5e-7, 2000.0, 0.25, 150.0]]);
-    for near_miss in ["1-100", "0.25-10", "1.5/2", "1/2/3", "03/2024", "10/2024", "0x", "0x1.8p1", "1/"] {
+    for near_miss in ["1-100", "0.25-10", "1.5/2", "1/2/3", "03/2024", "0x", "0x1.8p1", "1/"] {
         refused(format!("1\n{near_miss}\n"), F64, "line 2, column 1");
     }
     refused("1/0", F64, "divides by zero");
     refused(format!("0x1{}", "0".repeat(256)), F64, "too large");
+}
+
+#[test]
+fn dates_that_could_be_fractions_get_a_note() {
+    assert!(
+        reads_as("10/2000,11/2000\n1,2\n", &array![[0.005, 0.0055], [1.0, 2.0]]).contains("first row as fractions")
+    );
+    assert!(reads_as("1/16,2\n2/16,4\n", &array![[0.0625, 2.0], [0.125, 4.0]]).contains("first column as fractions"));
+    assert_eq!(reads_as("1/16,3/16\n1,1/2\n", &array![[0.0625, 0.1875], [1.0, 0.5]]), "");
 }
 
 #[test]

@@ -116,6 +116,18 @@ fn every_sparse_singular_matrix_is_refused() {
 }
 
 #[test]
+fn no_memory_budget_makes_a_regular_matrix_singular() {
+    let a = F32.host().rounded(crate::inverses::graded(&mut Rng::with_seed(6), 100, 6e5));
+    for budget in [200, 300, 400, 600, 800] {
+        let outcome = inverted(&with(&gpu(), |options| options.max_memory = Some(budget << 10)), F32, &a).unwrap();
+        assert!(
+            max_error(&outcome.arrays[0].mapv(f64::from), &crate::inverses::lu_inverse(&a, |x| x)) < 0.1,
+            "{budget}"
+        );
+    }
+}
+
+#[test]
 fn the_errors_of_equal_blocks_do_not_spoil_a_determinant() {
     let block = F32.host().rounded(matrix(&[[1.9249485, 1.3250932], [1.957094, 1.3472561]]));
     let a = (1..8).fold(block.clone(), |a, _| block_diagonal(&a, &block));

@@ -128,11 +128,19 @@ fn a_large_member_does_not_hide_a_wrong_one() {
 #[test]
 fn a_band_is_judged_by_its_own_rows() {
     let (host, one) = (F32.host(), eye(2));
-    let hump = host.rounded(companion(&[0.99; 3]));
-    let inputs = [&block_diagonal(&hump, &matrix(&[[1.125]])), &one];
-    let band = attempt(&gpu(), F32, &inputs, &|plan, x| plan.kron_sum_rows(x[0], x[1], 500, 1..6)).unwrap();
-    let want = host.kron_sum(inputs[0], &one, 500).slice_axis(Axis(0), (1..6).into()).to_owned();
-    assert!(max_error(&band.arrays[0].mapv(f64::from), &want) < 1e-5);
+    let hump = host.rounded(companion(&[0.9375; 4]));
+    let beside_a_large_block = block_diagonal(&hump, &matrix(&[[1.25]]));
+    for a in [hump.clone(), hump.reversed_axes(), beside_a_large_block] {
+        for inputs in [[&a, &one], [&one, &a]] {
+            let whole = host.kron_sum(inputs[0], inputs[1], 300);
+            for rows in [0..1, 1..4, 2..3, 3..4] {
+                let band = attempt(&gpu(), F32, &inputs, &|plan, x| plan.kron_sum_rows(x[0], x[1], 300, rows.clone()))
+                    .unwrap();
+                let want = whole.slice_axis(Axis(0), rows.clone().into()).to_owned();
+                assert!(max_error(&band.arrays[0].mapv(f64::from), &want) < 1e-4, "{rows:?} of {inputs:?}");
+            }
+        }
+    }
 }
 
 #[test]

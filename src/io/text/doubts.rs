@@ -20,15 +20,28 @@ pub(super) struct Doubts {
     decimal: bool,
     /// The row is one number if its commas are between thousands.
     grouped: bool,
+    /// The first row, and the first column, holds only what may be dates such as 10/2024, and no other cell a fraction.
+    dated: [bool; 2],
 }
 
 impl Doubts {
     pub fn new(layout: &Layout) -> Self {
         let commas = layout.separator == Separator::Comma && !layout.has_header;
-        Self { first: None, numbered: !layout.has_header, floats: true, digits: true, decimal: commas, grouped: commas }
+        Self {
+            first: None,
+            numbered: !layout.has_header,
+            floats: true,
+            digits: true,
+            decimal: commas,
+            grouped: commas,
+            dated: [true; 2],
+        }
     }
 
     pub fn see_cell(&mut self, cell: &str, index: usize) {
+        for (dated, is_first) in self.dated.iter_mut().zip([self.first.is_none(), index == 0]) {
+            *dated = *dated && if is_first { may_be_date(cell) } else { !cell.contains('/') };
+        }
         if self.numbered && self.first.is_none() {
             self.numbered = cell == index.to_string();
         } else if self.numbered {
@@ -53,6 +66,11 @@ impl Doubts {
             let remedy = "if its first two numbers are a size, as FLINT prints it, print the matrix with brackets";
             notes.push(format!("read line {number} as one row; {remedy}"));
         }
+        if let Some((_, line)) =
+            self.dated.iter().zip(["row", "column"]).find(|(dated, _)| **dated && rows.min(columns) > 1)
+        {
+            notes.push(format!("read the first {line} as fractions; if they are dates, delete it"));
+        }
         let text = quoted(text.trim());
         let square = rows == columns;
         if self.numbered && rows > 1 {
@@ -71,6 +89,12 @@ impl Doubts {
         }
         Ok(())
     }
+}
+
+/// Small denominators are far more often those of fractions.
+fn may_be_date(cell: &str) -> bool {
+    cell.split_once('/')
+        .is_some_and(|(first, second)| is_digits(first) && second.parse::<u16>().is_ok_and(|second| second > 12))
 }
 
 /// Whether a row of this many cells is like `2 2  1 0 0 1`, a whole matrix from FLINT's `fmpz_mat_print`.

@@ -39,6 +39,7 @@ pub(super) fn read<R: Ring>(
         previous: Previous::Opening,
         commas: None,
         continuation: None,
+        semicolons: 0,
     };
     content.for_each(head, |line| reader.read_line(line))?;
     content.note_skipped(reader.nesting.has_loose_rows(), notes);
@@ -81,6 +82,8 @@ struct Reader<'a, R: Ring> {
     commas: Option<bool>,
     /// The first line that ends in `...`. It is MATLAB's continuation only if the array has MATLAB's semicolons.
     continuation: Option<usize>,
+    /// The semicolons since the last entry.
+    semicolons: usize,
 }
 
 impl<R: Ring> Reader<'_, R> {
@@ -109,6 +112,7 @@ impl<R: Ring> Reader<'_, R> {
                 Token::Comma => self.comma(line.number)?,
                 Token::Semicolon => {
                     self.nesting.semicolon(line.number)?;
+                    self.semicolons += 1;
                     self.previous = Previous::Opening;
                 }
             }
@@ -146,6 +150,9 @@ impl<R: Ring> Reader<'_, R> {
     fn entry(&mut self, word: &str, line: usize, column: usize) -> Result<()> {
         if is_ellipsis(word) {
             return Err(self.elided(line));
+        } else if std::mem::take(&mut self.semicolons) > 1 {
+            let problem = "repeated semicolons start another axis in Julia, which is not read; save the array as .npy";
+            return Err(self.name.line_error(line, problem));
         }
         let number = number_in(word);
         let entry = self.entries.text(number).map_err(|problem| {
