@@ -29,9 +29,10 @@ fn put(matrix: u32, row: u32, col: u32, value: Elem) {
 }
 
 @compute @workgroup_size(THREADS)
-fn main(place: Place) {
-    if idle(place) { return; }
-    let index = group_of(place) * THREADS + place.thread;
+fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
+    let group = group_of(grid.id, grid.size);
+    if idle(group, thread) { return; }
+    let index = group * THREADS + thread;
     let place_in_line = index % p.book.rows;
     let local_line = index / p.book.rows % p.count;
     let matrix = index / p.book.rows / p.count;

@@ -16,9 +16,10 @@ const THREADS = 64u;
 @group(0) @binding(4) var<storage, read_write> out: array<Elem>;
 
 @compute @workgroup_size(THREADS)
-fn main(place: Place) {
-    if idle(place) { return; }
-    let matrix = group_of(place) * THREADS + place.thread;
+fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
+    let group = group_of(grid.id, grid.size);
+    if idle(group, thread) { return; }
+    let matrix = group * THREADS + thread;
     if matrix >= p.batch { return; }
     let page = page_of(matrix);
     let n = p.book.cols;

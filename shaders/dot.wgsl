@@ -14,11 +14,12 @@ const LANES = {{ lanes }}u;
 var<workgroup> partial: array<Elem, THREADS>;
 
 @compute @workgroup_size(THREADS)
-fn main(place: Place) {
-    if idle(place) { return; }
-    let lane = place.thread % LANES;
+fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
+    let group = group_of(grid.id, grid.size);
+    if idle(group, thread) { return; }
+    let lane = thread % LANES;
     let entries = p.batch * p.rows * p.cols;
-    let wanted = group_of(place) * (THREADS / LANES) + place.thread / LANES;
+    let wanted = group * (THREADS / LANES) + thread / LANES;
     let entry = min(wanted, entries - 1u);
     let line = entry / p.cols;
     let col = entry - line * p.cols;
@@ -52,10 +53,10 @@ fn main(place: Place) {
 
     // A tree of fan-in 4. Each round's writers were the last round's only readers of their words.
 {% for stride in [64, 16, 4, 1] if stride < lanes %}
-    if lane < {{ 4 * stride }}u { partial[place.thread] = total; }
+    if lane < {{ 4 * stride }}u { partial[thread] = total; }
     workgroupBarrier();
     if lane < {{ stride }}u {
-        total = add(add(total, partial[place.thread + {{ stride }}u]), add(partial[place.thread + {{ 2 * stride }}u], partial[place.thread + {{ 3 * stride }}u]));
+        total = add(add(total, partial[thread + {{ stride }}u]), add(partial[thread + {{ 2 * stride }}u], partial[thread + {{ 3 * stride }}u]));
     }
 {% endfor %}
 

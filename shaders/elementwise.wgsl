@@ -63,10 +63,11 @@ fn position(item: u32) -> vec4<u32> {
 {%- endmacro %}
 
 @compute @workgroup_size(THREADS)
-fn main(place: Place) {
-    if idle(place) { return; }
+fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
+    let group = group_of(grid.id, grid.size);
+    if idle(group, thread) { return; }
     let count = p.extent.x * p.extent.y * p.extent.z * p.extent.w / PER_ITEM;
-    let start = group_of(place) * THREADS * {{ items }}u + place.thread;
+    let start = group * THREADS * {{ items }}u + thread;
 {% for item in range(items) %}
     let at{{ item }} = position(min(start + {{ item }}u * THREADS, count - 1u));
 {% for vector in vectors %}

@@ -34,9 +34,10 @@ const THREADS = 256u;
 {% macro address(slot) %}(p.offsets[{{ slot }}] + dot(at, p.strides{{ slot }})){% endmacro %}
 
 @compute @workgroup_size(THREADS)
-fn main(place: Place) {
-    if idle(place) { return; }
-    let index = group_of(place) * THREADS + place.thread;
+fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
+    let group = group_of(grid.id, grid.size);
+    if idle(group, thread) { return; }
+    let index = group * THREADS + thread;
     let line = index / p.extent.w;
     let plane = line / p.extent.z;
     let at = vec4(plane / p.extent.y, plane % p.extent.y, line % p.extent.z, index % p.extent.w);

@@ -17,9 +17,10 @@ const THREADS = 64u;
 @group(0) @binding(4) var<storage, read_write> c: array<Elem4>;
 
 @compute @workgroup_size(THREADS)
-fn main(place: Place) {
-    if idle(place) { return; }
-    let index = group_of(place) * THREADS + place.thread;
+fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
+    let group = group_of(grid.id, grid.size);
+    if idle(group, thread) { return; }
+    let index = group * THREADS + thread;
     let line = index / p.extent.z;
     var at = vec4(line / p.extent.y, line % p.extent.y, index % p.extent.z, 0u);
     if at.x >= p.extent.x { return; }

@@ -20,24 +20,25 @@ const THREADS = {{ threads }}u;
 var<workgroup> state: array<Elem4, THREADS>;
 
 @compute @workgroup_size(THREADS)
-fn main(place: Place) {
-    if idle(place) { return; }
+fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
+    let group = group_of(grid.id, grid.size);
+    if idle(group, thread) { return; }
     let steps = p.steps;
     let order = p.order;
-    let at = vec4(group_of(place) / p.cols, group_of(place) % p.cols, 0u, min(place.thread, order - 1u));
+    let at = vec4(group / p.cols, group % p.cols, 0u, min(thread, order - 1u));
     let row = p.m + dot(at, p.m_strides);
     let entry = dot(at, p.state_strides);
 
     var value = before[(p.before + entry) / 4u];
     for (var step = 0u; step < steps; step++) {
-        state[place.thread] = value;
+        state[thread] = value;
         workgroupBarrier();
         var sum = extended_zero();
         for (var col = 0u; col < order; col++) {
             sum = accumulated(sum, unpacked(m[(row + col * p.m_col) / 4u]), unpacked(state[col]));
         }
         value = packed(renormalized(sum));
-        if place.thread < order { after[(p.after + entry + step * p.state_strides.z) / 4u] = value; }
+        if thread < order { after[(p.after + entry + step * p.state_strides.z) / 4u] = value; }
         workgroupBarrier();
     }
 }

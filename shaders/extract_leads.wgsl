@@ -19,9 +19,10 @@ const RUN = 8u;
 @group(0) @binding(4) var<storage, read_write> leads: array<Elem>;
 
 @compute @workgroup_size(THREADS)
-fn main(place: Place) {
-    if idle(place) { return; }
-    let index = group_of(place) * THREADS + place.thread;
+fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
+    let group = group_of(grid.id, grid.size);
+    if idle(group, thread) { return; }
+    let index = group * THREADS + thread;
     let runs = ceil_div(p.count, RUN);
     let step = index / RUN % p.steps;
     let line = index / RUN / p.steps % runs * RUN + index % RUN;

@@ -22,9 +22,10 @@ const THREADS = 64u;
 fn value_of(magnitude: u32) -> f32 { return exp2(clamp(log2_of_level(magnitude), -120.0, 120.0)); }
 
 @compute @workgroup_size(THREADS)
-fn main(place: Place) {
-    if idle(place) { return; }
-    let matrix = group_of(place) * THREADS + place.thread;
+fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
+    let group = group_of(grid.id, grid.size);
+    if idle(group, thread) { return; }
+    let matrix = group * THREADS + thread;
     if matrix >= p.batch { return; }
     let at = p.findings + 5u * matrix;
     let error = value_of(findings[at]);

@@ -16,9 +16,10 @@ const THREADS = 256u;
 @group(0) @binding(2) var<storage, {{ read }}> ranks: array<u32>;
 
 @compute @workgroup_size(THREADS)
-fn main(place: Place) {
-    if idle(place) { return; }
-    let matrix = group_of(place) * THREADS + place.thread;
+fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
+    let group = group_of(grid.id, grid.size);
+    if idle(group, thread) { return; }
+    let matrix = group * THREADS + thread;
     if matrix >= p.count { return; }
     if ranks[p.ranks + matrix * p.ranks_batch] == p.rows {
         let before = atomicAdd(&status[p.full], 1u);

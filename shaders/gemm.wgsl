@@ -39,7 +39,7 @@ var<workgroup> tile_{{ o.name }}: array<Elem4, 2u * SLICE_{{ o.name }}>;
 {% macro each_load(o) %}
 {% set loads = o.slots * tile_depth %}
 {% for u in range((loads + threads - 1) // threads) %}
-        {% if (u + 1) * threads > loads %}if place.thread < {{ loads - u * threads }}u {% endif %}{
+        {% if (u + 1) * threads > loads %}if thread < {{ loads - u * threads }}u {% endif %}{
 {{ caller(o.name ~ u) }}
         }
 {% endfor %}
@@ -86,9 +86,9 @@ var<workgroup> tile_{{ o.name }}: array<Elem4, 2u * SLICE_{{ o.name }}>;
 {% endmacro %}
 
 @compute @workgroup_size({{ threads }})
-fn main(place: Place) {
-    if idle(place) { return; }
-    let group = group_of(place);
+fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
+    let group = group_of(grid.id, grid.size);
+    if idle(group, thread) { return; }
     let tiles_across = ceil_div(p.cols, {{ tile_cols }}u);
     let tiles_down = ceil_div(p.rows, {{ tile_rows }}u);
     let band = group / tiles_across;
@@ -99,10 +99,10 @@ fn main(place: Place) {
     // single words need longer runs across.
 {% set wanted = 4 if wide_store or ring == "f64" else 2 %}
 {% set side = wanted if threads_across % wanted == 0 and threads_down % wanted == 0 else 1 %}
-    let square = place.thread / {{ side * side }}u;
-    let corner = place.thread % {{ side * side }}u;
-    let across = square % {{ threads_across // side }}u * {{ side }}u + ((corner & 1u) | (corner >> 1u & 2u));
-    let down = square / {{ threads_across // side }}u * {{ side }}u + ((corner >> 1u & 1u) | (corner >> 2u & 2u));
+    let square = thread / {{ side * side }}u;
+    let corner = thread % {{ side * side }}u;
+    let across = square % {{ threads_across // side }}u * {{ side }}u + ((corner & 1u) | ((corner >> 1u) & 2u));
+    let down = square / {{ threads_across // side }}u * {{ side }}u + (((corner >> 1u) & 1u) | ((corner >> 2u) & 2u));
 
 {% for o in operands %}
 {% set n = o.name %}
@@ -111,7 +111,7 @@ fn main(place: Place) {
     let last_{{ n }} = (base_{{ n }} + ({{ o.count }} - 1u) * p.{{ n }}_line + (p.depth - 1u) * p.{{ n }}_step) / {{ per }}u;
 {% for u in range((o.slots * tile_depth + threads - 1) // threads) %}
 {% set load = n ~ u %}
-{% set index = "(place.thread + " ~ u * threads ~ "u)" %}
+{% set index = "(thread + " ~ u * threads ~ "u)" %}
     let k_{{ load }} = {{ index }} {% if o.load == "along" %}% DEPTH{% else %}/ {{ o.slots }}u{% endif %};
     let slot_{{ load }} = {{ index }} {% if o.load == "along" %}/ DEPTH{% else %}% {{ o.slots }}u{% endif %};
     let start_{{ load }} = (base_{{ n }} + ({{ line(o, "slot_" ~ load, 0) }}) * p.{{ n }}_line + k_{{ load }} * p.{{ n }}_step) / {{ per }}u;

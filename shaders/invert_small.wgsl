@@ -54,11 +54,12 @@ fn entry(source: u32, c: u32) -> Elem {
 {% set kept = width <= 16 %}
 
 @compute @workgroup_size(LANES * TEAMS)
-fn main(place: Place) {
-    if idle(place) { return; }
-    let team = {% if teams > 1 %}place.thread / LANES{% else %}0u{% endif %};
-    let lane = place.thread - team * LANES;
-    let wanted = group_of(place) * TEAMS + team;
+fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
+    let group = group_of(grid.id, grid.size);
+    if idle(group, thread) { return; }
+    let team = {% if teams > 1 %}thread / LANES{% else %}0u{% endif %};
+    let lane = thread - team * LANES;
+    let wanted = group * TEAMS + team;
     let matrix = min(wanted, p.batch - 1u);
     let steps = p.order;
     let first_ballot = team * {{ per_team }}u;

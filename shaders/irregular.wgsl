@@ -11,9 +11,10 @@ const THREADS = 256u;
 @group(0) @binding(2) var<storage, read_write> out: array<Elem>;
 
 @compute @workgroup_size(THREADS)
-fn main(place: Place) {
-    if idle(place) { return; }
-    let index = group_of(place) * THREADS + place.thread;
+fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
+    let group = group_of(grid.id, grid.size);
+    if idle(group, thread) { return; }
+    let index = group * THREADS + thread;
     if index >= p.count { return; }
     let spread = (p.first + index + 1u) * 2654435769u;
     out[p.out + index] = Elem(i32((spread ^ (spread >> 15u)) * 2246822519u) >> 8u) / 8388608.0;

@@ -69,13 +69,14 @@ fn times(thread: u32, a: Elem, b: Elem) -> Elem {
 {% endif %}
 
 @compute @workgroup_size(AREA)
-fn main(place: Place) {
-    if idle(place) { return; }
+fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
+    let group = group_of(grid.id, grid.size);
+    if idle(group, thread) { return; }
     let runs = ceil_div(p.count, p.run);
-    let matrix = group_of(place) / runs;
-    let start = group_of(place) % runs * p.run;
-    let row = place.thread / SIZE;
-    let col = place.thread % SIZE;
+    let matrix = group / runs;
+    let start = group % runs * p.run;
+    let row = thread / SIZE;
+    let col = thread % SIZE;
     let inside = row < p.order && col < p.starts;
 
     var jump = widened(ZERO);
@@ -84,12 +85,12 @@ fn main(place: Place) {
     if inside && p.identity == 0u { state = widened(Elem(v[p.v + matrix * p.v_batch + row * p.starts + col])); }
 
     for (var round = 0u; round < p.shift; round++) {
-        jump = times(place.thread, jump, jump);
+        jump = times(thread, jump, jump);
     }
     var square = jump;
     for (var bits = p.first + start; bits != 0u; bits >>= 1u) {
-        if (bits & 1u) == 1u { state = times(place.thread, square, state); }
-        square = times(place.thread, square, square);
+        if (bits & 1u) == 1u { state = times(thread, square, state); }
+        square = times(thread, square, square);
     }
 
     var overflowed = false;
@@ -98,12 +99,12 @@ fn main(place: Place) {
             let value = {{ result }}(value_of(state));
             out[p.out + matrix * p.out_batch + (t * p.order + row) * p.starts + col] = value;
 {% if result == "f32" %}
-            overflowed |= bitcast<u32>(value) << 1u >= 0xff000000u;
+            overflowed |= (bitcast<u32>(value) << 1u) >= 0xff000000u;
 {% else %}
             overflowed |= alarm(value) >= NON_FINITE;
 {% endif %}
         }
-        state = times(place.thread, jump, state);
+        state = times(thread, jump, state);
     }
     report_overflow(select(0u, NON_FINITE, overflowed));
 }

@@ -52,11 +52,12 @@ fn backward(matrix: u32, index: u32, at: vec2<u32>, pivot: Extended) {
 }
 
 @compute @workgroup_size(THREADS)
-fn main(place: Place) {
-    if idle(place) { return; }
-    let thread = group_of(place) * THREADS + place.thread;
-    let matrix = thread / p.width;
-    let index = thread % p.width;
+fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
+    let group = group_of(grid.id, grid.size);
+    if idle(group, thread) { return; }
+    let position = group * THREADS + thread;
+    let matrix = position / p.width;
+    let index = position % p.width;
     if matrix >= p.batch { return; }
     if !proceeds(matrix) {
         if p.phase == BACKWARD && index >= p.order {

@@ -7,12 +7,13 @@
 @group(0) @binding(3) var<storage, {{ read }}> column_levels: array<u32>;
 
 @compute @workgroup_size(THREADS)
-fn main(place: Place) {
-    if idle(place) { return; }
-    let thread = group_of(place) * THREADS + place.thread;
-    let col = thread % p.width;
-    let row = thread / p.width % p.order;
-    let matrix = thread / p.width / p.order;
+fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
+    let group = group_of(grid.id, grid.size);
+    if idle(group, thread) { return; }
+    let position = group * THREADS + thread;
+    let col = position % p.width;
+    let row = position / p.width % p.order;
+    let matrix = position / p.width / p.order;
     if matrix >= p.batch { return; }
     if !proceeds(matrix) { return; }
     if p.phase == BACKWARD {

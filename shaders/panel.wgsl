@@ -27,10 +27,11 @@ fn row_of(lane: u32, r: u32) -> u32 {
 }
 
 @compute @workgroup_size(LANES)
-fn main(place: Place) {
-    if idle(place) { return; }
-    let matrix = group_of(place);
-    let lane = place.thread;
+fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
+    let group = group_of(grid.id, grid.size);
+    if idle(group, thread) { return; }
+    let matrix = group;
+    let lane = thread;
     let steps = p.steps;
     let first_ballot = 0u;
     let first_slot = 0u;

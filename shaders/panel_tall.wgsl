@@ -5,20 +5,23 @@
 {% include "common/panel.wgsl" %}
 
 @compute @workgroup_size(LANES)
-fn main(place: Place) {
-    if idle(place) { return; }
-    let matrix = group_of(place);
-    let lane = place.thread;
+fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
+    let group = group_of(grid.id, grid.size);
+    if idle(group, thread) { return; }
+    let matrix = group;
+    let lane = thread;
+    // FXC takes a loop's bound to differ between threads once it is also read in a branch that does.
+    let steps = p.steps;
     let row_steps = page_of(matrix) + p.book.row_steps;
     let panel = p.lines + matrix * p.lines_batch;
     var rank = atomicLoad(&book[page_of(matrix) + p.book.ranks + p.first]);
 {% for c in range(width) %}
-    let line{{ c }} = panel + min({{ c }}u, p.steps - 1u) * pitch();
+    let line{{ c }} = panel + min({{ c }}u, steps - 1u) * pitch();
 {% endfor %}
     if lane < WIDTH { atomicStore(&ballots[lane], 0u); }
     workgroupBarrier();
 
-    for (var step = 0u; step < p.steps; step++) {
+    for (var step = 0u; step < steps; step++) {
         let column = panel + step * pitch();
         var key = lane;
         for (var row = lane; row < p.book.rows; row += LANES) {
@@ -44,7 +47,7 @@ fn main(place: Place) {
             let x{{ c }} = mul_add(factor, pivot_row[{{ c // 4 }}][{{ c % 4 }}], lines[line{{ c }} + row]);
 {% endfor %}
 {% for c in range(width) %}
-            if {{ c }}u < p.steps { lines[line{{ c }} + row] = select(x{{ c }}, factor, step == {{ c }}u); }
+            if {{ c }}u < steps { lines[line{{ c }} + row] = select(x{{ c }}, factor, step == {{ c }}u); }
 {% endfor %}
         }
     }

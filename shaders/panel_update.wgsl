@@ -37,23 +37,24 @@ fn column_of(step: u32, lane: u32) -> Elem4 {
 }
 
 @compute @workgroup_size(LANES * TEAMS)
-fn main(place: Place) {
-    if idle(place) { return; }
+fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
+    let group = group_of(grid.id, grid.size);
+    if idle(group, thread) { return; }
     let quads_down = pitch() / 4u;
     let tiles_down = ceil_div(quads_down, LANES);
     let tiles_across = ceil_div(p.count, TEAMS * HELD);
-    let band = group_of(place) / tiles_down;
+    let band = group / tiles_down;
     let matrix = band / tiles_across;
     let first_line = (band - matrix * tiles_across) * TEAMS * HELD;
-    let lane = place.thread % LANES;
-    let team = place.thread / LANES;
-    let wanted = (group_of(place) - band * tiles_down) * LANES + lane;
+    let lane = thread % LANES;
+    let team = thread / LANES;
+    let wanted = (group - band * tiles_down) * LANES + lane;
     let quad = min(wanted, quads_down - 1u);
     let source = p.before + matrix * p.before_batch;
     let page = page_of(matrix);
 
     // The last threads gather the pivot rows, as the first ones may be busy with the replay.
-    let gatherer = LANES * TEAMS - 1u - place.thread;
+    let gatherer = LANES * TEAMS - 1u - thread;
 {% set gathers = (width * held // 4 + lanes - 1) // lanes %}
 {% for round in range(gathers) %}
     let slot{{ round }} = min(gatherer + {{ round }}u * LANES * TEAMS, WIDTH * QUADS - 1u);
@@ -70,8 +71,8 @@ fn main(place: Place) {
 {% endfor %}
 {% if replayed %}
     // A thread takes one row through the panel's steps.
-    if place.thread < 4u * LANES {
-        let row = min(4u * (wanted - lane) + place.thread, p.book.rows - 1u);
+    if thread < 4u * LANES {
+        let row = min(4u * (wanted - lane) + thread, p.book.rows - 1u);
         let led_at = book[page + p.book.row_steps + row] - (p.first + 1u);
 {% for step in range(width) %}
         var x{{ step }} = entries_before[source + (p.panel + min({{ step }}u, p.steps - 1u)) * pitch() + row];
@@ -90,7 +91,7 @@ fn main(place: Place) {
         }
 {% endfor %}
 {% for step in range(width) %}
-        transform[{{ step }}u * 4u * LANES + place.thread] = x{{ step }};
+        transform[{{ step }}u * 4u * LANES + thread] = x{{ step }};
 {% endfor %}
     }
 {% endif %}

@@ -14,9 +14,10 @@ const THREADS = 256u;
 @group(0) @binding(2) var<storage, read_write> book: array<atomic<u32>>;
 
 @compute @workgroup_size(THREADS)
-fn main(place: Place) {
-    if idle(place) { return; }
-    let index = group_of(place) * THREADS + place.thread;
+fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
+    let group = group_of(grid.id, grid.size);
+    if idle(group, thread) { return; }
+    let index = group * THREADS + thread;
     let column = index % p.book.cols;
     let matrix = index / p.book.cols;
     if matrix >= p.batch { return; }

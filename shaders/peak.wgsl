@@ -34,17 +34,18 @@ fn true_level(x: Elem) -> u32 {
 }
 
 @compute @workgroup_size(THREADS)
-fn main(place: Place) {
-    if idle(place) { return; }
+fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
+    let group = group_of(grid.id, grid.size);
+    if idle(group, thread) { return; }
     let teams = THREADS / p.lanes;
-    let team = select(place.thread / p.lanes, place.thread % teams, p.across != 0u);
-    let lane = select(place.thread % p.lanes, place.thread / teams, p.across != 0u);
+    let team = select(thread / p.lanes, thread % teams, p.across != 0u);
+    let lane = select(thread % p.lanes, thread / teams, p.across != 0u);
     let runs = ceil_div(p.length, p.run);
-    let wanted = group_of(place) / runs * teams + team;
+    let wanted = group / runs * teams + team;
     let index = min(wanted, p.batch * p.lines - 1u);
     let matrix = index / p.lines;
     let line = index % p.lines;
-    let start = group_of(place) % runs * p.run;
+    let start = group % runs * p.run;
     let end = min(start + p.run, p.length);
 
     var best = 0u;
@@ -62,7 +63,7 @@ fn main(place: Place) {
 {% endfor %}
     }
 
-    atomicStore(&highest[place.thread], 0u);
+    atomicStore(&highest[thread], 0u);
     workgroupBarrier();
     atomicMax(&highest[team], best);
     workgroupBarrier();

@@ -48,11 +48,12 @@ fn doubt_matrix(page: u32) {
 }
 
 @compute @workgroup_size(THREADS)
-fn main(place: Place) {
-    if idle(place) { return; }
+fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
+    let group = group_of(grid.id, grid.size);
+    if idle(group, thread) { return; }
     let n = p.book.rows;
-    let lane = place.thread % LANES;
-    let wanted = group_of(place) * (THREADS / LANES) + place.thread / LANES;
+    let lane = thread % LANES;
+    let wanted = group * (THREADS / LANES) + thread / LANES;
     let index = min(wanted, p.batch * p.count - 1u);
     let matrix = index / p.count;
     let row = p.first_row + index % p.count;
@@ -91,13 +92,13 @@ fn main(place: Place) {
     }
     for (var stride = LANES / 2u; stride > 0u; stride /= 2u) {
         if lane >= stride && lane < 2u * stride {
-            partial[place.thread] = sum;
-            partial_peak[place.thread] = largest;
+            partial[thread] = sum;
+            partial_peak[thread] = largest;
         }
         workgroupBarrier();
         if lane < stride {
-            sum += partial[place.thread + stride];
-            largest = max(largest, partial_peak[place.thread + stride]);
+            sum += partial[thread + stride];
+            largest = max(largest, partial_peak[thread + stride]);
         }
     }
 

@@ -17,9 +17,10 @@ const THREADS = 256u;
 @group(0) @binding(4) var<storage, read_write> out: array<atomic<u32>>;
 
 @compute @workgroup_size(THREADS)
-fn main(place: Place) {
-    if idle(place) { return; }
-    let index = group_of(place) * THREADS + place.thread;
+fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
+    let group = group_of(grid.id, grid.size);
+    if idle(group, thread) { return; }
+    let index = group * THREADS + thread;
     let at = vec4(1u, index / p.matrices, index % p.matrices, 0u);
     if at.y >= p.batch { return; }
     let numerator = above[dot(at, p.above)];

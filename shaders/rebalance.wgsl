@@ -15,9 +15,10 @@ const THREADS = 256u;
 @group(0) @binding(3) var<storage, read_write> x: array<Elem>;
 
 @compute @workgroup_size(THREADS)
-fn main(place: Place) {
-    if idle(place) { return; }
-    let index = group_of(place) * THREADS + place.thread;
+fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
+    let group = group_of(grid.id, grid.size);
+    if idle(group, thread) { return; }
+    let index = group * THREADS + thread;
     let matrix = index / p.length;
     let pair = matrix / p.sides;
     if pair >= p.batch { return; }

@@ -42,9 +42,10 @@ fn sampled_step(sample: u32) -> u32 {
 }
 
 @compute @workgroup_size(THREADS)
-fn main(place: Place) {
-    if idle(place) { return; }
-    let index = group_of(place) * THREADS + place.thread;
+fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
+    let group = group_of(grid.id, grid.size);
+    if idle(group, thread) { return; }
+    let index = group * THREADS + thread;
     let line = index / p.extent.w;
     let sample = line / p.extent.z;
     let at = vec4(sample / p.samples, sampled_step(sample % p.samples), line % p.extent.z, index % p.extent.w);

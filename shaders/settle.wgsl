@@ -22,9 +22,10 @@ const THREADS = 256u;
 @group(0) @binding(2) var<storage, read_write> levels: array<u32>;
 
 @compute @workgroup_size(THREADS)
-fn main(place: Place) {
-    if idle(place) { return; }
-    let pair = group_of(place) * THREADS + place.thread;
+fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
+    let group = group_of(grid.id, grid.size);
+    if idle(group, thread) { return; }
+    let pair = group * THREADS + thread;
     if pair >= p.count { return; }
     let at = p.levels + pair * p.sides + vec2(0u, p.sides - 1u);
     let a = levels[at.x];

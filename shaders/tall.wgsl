@@ -33,20 +33,21 @@ var<workgroup> tile_b: array<Elem4, 4u * QUADS * ACROSS>;
 {% endmacro %}
 
 @compute @workgroup_size({{ threads }})
-fn main(place: Place) {
-    if idle(place) { return; }
+fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
+    let group = group_of(grid.id, grid.size);
+    if idle(group, thread) { return; }
     let runs = ceil_div(p.rows, {{ run }}u * ROWS);
-    let matrix = group_of(place) / runs;
-    let start = group_of(place) % runs * {{ run }}u * ROWS;
+    let matrix = group / runs;
+    let start = group % runs * {{ run }}u * ROWS;
     let end = min(start + {{ run }}u * ROWS, p.rows);
-    let load_row = place.thread / QUADS;
-    let source = (p.a + matrix * p.a_batch) / 4u + min(place.thread % QUADS, p.depth / 4u - 1u);
+    let load_row = thread / QUADS;
+    let source = (p.a + matrix * p.a_batch) / 4u + min(thread % QUADS, p.depth / 4u - 1u);
 {% for u in loads %}
     var next{{ u }}: Elem4;
 {% endfor %}
 {{ fetch("start") }}
 
-    for (var slot = place.thread; slot < 4u * QUADS * ACROSS; slot += {{ threads }}u) {
+    for (var slot = thread; slot < 4u * QUADS * ACROSS; slot += {{ threads }}u) {
         let k = slot / ACROSS;
         let cols = min(slot % ACROSS * 4u, p.cols - 4u) + vec4(0u, 1u, 2u, 3u);
         let at = p.b + matrix * p.b_batch + min(k, p.depth - 1u) * p.b_step + cols * p.b_line;
@@ -54,15 +55,15 @@ fn main(place: Place) {
     }
 
     // Neighbouring threads form squares, so that they read fewer distinct slots at a time.
-    let square = place.thread / 4u;
-    let across = square % (ACROSS / 2u) * 2u + place.thread % 2u;
-    let down = square / (ACROSS / 2u) * 2u + place.thread / 2u % 2u;
+    let square = thread / 4u;
+    let across = square % (ACROSS / 2u) * 2u + thread % 2u;
+    let down = square / (ACROSS / 2u) * 2u + thread / 2u % 2u;
     let result = (p.c + matrix * p.c_batch) / 4u + across;
     var loudest = 0u;
     for (var first = start; first < end; first += ROWS) {
         workgroupBarrier();
 {% for u in loads %}
-        if load_row < {{ [stride, tile_rows - u * stride] | min }}u { tile_a[(load_row + {{ u * stride }}u) * PITCH + place.thread % QUADS] = next{{ u }}; }
+        if load_row < {{ [stride, tile_rows - u * stride] | min }}u { tile_a[(load_row + {{ u * stride }}u) * PITCH + thread % QUADS] = next{{ u }}; }
 {% endfor %}
         if first + ROWS < end {
 {{ fetch("first + ROWS") }}

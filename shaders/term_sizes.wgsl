@@ -22,9 +22,10 @@ fn times(x: u32, y: u32) -> u32 {
 }
 
 @compute @workgroup_size(THREADS)
-fn main(place: Place) {
-    if idle(place) { return; }
-    let index = group_of(place) * THREADS + place.thread;
+fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
+    let group = group_of(grid.id, grid.size);
+    if idle(group, thread) { return; }
+    let index = group * THREADS + thread;
     let pair = index / p.terms;
     if pair >= p.pairs { return; }
     let at = pair * p.factor_batch + index % p.terms * p.factor_term;

@@ -52,7 +52,7 @@ fn finish(total: Total, exponent: i32) -> Elem {
 {% if float %}
     // In two halves, since the whole exponent may be out of range where the result is not.
     let whole = max(exponent, -252) + 254;
-    return total * bitcast<f32>(whole >> 1u << 23u) * bitcast<f32>((whole + 1) >> 1u << 23u);
+    return total * bitcast<f32>((whole >> 1u) << 23u) * bitcast<f32>(((whole + 1) >> 1u) << 23u);
 {% elif limbs == 1 %}
     // A multiple of m above 2^24 makes the sum positive.
     return reduce_word(u32(total) + (p.step.modulus << (25u - firstLeadingBit(p.step.modulus))));
@@ -74,8 +74,8 @@ fn finish(total: Total, exponent: i32) -> Elem {
 {% macro stash() %}
 {% for o in operands %}
 {% for u in range((o.blocks * chunks + threads - 1) // threads) %}
-        {% if (u + 1) * threads > o.blocks * chunks %}if place.thread < {{ o.blocks * chunks - u * threads }}u {% endif %}{
-            let chunk = place.thread + {{ u * threads }}u;
+        {% if (u + 1) * threads > o.blocks * chunks %}if thread < {{ o.blocks * chunks - u * threads }}u {% endif %}{
+            let chunk = thread + {{ u * threads }}u;
             let at = (chunk / CHUNKS * UNIT + chunk % UNIT) * TILE_PITCH + chunk % CHUNKS / UNIT * 2u;
             tile_{{ o.name }}[at] = bitcast<vec4<f16>>(next_{{ o.name }}{{ u }}.xy);
             tile_{{ o.name }}[at + 1u] = bitcast<vec4<f16>>(next_{{ o.name }}{{ u }}.zw);
@@ -85,23 +85,29 @@ fn finish(total: Total, exponent: i32) -> Elem {
 {% endmacro %}
 
 @compute @workgroup_size(THREADS)
-fn main(place: Place, @builtin(subgroup_id) team: u32, @builtin(subgroup_invocation_id) lane: u32) {
-    // Before matrix operations, naga allows no early return that depends on `place`, as `idle` does.
+fn main(
+    grid: Grid,
+    @builtin(local_invocation_index) thread: u32,
+    @builtin(subgroup_id) team: u32,
+    @builtin(subgroup_invocation_id) lane: u32,
+) {
+    let group = group_of(grid.id, grid.size);
+    // Before matrix operations, naga allows no early return that depends on `grid`, as `idle` does.
 {% if gated %}
-    if place.thread == 0u { gate_word = atomicLoad(&status[p.step.gate]); }
+    if thread == 0u { gate_word = atomicLoad(&status[p.step.gate]); }
     if workgroupUniformLoad(&gate_word) != 0u { return; }
 {% endif %}
     // Spare workgroups lie below the last row and store nothing. Rows and columns are counted in blocks here.
     let tiles_across = ceil_div(p.cols, COLS);
-    let first_row = group_of(place) / tiles_across * (ROWS / UNIT);
-    let first_col = group_of(place) % tiles_across * (COLS / UNIT);
+    let first_row = group / tiles_across * (ROWS / UNIT);
+    let first_col = group % tiles_across * (COLS / UNIT);
     let down = team / {{ teams_across }}u * {{ block_rows }}u;
     let across = team % {{ teams_across }}u * {{ block_cols }}u;
     let slices = ceil_div(p.depth, RUN) * LIMBS;
 
 {% for o in operands %}
 {% for u in range((o.blocks * chunks + threads - 1) // threads) %}
-{% set chunk = "(place.thread + " ~ u * threads ~ "u)" %}
+{% set chunk = "(thread + " ~ u * threads ~ "u)" %}
     let start_{{ o.name }}{{ u }} = min({{ o.first }} + {{ chunk }} / CHUNKS, {{ o.count }} - 1u) * slices * CHUNKS + {{ chunk }} % CHUNKS;
     var next_{{ o.name }}{{ u }}: vec4<u32>;
 {% endfor %}
@@ -111,7 +117,7 @@ fn main(place: Place, @builtin(subgroup_id) team: u32, @builtin(subgroup_invocat
 {% endfor %}
 
 {{ fetch("0u") }}
-    for (var line = place.thread; line < ROWS + COLS; line += THREADS) {
+    for (var line = thread; line < ROWS + COLS; line += THREADS) {
         if line < ROWS {
             let row = min(first_row * UNIT + line, p.rows - 1u);
             offsets[line] = (p.c + row_offset(row)) / {{ per }}u;

@@ -24,9 +24,10 @@ const THREADS = 256u;
 @group(0) @binding({{ 4 if float else 3 }}) var<storage, read_write> packed: array<vec4<f16>>;
 
 @compute @workgroup_size(THREADS)
-fn main(place: Place) {
-    if idle(place) { return; }
-    let index = group_of(place) * THREADS + place.thread;
+fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
+    let group = group_of(grid.id, grid.size);
+    if idle(group, thread) { return; }
+    let index = group * THREADS + thread;
     let runs = ceil_div(p.depth, RUN);
     let inner = index % (UNIT * RUN / 4u);
     let block = index / (UNIT * RUN / 4u) / runs;

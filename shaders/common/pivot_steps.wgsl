@@ -9,7 +9,7 @@
 {% for r in range(held) %}
         key = max(key, (score(x{{ r }}_0) & open{{ r }}) | {{ r }}u);
 {% endfor %}
-        atomicMax(&ballots[{{ ballot }}], key | lane * {{ held }}u);
+        atomicMax(&ballots[{{ ballot }}], key | (lane * {{ held }}u));
     }
 {% endmacro %}
     // Thread `lane` holds its row r as xr_0, xr_1, ..., and openr is ~ROW_MASK until that row has been a

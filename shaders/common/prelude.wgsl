@@ -30,29 +30,30 @@ var<immediate> p: Params;
 @group(0) @binding(1) var<uniform> p: Params;
 {% endif %}
 
-struct Place {
+// Only `main` may take this: in HLSL from naga, `size` reads as `id` in any other function. The thread's index stays
+// out of it, since WGSL holds a whole struct to differ between threads if one member does.
+struct Grid {
     @builtin(workgroup_id) id: vec3<u32>,
-    @builtin(num_workgroups) grid: vec3<u32>,
-    @builtin(local_invocation_index) thread: u32,
+    @builtin(num_workgroups) size: vec3<u32>,
 }
 
-fn group_of(place: Place) -> u32 {
-    return place.id.x + place.grid.x * (place.id.y + place.grid.y * place.id.z);
+fn group_of(id: vec3<u32>, size: vec3<u32>) -> u32 {
+    return id.x + size.x * (id.y + size.y * id.z);
 }
 
 {% if gated %}
 var<workgroup> gate_word: u32;
 
 // The gate passes through workgroup memory so that compilers can see that all threads leave together.
-fn idle(place: Place) -> bool {
-    if place.thread == 0u {
+fn idle(group: u32, thread: u32) -> bool {
+    if thread == 0u {
         gate_word = atomicLoad(&status[p.step.gate]);
     }
-    return workgroupUniformLoad(&gate_word) != 0u || group_of(place) >= p.step.groups;
+    return workgroupUniformLoad(&gate_word) != 0u || group >= p.step.groups;
 }
 {% else %}
-fn idle(place: Place) -> bool {
-    return group_of(place) >= p.step.groups;
+fn idle(group: u32, thread: u32) -> bool {
+    return group >= p.step.groups;
 }
 {% endif %}
 
@@ -62,6 +63,7 @@ fn ceil_div(count: u32, size: u32) -> u32 {
 
 {% include "ring/" ~ ring ~ ".wgsl" %}
 
+// Name this type only through this alias: naga writes HLSL that does not compile if two aliases spell it out.
 alias Elem4 = vec4<Elem>;
 const ZERO = Elem(0);
 const ONE = Elem(1);

@@ -1,6 +1,6 @@
 // What f32 and f64 share. Drivers may fuse operations and assume that no NaN exists, so every
 // test for a special value is made on bits.
-alias Acc4 = vec4<Elem>;
+alias Acc4 = Elem4;
 
 const SIGN = 0x80000000u;
 const TOP_FIELD = 2 * EXPONENT_BIAS + 1;

@@ -71,7 +71,7 @@ fn mul_add(a: Elem, b: Elem, c: Elem) -> Elem {
 }
 
 {% if words == 1 %}
-alias Acc4 = vec4<u32>;
+alias Acc4 = Elem4;
 
 fn mac(sum: Acc4, a: Elem4, b: Elem4) -> Acc4 { return sum + a * b; }
 
