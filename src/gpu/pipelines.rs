@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::HashSet;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use rayon::prelude::*;
@@ -11,6 +11,9 @@ use super::{Device, lock};
 use crate::Result;
 use crate::program::{Program, Variant};
 use crate::report::elapsed_ms;
+
+/// wgpu shares one DXC object among the threads and devices of an instance, and it is not thread-safe.
+static DXC: Mutex<()> = Mutex::new(());
 
 pub(super) struct Pipeline {
     pub pipeline: wgpu::ComputePipeline,
@@ -46,11 +49,13 @@ impl Device {
         // Vulkan's robust access already guards buffers; elsewhere the shader must.
         let mut checks = wgpu::ShaderRuntimeChecks::unchecked();
         checks.bounds_checks = self.adapter.backend != "vulkan";
+        let _alone = (self.adapter.backend == "dx12" && !self.adapter.fxc).then(|| lock(&DXC));
         let pipeline = self.guarded(0, || {
             let descriptor =
                 wgpu::ShaderModuleDescriptor { label, source: wgpu::ShaderSource::Naga(Cow::Owned(module)) };
             // SAFETY: every loop in our shaders has a bound, no divisor is zero, and every index into
-            // workgroup memory is below a compile-time size. docs/performance.md has what the checks cost.
+            // workgroup memory is below a compile-time size, which scripts/test-indices tests.
+            // docs/performance.md has what the checks cost.
             let module = unsafe { self.device.create_shader_module_trusted(descriptor, checks) };
             let layout =
                 self.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label, entries: &entries });

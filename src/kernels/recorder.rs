@@ -198,7 +198,8 @@ impl<'a> Recorder<'a> {
             ("gated", (self.gate != 0).into()),
         ]);
         defines.extend(launch.defines);
-        let variant = Variant { kernel: launch.kernel, defines, fields: P::FIELDS };
+        let check_indices = self.target.options.check_indices;
+        let variant = Variant { kernel: launch.kernel, defines, fields: P::FIELDS, check_indices };
         let variant = self.variants.get(&variant).cloned().unwrap_or_else(|| Arc::new(variant));
         self.variants.insert(variant.clone());
 

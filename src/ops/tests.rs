@@ -1,7 +1,8 @@
 //! Every operation is lowered for made-up adapters, and every shader variant that results is validated,
 //! compared with its Rust parameters, and translated for each back end. No device is needed.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::process::Command;
 use std::sync::Arc;
 
 use naga::back::{hlsl, msl, spv};
@@ -15,8 +16,8 @@ use crate::ring::Arith;
 use crate::settings::{Target, Units};
 use crate::{Adapter, Modular, Options};
 
-fn targets() -> [Target; 3] {
-    let card = Adapter {
+fn card() -> Adapter {
+    Adapter {
         name: "made up".into(),
         backend: "none".into(),
         driver: String::new(),
@@ -31,8 +32,13 @@ fn targets() -> [Target; 3] {
         workgroup_threads: 1024,
         workgroup_memory: 48 << 10,
         immediate_bytes: 256,
+        fxc: false,
         units: Some(Units { order: 16, lanes: 32 }),
-    };
+    }
+}
+
+fn targets() -> [Target; 3] {
+    let card = card();
     let laptop =
         Adapter { f64: false, workgroup_memory: 32 << 10, units: Some(Units { order: 8, lanes: 32 }), ..card.clone() };
     [(&card, false, false), (&laptop, false, true), (&card, true, false)].map(|(adapter, portable, fast)| {
@@ -97,6 +103,10 @@ fn check(variant: &Variant, adapter: &Adapter) {
     assert!(memory <= adapter.workgroup_memory, "{name}");
     assert!(module.entry_points[0].workgroup_size[0] <= adapter.workgroup_threads, "{name}");
 
+    // In naga's HLSL, the size of the grid is right only in the entry point.
+    let mut arguments = module.functions.iter().flat_map(|(_, function)| &function.arguments);
+    assert!(arguments.all(|argument| module.types[argument.ty].name.as_deref() != Some("Grid")), "{name}");
+
     let options = spv::Options { lang_version: (1, 6), ..Default::default() };
     assert!(!spv::write_vec(&module, &info, &options, None).expect(&name).is_empty());
     // Metal and Direct3D have no f64, and Direct3D no matrix units.
@@ -112,25 +122,58 @@ fn check(variant: &Variant, adapter: &Adapter) {
         let mut text = String::new();
         hlsl::Writer::new(&mut text, &options, &Default::default()).write(&module, &info, None).expect(&name);
         assert!(text.contains("numthreads"));
+        let mut zero_values = text.lines().filter(|line| line.contains(" ZeroValue") && line.ends_with("() {"));
+        let mut defined = HashSet::new();
+        assert!(zero_values.all(|line| defined.insert(line)), "two aliases spell out one type in {name}");
     }
+}
+
+/// The variants of every operation in every class of ring.
+fn variants(target: &Target) -> HashSet<Arc<Variant>> {
+    let residues =
+        [251, 65521, 4294967291, 1 << 32, 3486784401].map(|modulus| Arith::Mod(Modular::new(modulus).unwrap()));
+    let mut variants = HashSet::new();
+    for arith in [Arith::F32].into_iter().chain(target.adapter.f64.then_some(Arith::F64)).chain(residues) {
+        let mut recorder = Recorder::new(target);
+        record_everything(&mut recorder, arith).unwrap();
+        variants.extend(recorder.finish().unwrap().0.steps.into_iter().map(|step| step.variant));
+    }
+    variants
 }
 
 #[test]
 fn every_variant_is_valid_and_translates() {
     let mut kernels = BTreeSet::new();
     for target in targets() {
-        let residues =
-            [251, 65521, 4294967291, 1 << 32, 3486784401].map(|modulus| Arith::Mod(Modular::new(modulus).unwrap()));
-        let mut variants: HashSet<Arc<Variant>> = HashSet::new();
-        for arith in [Arith::F32].into_iter().chain(target.adapter.f64.then_some(Arith::F64)).chain(residues) {
-            let mut recorder = Recorder::new(&target);
-            record_everything(&mut recorder, arith).unwrap();
-            variants.extend(recorder.finish().unwrap().0.steps.into_iter().map(|step| step.variant));
-        }
+        let variants = variants(&target);
         variants.par_iter().for_each(|variant| check(variant, &target.adapter));
         kernels.extend(variants.iter().map(|variant| format!("{}.wgsl", variant.kernel)));
     }
     assert_eq!(kernels, SOURCES.iter().map(|(name, _)| name.to_string()).filter(|name| !name.contains('/')).collect());
+}
+
+/// naga accepts WGSL that the standard forbids. The standard has no 64-bit types and no matrix units, so the adapters
+/// here have none either.
+#[test]
+#[ignore = "needs Dawn's tint; scripts/test-wgsl runs it"]
+fn every_variant_is_standard_wgsl() {
+    let card = Adapter { f64: false, int64: false, units: None, ..card() };
+    let adapters = [(Adapter { software: true, ..card.clone() }, false), (card.clone(), false), (card, true)];
+    let targets = adapters.map(|(adapter, portable)| {
+        Target::new(&adapter, &Options { portable, force: portable, ..Options::default() }).unwrap()
+    });
+    let variants: HashSet<_> = targets.iter().flat_map(variants).collect();
+    let complaint = |variant: &Arc<Variant>| {
+        let file = tempfile::Builder::new().suffix(".wgsl").tempfile().unwrap();
+        std::fs::write(&file, variant.source().unwrap()).unwrap();
+        let output = Command::new("tint").args(["--format", "wgsl"]).arg(file.path()).output().expect("tint");
+        let message = String::from_utf8_lossy(&output.stderr);
+        (!output.status.success()).then(|| (variant.kernel, format!("{:?}\n{message}", variant.defines)))
+    };
+    let complaints: BTreeMap<_, _> = variants.par_iter().filter_map(complaint).collect();
+    complaints.iter().for_each(|(kernel, message)| println!("{kernel} {message}"));
+    assert!(complaints.is_empty(), "tint rejects {:?}", complaints.keys());
+    println!("tint accepts all {} variants", variants.len());
 }
 
 #[test]

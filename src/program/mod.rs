@@ -1,5 +1,6 @@
 //! A pipeline as plain data: what the kernels record and the dispatcher runs. Nothing here needs a device.
 
+mod index_checks;
 mod memory;
 mod shader;
 

@@ -7,6 +7,7 @@ use minijinja::syntax::SyntaxConfig;
 use minijinja::{Environment, UndefinedBehavior, Value};
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 
+use super::index_checks::with_index_checks;
 use crate::{Error, Result};
 
 macro_rules! sources {
@@ -103,6 +104,8 @@ pub(crate) struct Variant {
     pub kernel: &'static str,
     pub defines: Vec<(&'static str, Define)>,
     pub fields: Fields,
+    /// Whether an index that is out of range fails the run.
+    pub check_indices: bool,
 }
 
 impl Variant {
@@ -119,11 +122,11 @@ impl Variant {
     pub fn module(&self) -> Result<(naga::Module, ModuleInfo)> {
         let source = self.source()?;
         log::trace!("{source}");
-        let module =
-            naga::front::wgsl::parse_str(&source).map_err(|error| self.invalid(error.emit_to_string(&source)))?;
-        let info = Validator::new(ValidationFlags::all(), Capabilities::all())
-            .validate(&module)
-            .map_err(|error| self.invalid(error.emit_to_string(&source)))?;
+        let (mut module, mut info) = self.parse(&source)?;
+        if self.check_indices {
+            let checked = with_index_checks(&source, &module, &info);
+            (module, info) = self.parse(&checked.ok_or_else(|| self.invalid("an index cannot be checked".into()))?)?;
+        }
 
         let members = module.types.iter().find_map(|(_, ty)| match &ty.inner {
             naga::TypeInner::Struct { members, .. } if ty.name.as_deref() == Some("Params") => Some(members),
@@ -136,6 +139,15 @@ impl Variant {
         if !layout.eq(self.fields.iter().copied()) {
             return Err(self.invalid(format!("its Params differ from {:?}", self.fields)));
         }
+        Ok((module, info))
+    }
+
+    pub(super) fn parse(&self, source: &str) -> Result<(naga::Module, ModuleInfo)> {
+        let module =
+            naga::front::wgsl::parse_str(source).map_err(|error| self.invalid(error.emit_to_string(source)))?;
+        let info = Validator::new(ValidationFlags::all(), Capabilities::all())
+            .validate(&module)
+            .map_err(|error| self.invalid(error.emit_to_string(source)))?;
         Ok((module, info))
     }
 

@@ -43,6 +43,8 @@ pub struct Adapter {
     /// The most memory of a workgroup, in bytes.
     pub workgroup_memory: u32,
     pub(crate) immediate_bytes: u32,
+    /// Whether shaders go through FXC, the older and far slower of Direct3D's two compilers. The other is DXC.
+    pub(crate) fxc: bool,
     pub(crate) units: Option<Units>,
 }
 

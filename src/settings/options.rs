@@ -44,6 +44,10 @@ pub struct Options {
     /// that a read of unwritten memory shows.
     #[doc(hidden)]
     pub poison: bool,
+    /// For kronwave's own tests, and no part of its API: check every index in every shader, and fail a run in which
+    /// one is out of range.
+    #[doc(hidden)]
+    pub check_indices: bool,
     /// Kernel parameters that replace the preset and the saved ones.
     pub tuning: Tuning,
 }

@@ -56,6 +56,10 @@ macro_rules! knobs {
                 let [size, capacity, width] = knobs.panel;
                 let allowed = size.min(adapter.workgroup_threads);
                 knobs.panel = [allowed, capacity.min(128 * allowed), width];
+                // FXC takes many seconds over larger inverses in registers, and about two over blocked elimination.
+                if adapter.fxc {
+                    knobs.registers[0] = knobs.registers[0].min(32);
+                }
                 knobs
             }
 

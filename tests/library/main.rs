@@ -1,5 +1,6 @@
 //! The library against host oracles, on whatever adapter is present.
 
+mod every_kernel;
 mod exact;
 mod families;
 mod inverses;

@@ -11,6 +11,7 @@ fn open(portable: bool) -> Gpu {
     let _ = env_logger::builder().is_test(true).try_init();
     let mut options = Options::default();
     (options.poison, options.portable) = (true, portable);
+    options.check_indices = std::env::var_os("KRONWAVE_TEST_INDICES").is_some();
     Gpu::with_options(&options).expect("the tests need an adapter")
 }
 

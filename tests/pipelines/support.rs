@@ -15,6 +15,7 @@ pub fn gpu() -> Gpu {
         let _alone = OPENING.lock();
         let mut options = Options::default();
         (options.poison, options.portable) = (true, std::env::var_os("KRONWAVE_TEST_PORTABLE").is_some());
+        options.check_indices = std::env::var_os("KRONWAVE_TEST_INDICES").is_some();
         Gpu::with_options(&options).expect("the tests need an adapter")
     });
     GPU.clone()
