@@ -84,3 +84,35 @@ build_command() {
     cargo_test --no-run --test cli
     binary=$target/debug/kronwave
 }
+
+# Installs packages from conda-forge in a folder, in place of whatever is there: conda_install FOLDER ARGUMENT...
+conda_install() {
+    command -v micromamba >/dev/null || fail "micromamba is missing; install it and put it on the PATH"
+    rm -rf -- "$1"
+    micromamba create --yes --quiet --prefix "$1" --override-channels --channel conda-forge "${@:2}" >&2
+}
+
+# Makes lavapipe 26 the only Vulkan driver, and sets $lavapipe to the folder that it is installed in.
+use_lavapipe_26() {
+    lavapipe=$target/lavapipe-26
+    # The manifest names the driver by its full path, so one in a folder that has moved is no good.
+    find_manifest() { grep -lsF -- "$lavapipe/" "$lavapipe"/share/vulkan/icd.d/lvp_icd.*.json; }
+    find_manifest >/dev/null || conda_install "$lavapipe" mesa-lavapipe=26
+    VK_DRIVER_FILES=$(find_manifest) || fail "mesa-lavapipe left no driver in $lavapipe"
+    export VK_DRIVER_FILES
+    ensure_vulkan
+}
+
+# Runs cargo for another platform: cargo_for TRIPLE COMMAND ARGUMENT...
+# If rustup has not installed that platform's standard library, it is built from the sources in RUST_SRC_PATH, or else
+# from conda-forge's.
+cargo_for() (
+    cd "$root"
+    [[ ! -d $(rustc --print target-libdir --target "$1") ]] || exec cargo "$2" --target "$1" "${@:3}"
+    local version
+    read -r _ version _ < <(rustc --version)
+    local prefix=$target/rust-src-$version
+    local sources=${RUST_SRC_PATH:-$prefix/lib/rustlib/src/rust/library}
+    [[ -d $sources ]] || conda_install "$prefix" --no-deps "rust-src=$version"
+    RUSTC_BOOTSTRAP=1 __CARGO_TESTS_ONLY_SRC_ROOT=$sources exec cargo "$2" -Zbuild-std --target "$1" "${@:3}"
+)

@@ -36,6 +36,7 @@
 //! |---|---|
 //! | `cli`, on by default | the `kronwave` command; a library turns it off with `default-features = false` |
 //! | `wgpu-31` | the items that take or give wgpu's types, and `kronwave::wgpu` |
+//! | `static-dxc` | Direct3D's faster shader compiler, linked in; only on x86-64 Windows with MSVC |
 //!
 //! Kronwave is a poor choice for one small operation, where opening the device costs more than a CPU needs
 //! for all of it, and it has nothing for sparse or complex matrices.

@@ -85,7 +85,8 @@ mod tests {
         let mut program = recorder.finish()?.0;
         program.steps[0].windows[0].bytes = bytes;
         let placement = Placement::of(&program);
-        let mut loaded = gpu.device().load(program, &placement, Default::default(), placement.total_bytes, gpu.target())?;
+        let mut loaded =
+            gpu.device().load(program, &placement, Default::default(), placement.total_bytes, gpu.target())?;
         let (uploads, stats) = (&mut Uploads::default(), &mut Default::default());
         pollster::block_on(gpu.device().run(&mut loaded, uploads, &[], Wait::Here, stats)).map(drop)
     }

@@ -28,6 +28,10 @@ impl Tour {
         self.gpu = tuned(&self.gpu, name, values);
     }
 
+    fn without_f64(&mut self) {
+        self.gpu = with(&self.gpu, |options| options.portable = true);
+    }
+
     /// Runs an operation, which must give no warning.
     #[track_caller]
     fn run<R: TestRing>(&mut self, ring: R, inputs: &[&ArrayD<f64>], operation: Operation<R>) -> ArrayD<f64> {
@@ -53,122 +57,39 @@ impl Tour {
     }
 }
 
-/// Declares a test for each `name(tour) reaches [kernels] { body }`, and the list of all those kernels.
+/// Declares a test for each of the functions below, which must dispatch the kernels beside its name.
 macro_rules! tours {
-    ($($name:ident($tour:ident) reaches [$($kernel:ident),*] $body:block)*) => {
+    ($($name:ident: $($kernel:ident),*;)*) => {
         const REACHED: &[&str] = &[$($(stringify!($kernel),)*)*];
-        $(#[test]
-        fn $name() {
-            let $tour = &mut Tour::new();
-            $body
-            $(assert!($tour.dispatched.contains(stringify!($kernel)), "{} is not in {:?}", stringify!($kernel), $tour.dispatched);)*
-        })*
+
+        mod on_folded_grids {
+            $(#[test]
+            fn $name() {
+                let mut tour = super::Tour::new();
+                super::$name(&mut tour);
+                for kernel in [$(stringify!($kernel)),*] {
+                    assert!(tour.dispatched.contains(kernel), "{kernel} is not in {:?}", tour.dispatched);
+                }
+            })*
+        }
     };
 }
 
 tours! {
-    a_transpose_is_exact(tour) reaches [elementwise, seal] {
-        let x = ArrayD::from_shape_fn(IxDyn(&[201, 201]), |at| (at[0] * 201 + at[1]) as f64);
-        tour.tune("elementwise", &[64, 1]);
-        assert_eq!(tour.run(F32, &[&x], &|plan, x| plan.eval("x.T + 1", &[("x", x[0])])), &x.t() + 1.0);
-    }
-
-    products(tour) reaches [dot, gemm, tall] {
-        tour.tune("tall", &[16, 1, 64]);
-        for shape in [[700, 70, 2], [333, 16, 16], [301, 7, 150]] {
-            tour.multiply(F32, shape);
-            tour.multiply(modular(251), shape);
-        }
-        tour.multiply(modular(4294967291), [301, 7, 150]);
-    }
-
-    small_inverses(tour) reaches [invert_small] {
-        tour.tune("registers", &[8, 2]);
-        tour.invert(F32, 70, 7);
-        tour.invert(modular(4294967291), 70, 3);
-        tour.invert(modular(81), 70, 3);
-    }
-
-    blocked_inverses(tour) reaches [panel, panel_update, extract_leads, arrange, probe, peak] {
-        tour.tune("panel", &[32, 384, 4]);
-        tour.invert(F32, 7, 19);
-        tour.invert(modular(4294967291), 7, 19);
-    }
-
-    panels_too_tall_for_registers(tour) reaches [panel_tall] {
-        tour.tune("panel", &[32, 64, 8]);
-        tour.invert(F32, 7, 19);
-        tour.invert(modular(4294967291), 7, 19);
-    }
-
-    determinants(tour) reaches [determinant, determinant_value, parity] {
-        let rng = &mut Rng::with_seed(3);
-        let a: Vec<_> = (0..40).map(|_| F32.host().rounded(F32.host().regular(rng, 6) * 3.0)).collect();
-        let want = ArrayD::from_shape_fn(IxDyn(&[40]), |at| solved_exactly(&a[at[0]], &eye(6)).unwrap().0);
-        assert!(max_error(&tour.run(F32, &[&stacked(&a)], &|plan, x| plan.det(x[0])), &want) < 1e-5);
-    }
-
-    an_echelon_form(tour) reaches [full_rank] {
-        let (ring, rng) = (modular(4294967291), &mut Rng::with_seed(4));
-        let echelon = concatenate![Axis(1), eye(5), ring.host().random(rng, &[5, 30])];
-        let a = ring.host().matmul(&ring.host().regular(rng, 5), &echelon);
-        assert_eq!(tour.run(ring, &[&a], &|plan, x| plan.rref(x[0])), echelon);
-    }
-
-    a_recurrence(tour) reaches [jump, seams] {
-        let (host, rng) = (F32.host(), &mut Rng::with_seed(5));
-        let (m, v) = (host.regular(rng, 3), host.random(rng, &[3, 1]));
-        let want: Vec<_> = (1..=200).map(|step| host.matmul(&host.power(&m, step), &v)).collect();
-        host.assert_close(&tour.run(F32, &[&m, &v], &|plan, x| plan.iterate(x[0], x[1], 200, 0)), &stacked(&want), 300.0);
-    }
-
-    a_kronecker_sum(tour) reaches [rebalance, term_sizes] {
-        let (host, rng) = (F32.host(), &mut Rng::with_seed(6));
-        let (a, b) = (host.regular(rng, 9), host.regular(rng, 7));
-        host.assert_close(&tour.run(F32, &[&a, &b], &|plan, x| plan.kron_sum(x[0], x[1], 6)), &host.kron_sum(&a, &b, 6), 30.0);
-    }
-
-    a_stein_equation(tour) reaches [settle] {
-        let (host, rng) = (F32.host(), &mut Rng::with_seed(7));
-        let (a, b, c) = (host.regular(rng, 5) * 0.5, host.regular(rng, 3), host.random(rng, &[5, 3]));
-        let x = tour.run(F32, &[&a, &b, &c], &|plan, x| plan.stein(x[0], x[1], x[2]));
-        host.assert_close(&(host.matmul(&host.matmul(&a, &x), &b) + &c), &x, 30.0);
-    }
-
-    // With no f64 these need nearly all 48 bits of a pair of f32, so they fail if a compiler simplifies a two-sum.
-    powers_in_extended_numbers(tour) reaches [extended_convert, extended_product] {
-        tour.gpu = with(&tour.gpu, |options| options.portable = true);
-        let rotation = matrix(&[[0.5, -1.0], [1.0, 0.0]]);
-        let error = max_error(&tour.run(F32, &[&rotation], &|plan, x| plan.power(x[0], 1 << 24)), &Wide::of(&rotation).power(1 << 24).rounded());
-        assert!(error < 1e-6, "{error:e}");
-    }
-
-    single_steps_in_extended_numbers(tour) reaches [extended_steps] {
-        tour.gpu = with(&tour.gpu, |options| options.portable = true);
-        let (m, v) = (companion(&[1.0; 4]), matrix(&[[4.0], [3.0], [2.0], [1.0]]));
-        let want = ArrayD::from_shape_fn(IxDyn(&[20_000, 4, 1]), |at| (at[0] + 5 - at[1]) as f64);
-        tour.gpu = with(&tour.gpu, |options| {
-            (options.max_binding, options.max_buffer, options.max_workgroups) = (Some(1 << 20), None, Some(16));
-        });
-        assert!(max_error(&tour.run(F32, &[&m, &v], &|plan, x| plan.iterate(x[0], x[1], 20_000, 0)), &want) < 1e-6);
-    }
-
-    elimination_in_extended_numbers(tour) reaches [lu_pivot, lu_update, ratio, final_verdict] {
-        tour.gpu = with(&tour.gpu, |options| options.portable = true);
-        let a = F32.host().rounded(vandermonde(8));
-        let error = max_error(&tour.run(F32, &[&a], &|plan, x| plan.inverse(x[0])), &solved_exactly(&a, &eye(8)).unwrap().1);
-        assert!(error < 1e-6, "{error:e}");
-        let singular = attempt(&tour.gpu, F32, &[&matrix(&[[3.0, 7.0, 10.0], [11.0, 5.0, 16.0], [13.0, 9.0, 22.0]])], &|plan, x| plan.inverse(x[0]));
-        assert!(matches!(singular, Err(Error::Singular(refusal)) if refusal.cause == Cause::Singular));
-    }
-
-    careful_elimination_with_no_room_for_extended_numbers(tour) reaches [irregular] {
-        tour.gpu = with(&tour.gpu, |options| options.portable = true);
-        for a in [growth(40), growth(40).reversed_axes()].map(|a| F32.host().rounded(a)) {
-            let inverse = tour.run(F32, &[&a], &|plan, x| plan.inverse(x[0]));
-            assert!(max_error(&F32.host().matmul(&inverse, &a), &eye(40)) < 1e-4);
-        }
-    }
+    a_transpose_is_exact: elementwise, seal;
+    products: dot, gemm, tall;
+    small_inverses: invert_small;
+    blocked_inverses: panel, panel_update, extract_leads, arrange, probe, peak;
+    panels_too_tall_for_registers: panel_tall;
+    determinants: determinant, determinant_value, parity;
+    an_echelon_form: full_rank;
+    a_recurrence: jump, seams;
+    a_kronecker_sum: rebalance, term_sizes;
+    a_stein_equation: settle;
+    powers_in_extended_numbers: extended_convert, extended_product;
+    single_steps_in_extended_numbers: extended_steps;
+    elimination_in_extended_numbers: lu_pivot, lu_update, ratio, final_verdict;
+    careful_elimination_with_no_room_for_extended_numbers: irregular;
 }
 
 #[test]
@@ -176,4 +97,119 @@ fn the_tour_reaches_every_kernel_but_those_of_the_matrix_units() {
     let files = std::fs::read_dir("shaders").unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
     let kernels: BTreeSet<_> = files.filter_map(|name| Some(name.strip_suffix(".wgsl")?.to_owned())).collect();
     assert_eq!(kernels, REACHED.iter().chain(&["unit_gemm", "unit_pack"]).map(|name| name.to_string()).collect());
+}
+
+fn a_transpose_is_exact(tour: &mut Tour) {
+    let x = ArrayD::from_shape_fn(IxDyn(&[201, 201]), |at| (at[0] * 201 + at[1]) as f64);
+    tour.tune("elementwise", &[64, 1]);
+    assert_eq!(tour.run(F32, &[&x], &|plan, x| plan.eval("x.T + 1", &[("x", x[0])])), &x.t() + 1.0);
+}
+
+fn products(tour: &mut Tour) {
+    tour.tune("tall", &[16, 1, 64]);
+    for shape in [[700, 70, 2], [333, 16, 16], [301, 7, 150]] {
+        tour.multiply(F32, shape);
+        tour.multiply(modular(251), shape);
+    }
+    tour.multiply(modular(4294967291), [301, 7, 150]);
+}
+
+fn small_inverses(tour: &mut Tour) {
+    tour.tune("registers", &[8, 2]);
+    tour.invert(F32, 70, 7);
+    tour.invert(modular(4294967291), 70, 3);
+    tour.invert(modular(81), 70, 3);
+}
+
+fn blocked_inverses(tour: &mut Tour) {
+    tour.tune("panel", &[32, 384, 4]);
+    tour.invert(F32, 7, 19);
+    tour.invert(modular(4294967291), 7, 19);
+}
+
+fn panels_too_tall_for_registers(tour: &mut Tour) {
+    tour.tune("panel", &[32, 64, 8]);
+    tour.invert(F32, 7, 19);
+    tour.invert(modular(4294967291), 7, 19);
+}
+
+fn determinants(tour: &mut Tour) {
+    let rng = &mut Rng::with_seed(3);
+    let a: Vec<_> = (0..40).map(|_| F32.host().rounded(F32.host().regular(rng, 6) * 3.0)).collect();
+    let want = ArrayD::from_shape_fn(IxDyn(&[40]), |at| solved_exactly(&a[at[0]], &eye(6)).unwrap().0);
+    assert!(max_error(&tour.run(F32, &[&stacked(&a)], &|plan, x| plan.det(x[0])), &want) < 1e-5);
+}
+
+fn an_echelon_form(tour: &mut Tour) {
+    let (ring, rng) = (modular(4294967291), &mut Rng::with_seed(4));
+    let echelon = concatenate![Axis(1), eye(5), ring.host().random(rng, &[5, 30])];
+    let a = ring.host().matmul(&ring.host().regular(rng, 5), &echelon);
+    assert_eq!(tour.run(ring, &[&a], &|plan, x| plan.rref(x[0])), echelon);
+}
+
+fn a_recurrence(tour: &mut Tour) {
+    let (host, rng) = (F32.host(), &mut Rng::with_seed(5));
+    let (m, v) = (host.regular(rng, 3), host.random(rng, &[3, 1]));
+    let want: Vec<_> = (1..=200).map(|step| host.matmul(&host.power(&m, step), &v)).collect();
+    host.assert_close(&tour.run(F32, &[&m, &v], &|plan, x| plan.iterate(x[0], x[1], 200, 0)), &stacked(&want), 300.0);
+}
+
+fn a_kronecker_sum(tour: &mut Tour) {
+    let (host, rng) = (F32.host(), &mut Rng::with_seed(6));
+    let (a, b) = (host.regular(rng, 9), host.regular(rng, 7));
+    host.assert_close(
+        &tour.run(F32, &[&a, &b], &|plan, x| plan.kron_sum(x[0], x[1], 6)),
+        &host.kron_sum(&a, &b, 6),
+        30.0,
+    );
+}
+
+fn a_stein_equation(tour: &mut Tour) {
+    let (host, rng) = (F32.host(), &mut Rng::with_seed(7));
+    let (a, b, c) = (host.regular(rng, 5) * 0.5, host.regular(rng, 3), host.random(rng, &[5, 3]));
+    let x = tour.run(F32, &[&a, &b, &c], &|plan, x| plan.stein(x[0], x[1], x[2]));
+    host.assert_close(&(host.matmul(&host.matmul(&a, &x), &b) + &c), &x, 30.0);
+}
+
+/// This needs nearly all 48 bits of a pair of f32, so it fails if a compiler simplifies a two-sum.
+fn powers_in_extended_numbers(tour: &mut Tour) {
+    tour.without_f64();
+    let rotation = matrix(&[[0.5, -1.0], [1.0, 0.0]]);
+    let error = max_error(
+        &tour.run(F32, &[&rotation], &|plan, x| plan.power(x[0], 1 << 24)),
+        &Wide::of(&rotation).power(1 << 24).rounded(),
+    );
+    assert!(error < 1e-6, "{error:e}");
+}
+
+fn single_steps_in_extended_numbers(tour: &mut Tour) {
+    tour.without_f64();
+    let (m, v) = (companion(&[1.0; 4]), matrix(&[[4.0], [3.0], [2.0], [1.0]]));
+    let want = ArrayD::from_shape_fn(IxDyn(&[20_000, 4, 1]), |at| (at[0] + 5 - at[1]) as f64);
+    tour.gpu = with(&tour.gpu, |options| {
+        (options.max_binding, options.max_buffer, options.max_workgroups) = (Some(1 << 20), None, Some(16));
+    });
+    tour.tune("jump", &[16, 1024, 8]);
+    assert_eq!(max_error(&tour.run(F32, &[&m, &v], &|plan, x| plan.iterate(x[0], x[1], 20_000, 0)), &want), 0.0);
+}
+
+fn elimination_in_extended_numbers(tour: &mut Tour) {
+    tour.without_f64();
+    let a = F32.host().rounded(vandermonde(8));
+    let error =
+        max_error(&tour.run(F32, &[&a], &|plan, x| plan.inverse(x[0])), &solved_exactly(&a, &eye(8)).unwrap().1);
+    assert!(error < 1e-6, "{error:e}");
+    let singular =
+        attempt(&tour.gpu, F32, &[&matrix(&[[3.0, 7.0, 10.0], [11.0, 5.0, 16.0], [13.0, 9.0, 22.0]])], &|plan, x| {
+            plan.inverse(x[0])
+        });
+    assert!(matches!(singular, Err(Error::Singular(refusal)) if refusal.cause == Cause::Singular));
+}
+
+fn careful_elimination_with_no_room_for_extended_numbers(tour: &mut Tour) {
+    tour.without_f64();
+    for a in [growth(40), growth(40).reversed_axes()].map(|a| F32.host().rounded(a)) {
+        let inverse = tour.run(F32, &[&a], &|plan, x| plan.inverse(x[0]));
+        assert!(max_error(&F32.host().matmul(&inverse, &a), &eye(40)) < 1e-4);
+    }
 }

@@ -21,8 +21,9 @@ const CASES: &[Case] = &[
     ("sqrt(x)", |x, _| x.sqrt(), 1),
     ("exp(x)", |x, _| x.exp(), 1),
     ("log(x)", |x, _| x.ln(), 1),
-    ("sin(x)", |x, _| x.sin(), 1),
-    ("cos(x)", |x, _| x.cos(), 1),
+    // MinGW's own sine and cosine are wrong for large angles.
+    ("sin(x)", |x, _| libm::sin(x), 1),
+    ("cos(x)", |x, _| libm::cos(x), 1),
     ("tanh(x)", |x, _| x.tanh(), 3),
     ("x ** y", f64::powf, 1),
     ("x ** 0", |_, _| 1.0, 0),
