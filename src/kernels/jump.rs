@@ -27,7 +27,8 @@ pub(crate) fn jump(recorder: &mut Recorder, powers: &Jump, v: Option<&Tensor>, o
     let work = 64 * size.pow(3) * weight(powers.arith) * if powers.extended { EXTENDED_WEIGHT } else { 1 };
     for piece in Space::new(axes, &[&operands[0], &operands[1], out], work).pieces(recorder)? {
         let [m, start, result] = [0, 1, 2].map(|index| &piece.operands[index]);
-        let (count, run) = (piece.extent[1], recorder.target.knobs.jump[2]);
+        // Errors show where two runs meet, and `seams` looks for them at the multiples of a power of two.
+        let (count, run) = (piece.extent[1], recorder.target.knobs.jump[2].next_power_of_two());
         let params = Params {
             order: order as u32,
             starts: starts as u32,

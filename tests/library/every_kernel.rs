@@ -189,7 +189,6 @@ fn single_steps_in_extended_numbers(tour: &mut Tour) {
     tour.gpu = with(&tour.gpu, |options| {
         (options.max_binding, options.max_buffer, options.max_workgroups) = (Some(1 << 20), None, Some(16));
     });
-    tour.tune("jump", &[16, 1024, 8]);
     assert_eq!(max_error(&tour.run(F32, &[&m, &v], &|plan, x| plan.iterate(x[0], x[1], 20_000, 0)), &want), 0.0);
 }
 
