@@ -22,6 +22,7 @@ pub(crate) const SOURCES: &[(&str, &str)] = sources![
     "determinant",
     "determinant_value",
     "dot",
+    "doubt",
     "elementwise",
     "extended_convert",
     "extended_product",
