@@ -12,9 +12,10 @@ const THREADS = 256u;
 @group(0) @binding(2) var<storage, {{ read }}> errors: array<u32>;
 
 @compute @workgroup_size(THREADS)
-fn main(place: Place) {
-    if idle(place) { return; }
-    let matrix = group_of(place) * THREADS + place.thread;
+fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
+    let group = group_of(grid.id, grid.size);
+    if idle(group, thread) { return; }
+    let matrix = group * THREADS + thread;
     if matrix >= p.batch { return; }
     if errors[p.errors + matrix] > p.bound { doubt(matrix); }
 }

@@ -81,6 +81,7 @@ tours! {
     small_inverses: invert_small;
     blocked_inverses: panel, panel_update, extract_leads, arrange, probe, peak;
     panels_too_tall_for_registers: panel_tall;
+    solutions: doubt;
     determinants: determinant, determinant_value, parity;
     an_echelon_form: full_rank;
     a_recurrence: jump, seams;
@@ -131,6 +132,12 @@ fn panels_too_tall_for_registers(tour: &mut Tour) {
     tour.tune("panel", &[32, 64, 8]);
     tour.invert(F32, 7, 19);
     tour.invert(modular(4294967291), 7, 19);
+}
+
+fn solutions(tour: &mut Tour) {
+    let (host, rng) = (F32.host(), &mut Rng::with_seed(8));
+    let (a, b) = (host.regular(rng, 19), host.random(rng, &[19, 2]));
+    host.assert_close(&host.matmul(&a, &tour.run(F32, &[&a, &b], &|plan, x| plan.solve(x[0], x[1]))), &b, 10.0);
 }
 
 fn determinants(tour: &mut Tour) {
