@@ -108,6 +108,8 @@ use_lavapipe_26() {
 # from conda-forge's.
 cargo_for() (
     cd "$root"
+    # RUSTC_BOOTSTRAP rebuilds the procedural macros, which in the usual folder would outdate the native build.
+    export CARGO_TARGET_DIR=$target/cross
     [[ ! -d $(rustc --print target-libdir --target "$1") ]] || exec cargo "$2" --target "$1" "${@:3}"
     local version
     read -r _ version _ < <(rustc --version)
