@@ -114,12 +114,13 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
 {% for h in range(held) %}
     var sum{{ h }} = Acc4();
 {% endfor %}
-{% for step in range(width) %}
-    {
-        let column = column_of({{ step }}u, lane);
+{% for step in (["step"] if rolled else range(width)) %}
+{% set step = step if rolled else step ~ "u" %}
+    {% if rolled %}for (var step = 0u; step < p.steps; step++) {% endif %}{
+        let column = column_of({{ step }}, lane);
 {% for h in range(held) %}
 {% if h % 4 == 0 %}
-        let lead{{ h // 4 }} = leads[{{ step }}u * QUADS + team * (HELD / 4u) + {{ h // 4 }}u];
+        let lead{{ h // 4 }} = leads[{{ step }} * QUADS + team * (HELD / 4u) + {{ h // 4 }}u];
 {% endif %}
         sum{{ h }} = mac(sum{{ h }}, Elem4(lead{{ h // 4 }}[{{ h % 4 }}]), column);
 {% endfor %}

@@ -59,8 +59,12 @@ fn tile(target: &Target, arith: Arith, params: &Params) -> [u32; 5] {
     // Thicker slices mean fewer barriers but a slower start, which pays only in a long sum, and
     // they leave no registers for adding to an old result.
     let long = params.depth >= 1024 && !params.accumulates();
-    if tile == knobs.tile_large && long && !target.adapter.software {
+    if tile == knobs.tile_large && long && !target.adapter.software && !target.adapter.fxc {
         tile[2] = tile[2].max(16);
+    }
+    // A slice is unrolled, and FXC takes many seconds over a thick one whose sums need several words.
+    if target.adapter.fxc && !light {
+        tile[2] = tile[2].min(4);
     }
     let memory = |tile: [u32; 5]| 2 * tile[2] * (tile[0] + tile[1] + 8) * arith.bytes() as u32 + 16;
     while tile[2] > 1

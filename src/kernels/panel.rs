@@ -125,6 +125,8 @@ impl<'a> Panels<'a> {
                 .define("teams", teams)
                 .define("held", held)
                 .define("replayed", self.are_replayed())
+                // FXC takes many seconds over the unrolled products of residues.
+                .define("rolled", recorder.target.adapter.fxc && !before.arith.is_float())
                 .bind(&piece.operands, 1);
             let tiles = pitch.div_ceil(4 * u64::from(lanes)) * count.div_ceil((teams * held).into());
             recorder.dispatch(launch, &params, piece.volume() * tiles, piece.work)?;

@@ -158,7 +158,8 @@ fn every_variant_is_valid_and_translates() {
 #[ignore = "needs Dawn's tint; scripts/test-wgsl runs it"]
 fn every_variant_is_standard_wgsl() {
     let card = Adapter { f64: false, int64: false, units: None, ..card() };
-    let adapters = [(Adapter { software: true, ..card.clone() }, false), (card.clone(), false), (card, true)];
+    let (software, fxc) = (Adapter { software: true, ..card.clone() }, Adapter { fxc: true, ..card.clone() });
+    let adapters = [(software, false), (card, false), (fxc, true)];
     let targets = adapters.map(|(adapter, portable)| {
         Target::new(&adapter, &Options { portable, force: portable, ..Options::default() }).unwrap()
     });
