@@ -20,6 +20,8 @@ fn card() -> Adapter {
     Adapter {
         name: "made up".into(),
         backend: "none".into(),
+        index: None,
+        pci_address: None,
         driver: String::new(),
         software: false,
         discrete: true,
