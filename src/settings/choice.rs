@@ -73,6 +73,7 @@ mod tests {
             workgroup_threads: 0,
             workgroup_memory: 0,
             immediate_bytes: 0,
+            fxc: false,
             units: None,
         }
     }
