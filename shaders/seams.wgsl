@@ -44,9 +44,10 @@ fn sampled_step(sample: u32) -> u32 {
 }
 
 @compute @workgroup_size(THREADS)
-fn main(place: Place) {
-    if idle(place) { return; }
-    let index = group_of(place) * THREADS + place.thread;
+fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
+    let group = group_of(grid.id, grid.size);
+    if idle(group, thread) { return; }
+    let index = group * THREADS + thread;
     let sample = index / (p.extent.z * p.extent.w);
     let entry = index % (p.extent.z * p.extent.w);
     let cell = select(vec2(entry / p.extent.w, entry % p.extent.w), vec2(entry % p.extent.z, entry / p.extent.z), p.by_columns != 0u);
