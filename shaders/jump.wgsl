@@ -6,6 +6,8 @@
 struct Params {
     step: Step,
     order: u32, starts: u32, shift: u32, first: u32, count: u32, run: u32,
+    // How far into a run the first t lies.
+    phase: u32,
     // Nonzero for V = I.
     identity: u32,
     m: u32, m_batch: u32, v: u32, v_batch: u32, out: u32, out_batch: u32,
@@ -72,9 +74,10 @@ fn times(thread: u32, a: Elem, b: Elem) -> Elem {
 fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
     let group = group_of(grid.id, grid.size);
     if idle(group, thread) { return; }
-    let runs = ceil_div(p.count, p.run);
+    let runs = ceil_div(p.count + p.phase, p.run);
     let matrix = group / runs;
-    let start = group % runs * p.run;
+    let start = max(group % runs * p.run, p.phase) - p.phase;
+    let end = min((group % runs + 1u) * p.run - p.phase, p.count);
     let row = thread / SIZE;
     let col = thread % SIZE;
     let inside = row < p.order && col < p.starts;
@@ -94,7 +97,7 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
     }
 
     var overflowed = false;
-    for (var t = start; t < min(start + p.run, p.count); t++) {
+    for (var t = start; t < end; t++) {
         if inside {
             let value = {{ result }}(value_of(state));
             out[p.out + matrix * p.out_batch + (t * p.order + row) * p.starts + col] = value;

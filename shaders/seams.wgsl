@@ -37,7 +37,7 @@ const THREADS = 128u;
 fn sampled_step(sample: u32) -> u32 {
     if sample >= 2u * p.windows {
         let rank = sample - 2u * p.windows;
-        return (((2u + (rank & 1u)) << (rank / 2u)) >> 1u) - 1u;
+        return (((2u + (rank & 1u)) << (rank / 2u)) >> 1u) - 1u - p.first;
     }
     let within = select(((sample * 2654435769u) >> 2u) % p.stride, p.stride - 1u, sample < p.windows);
     return sample % p.windows * p.stride + within - p.first % p.stride;

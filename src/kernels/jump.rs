@@ -6,7 +6,7 @@ use super::{EXTENDED_WEIGHT, Recorder, Tensor, params};
 use crate::Result;
 use crate::ring::Arith;
 
-params!(Params { order, starts, shift, first, count, run, identity, m, m_batch, v, v_batch, out, out_batch });
+params!(Params { order, starts, shift, first, count, run, phase, identity, m, m_batch, v, v_batch, out, out_batch });
 
 /// The powers M^((first + t)·2^shift) for t = 0, 1, ..., computed in `arith`.
 pub(crate) struct Jump<'a> {
@@ -29,6 +29,7 @@ pub(crate) fn jump(recorder: &mut Recorder, powers: &Jump, v: Option<&Tensor>, o
         let [m, start, result] = [0, 1, 2].map(|index| &piece.operands[index]);
         // Errors show where two runs meet, and `seams` looks for them at the multiples of a power of two.
         let (count, run) = (piece.extent[1], recorder.target.knobs.jump[2].next_power_of_two());
+        let phase = piece.start[1] as u32 % run;
         let params = Params {
             order: order as u32,
             starts: starts as u32,
@@ -36,6 +37,7 @@ pub(crate) fn jump(recorder: &mut Recorder, powers: &Jump, v: Option<&Tensor>, o
             first: powers.first + piece.start[1] as u32,
             count,
             run,
+            phase,
             identity: v.is_none().into(),
             m: m.offset,
             m_batch: m.strides[0],
@@ -51,7 +53,12 @@ pub(crate) fn jump(recorder: &mut Recorder, powers: &Jump, v: Option<&Tensor>, o
             .define("source", powers.m.arith.name())
             .define("result", out.arith.name())
             .bind(&piece.operands, 1);
-        recorder.dispatch(launch, &params, u64::from(piece.extent[0]) * u64::from(count.div_ceil(run)), piece.work)?;
+        recorder.dispatch(
+            launch,
+            &params,
+            u64::from(piece.extent[0]) * u64::from((count + phase).div_ceil(run)),
+            piece.work,
+        )?;
     }
     Ok(())
 }

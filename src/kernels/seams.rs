@@ -83,7 +83,11 @@ pub(crate) fn seams(
             first: piece.start[1] as u32,
             stride: stride as u32,
             windows,
-            samples: if stride == 1 { windows } else { 2 * (windows + piece.extent[1].ilog2() + 1) },
+            samples: if stride == 1 {
+                windows
+            } else {
+                2 * (windows + (piece.start[1] + u64::from(piece.extent[1])).ilog2().min(29) + 1)
+            },
             by_columns: (cols > 1 && states.strides[2] == 1).into(),
             levels: levels.offset,
             levels_batch: levels.strides[0],

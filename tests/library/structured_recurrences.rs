@@ -6,7 +6,7 @@ use kronwave::{Error, F32, Gpu, Outcome};
 
 use crate::families::{block_diagonal, companion, square, to_iterate};
 use crate::oracle::{Host, eye, part, stacked};
-use crate::support::{Operation, TestRing, attempt, cramped, gpu, in_each_float, matrix, run, with};
+use crate::support::{Operation, TestRing, attempt, cramped, gpu, in_each_float, matrix, portable, run, with};
 use crate::wide::{Wide, max_error};
 
 /// V, M V, M² V, ... by the plain loop in the type under test, and in wide numbers.
@@ -112,6 +112,18 @@ fn a_recurrence_counts_exactly() {
         assert!(outcome.report.warnings.is_empty());
     }
     in_each_float!(check);
+}
+
+#[test]
+fn seams_are_found_wherever_the_work_is_cut() {
+    let (m, v) = (stacked(&vec![companion(&[1.0; 4]); 3]), matrix(&[[4.0], [3.0], [2.0], [1.0]]));
+    for (steps, most_work) in [(7001, 1 << 20), (11_003, 3 << 20)] {
+        let gpu =
+            with(&portable(), |options| (options.max_work, options.max_binding) = (Some(most_work), Some(20 << 10)));
+        let states =
+            attempt(&gpu, F32, &[&m, &v], &|plan, x| plan.iterate(x[0], x[1], steps, 0)).unwrap().arrays.remove(0);
+        assert!(states.indexed_iter().all(|(at, &x)| x == (at[1] + 5 - at[2]) as f32), "{steps}");
+    }
 }
 
 #[test]
