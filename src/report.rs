@@ -17,7 +17,7 @@ use crate::Singular;
 /// let outcome = plan.prepare(&[inverses])?.run()?;
 /// assert_eq!(outcome.arrays[0][[0, 0, 0]], 0.5);
 /// assert_eq!(outcome.report.singular[0].matrices, [1]);
-/// assert_eq!(outcome.report.stats.submissions, 1);
+/// assert_eq!(outcome.report.stats.submissions, 2); // The second proves that the matrix is singular.
 /// # Ok::<(), kronwave::Error>(())
 /// ```
 #[derive(Clone, Debug, Default, PartialEq)]
