@@ -43,6 +43,9 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
     } else if error >= 0.25 || (sensitivity >= 0.25 && findings[at] >= p.lucky) {
         refuse_as(select(ILL_CONDITIONED, GROWTH, error >= 0.25 && value_of(findings[at + 3u]) * ROUNDING > 1e-3), matrix);
         findings[at + 4u] = u32(overflowed) | p.strict;
+        // Mere nearness to a singular matrix neither leaves an error this large nor makes the inverse overflow. Both
+        // come of structure, which LU may get through.
+        if error > 1e6 || findings[at + 1u] >= TOP_LEVEL { doubt(matrix); }
     } else {
         if max(error, sensitivity) >= 0.01 { atomicMax(&status[p.verdict], bitcast<u32>(max(error, min(sensitivity, 0.24)))); }
         report_overflow(select(0u, NON_FINITE, overflowed));

@@ -16,6 +16,8 @@ pub(crate) enum Method {
     Exact,
     /// Careful elimination.
     Careful,
+    /// Careful elimination in extended numbers even where those take long.
+    Patient,
     /// Careful elimination with nothing to follow it, in which a refused matrix always gives NaN.
     LastCareful,
 }

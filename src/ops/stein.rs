@@ -41,8 +41,8 @@ pub(crate) fn stein(
         return recorder.zeros(arith, &c.shape);
     }
     let extended = (arith.is_float() && is_within_reach(recorder, &c)).then_some(attempt.by(Method::Extended));
-    if !arith.is_float() || matches!(attempt.method, Method::Careful | Method::LastCareful) {
-        return direct(recorder, a, &right, &c, attempt, extended.filter(|_| attempt.method == Method::Careful));
+    if !arith.is_float() || matches!(attempt.method, Method::Careful | Method::Patient | Method::LastCareful) {
+        return direct(recorder, a, &right, &c, attempt, extended.filter(|_| attempt.method != Method::LastCareful));
     }
     // These are copies, since they are rebalanced in place.
     let mut own =

@@ -155,6 +155,21 @@ fn what_lu_gets_exactly_is_exact() {
 }
 
 #[test]
+fn so_it_is_at_an_order_where_extended_numbers_are_slow() {
+    let a = bidiagonal(520, -1000.0);
+    let outcome = attempt(&gpu(), F32, &[&a, &a.sum_axis(Axis(1))], &|plan, x| plan.solve(x[0], x[1])).unwrap();
+    assert!(outcome.arrays[0].iter().all(|&x| x == 1.0) && outcome.report.warnings.is_empty());
+}
+
+#[test]
+fn a_large_triangular_determinant_is_right_though_the_inverse_overflows() {
+    let a = square(520, |row, col| if row < col { 1000.0 } else { f64::from(row == col) });
+    let outcome = attempt(&gpu(), F32, &[&a], &|plan, x| plan.det(x[0])).unwrap();
+    assert_eq!(outcome.arrays[0][[]], 1.0);
+    assert!(outcome.report.warnings.is_empty(), "{:?}", outcome.report);
+}
+
+#[test]
 fn the_other_orientation_is_tried_before_a_refusal() {
     // A small binding leaves no room for extended numbers, as a large order does.
     for gpu in [gpu(), with(&gpu(), |options| options.max_binding = Some(64 << 10))] {

@@ -3,7 +3,7 @@
 use super::{Answer, Job, note_sensitivity};
 use crate::Result;
 use crate::kernels::{
-    Conversion, Extended, Findings, LogSizes, Lu, Pivoting, Recorder, Tensor, copy, level_of, peak, ratio,
+    Conversion, Extended, Findings, LogSizes, Lu, Method, Pivoting, Recorder, Tensor, copy, level_of, peak, ratio,
 };
 use crate::ops::identity;
 use crate::ring::Arith;
@@ -13,12 +13,14 @@ fn width(a: &Tensor, job: Job) -> u64 {
     2 * a.shape[1] + if let Job::Solution(b) = job { b.shape[2] } else { 0 }
 }
 
-/// Whether one matrix takes no more than seconds, and fits a binding and a small share of the memory.
-pub(super) fn suits(recorder: &Recorder, a: &Tensor, job: Job) -> bool {
+/// Whether one matrix takes no more than seconds, or for `Method::Patient` a minute or two, and fits a
+/// binding and a small share of the memory.
+pub(super) fn suits(recorder: &Recorder, a: &Tensor, job: Job, method: Method) -> bool {
+    let patience = if method == Method::Patient { 16.0 } else { 1.0 };
     let (order, adapter) = (a.shape[1], &recorder.target.adapter);
     let table = order.saturating_mul(width(a, job) + 1);
     order <= Lu::MAX_ORDER
-        && table as f64 * order as f64 * 1024.0 <= recorder.target.fallback_work()
+        && table as f64 * order as f64 * 1024.0 <= patience * recorder.target.fallback_work()
         && table <= Extended::in_binding(recorder, a.arith).min(adapter.max_memory / 16 / a.arith.bytes())
 }
 

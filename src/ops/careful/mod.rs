@@ -56,6 +56,11 @@ pub(super) fn examined(
     let verdict = Verdict::new(recorder, batch)?;
     if attempt.method == Method::Exact {
         recorder.checks.push(Check::Doubt { batch, verdict, next: attempt.by(Method::Careful) });
+    } else if attempt.method == Method::Careful
+        && !extended::suits(recorder, a, job, Method::Careful)
+        && extended::suits(recorder, a, job, Method::Patient)
+    {
+        recorder.checks.push(Check::Doubt { batch, verdict, next: attempt.by(Method::Patient) });
     }
     let without_refused = (!last).then_some(attempt.by(Method::LastCareful));
     recorder.checks.push(match job {
@@ -101,7 +106,7 @@ fn examined_part(
     attempt: Attempt,
     place: (Verdict, u64),
 ) -> Result<[Tensor; 2]> {
-    let (arith, in_extended) = (a.arith, extended::suits(recorder, a, job));
+    let (arith, in_extended) = (a.arith, extended::suits(recorder, a, job, attempt.method));
     let pivotings: &[Pivoting] =
         if attempt.method == Method::Exact { &[] } else { &[Pivoting::DownColumn, Pivoting::AlongRow] };
     let best = unwatched(recorder, |recorder| {
@@ -111,6 +116,10 @@ fn examined_part(
                 true => extended::candidate(recorder, a, job, pivoting, &best.findings.error())?,
                 false => blocked::candidate(recorder, a, job, pivoting)?,
             };
+            if !in_extended && pivoting == Pivoting::AlongRow && matches!(job, Job::Determinant) {
+                // The probes judge the inverse, and LAPACK's pivots can give the right determinant without a sound one.
+                candidate.withdraw_if_useless(recorder)?;
+            }
             best = best.or_better(recorder, &candidate, job)?;
         }
         copy(recorder, &best.findings.0.slice(1, 0..2), &findings.0.slice(1, 0..2))?;
@@ -167,6 +176,16 @@ fn note_sensitivity(recorder: &mut Recorder, weighted: &Tensor, findings: &Findi
 }
 
 impl Answer {
+    /// Gives the largest error to each matrix whose result has no digit, so that it replaces no other answer.
+    fn withdraw_if_useless(&self, recorder: &mut Recorder) -> Result<()> {
+        let error = self.findings.error();
+        let [useless, largest] = [level_of(0.25), u32::MAX].map(|word| Term::Constant(word.into()));
+        let formula = Formula::call("if_less", &[Term::Word(0), useless, Term::Word(0), largest]);
+        let raised = recorder.alloc(Arith::WORDS, &error.shape)?;
+        elementwise(recorder, &formula, &[&error], &raised)?;
+        copy(recorder, &raised, &error)
+    }
+
     /// For each matrix, the answer with the smaller error.
     fn or_better(&self, recorder: &mut Recorder, other: &Self, job: Job) -> Result<Self> {
         let mut pick = |own: &Tensor, others: &Tensor| -> Result<Tensor> {
