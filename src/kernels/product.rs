@@ -55,6 +55,7 @@ pub(super) const DEPTH: usize = 5;
 
 /// C = A·B for each matrix of `c`; the batches of `a` and `b` broadcast to its batch.
 pub(crate) fn product(recorder: &mut Recorder, a: &Tensor, b: &Tensor, c: &Tensor, mode: Mode) -> Result<()> {
+    debug_assert!([a, b].iter().all(|factor| factor.arith.bytes() == c.arith.bytes()), "a product converts nothing");
     let (batch, rows, cols) = c.matrices();
     let (rank, depth) = (batch.len(), a.matrices().2);
     let a = a.broadcast(&[batch, &[rows, depth]].concat());

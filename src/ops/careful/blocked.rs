@@ -27,7 +27,8 @@ pub(super) fn eliminated(recorder: &mut Recorder, a: &Tensor, job: Job, pivoting
         Job::Solution(b) => {
             // Each step gains two bits at the least.
             let steps = (b.arith.roundoff().log2() / -2.0) as u32;
-            let solution = Solution::refined(recorder, a, &inverse, b, steps)?;
+            let b = recorder.converted(b, arith)?;
+            let solution = Solution::refined(recorder, a, &inverse, &b, steps)?;
             solution.estimate_error(recorder, &inverse, &findings.error().repeat(1, 1))?;
             solution.x
         }
