@@ -21,11 +21,11 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
     let matrix = group * THREADS + thread;
     if matrix >= p.batch { return; }
     let given = parts[p.parts + 2u * matrix];
-    let regular = level(given) != 0u;
-    let mantissa = scale(given, normalizing(level(given)));
-    let exponent = i32(parts[p.parts + 2u * matrix + 1u]) - normalizing(level(given));
+    let regular = log_magnitude(given) != 0u;
+    let mantissa = scale(given, normalizing(log_magnitude(given)));
+    let exponent = i32(parts[p.parts + 2u * matrix + 1u]) - normalizing(log_magnitude(given));
 
-    report_overflow(alarm(mantissa));
+    report_overflow(non_finite_bits(mantissa));
     if p.logarithm != 0u {
         out[p.out + 2u * matrix] = select(ZERO, select(ONE, -ONE, mantissa < ZERO), regular);
         out[p.out + 2u * matrix + 1u] = select(-infinity(), log_scaled(abs(mantissa), exponent), regular);

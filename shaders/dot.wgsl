@@ -64,6 +64,6 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
         let at = p.c + matrix * p.c_batch + row_offset(row) + col_offset(col);
         if p.mode != ASSIGN { total = combine(c[at], total); }
         c[at] = total;
-        report_overflow(alarm(total));
+        report_overflow(non_finite_bits(total));
     }
 }

@@ -1,4 +1,4 @@
-// Puts in doubt each matrix whose level of error is above a bound. A thread owns a matrix.
+// Puts in doubt each matrix whose error, a log magnitude, is above a bound. A thread owns a matrix.
 {% include "common/prelude.wgsl" %}
 {% include "common/verdict.wgsl" %}
 

@@ -61,11 +61,11 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
 {% elif result != "none" %}
     let value = {{ result }}(narrowed(x));
     result[{{ address(result_slot) }}] = value;
-    report_overflow({% if result == "f32" %}select(0u, NON_FINITE, (bitcast<u32>(value) << 1u) >= 0xff000000u){% else %}alarm(value){% endif %});
+    report_overflow({% if result == "f32" %}select(0u, NON_FINITE, (bitcast<u32>(value) << 1u) >= 0xff000000u){% else %}non_finite_bits(value){% endif %});
 {% endif %}
 {% if measured %}
-    let size = log_size(level(x.high), x.exponent);
-    let error = select(log_size(level(x.error * (4.0 * ROUNDOFF)), x.exponent), INFINITE_LOG_SIZE, size == INFINITE_LOG_SIZE);
+    let size = log_size(log_magnitude(x.high), x.exponent);
+    let error = select(log_size(log_magnitude(x.error * (4.0 * ROUNDOFF)), x.exponent), INFINITE_LOG_SIZE, size == INFINITE_LOG_SIZE);
 {{ raise("sizes", address(sizes_slot), "size") }}
 {{ raise("sizes", address(sizes_slot) ~ " + 1u", "error") }}
 {% endif %}

@@ -2,11 +2,11 @@
 // to other lines is then one accumulating product. A thread owns one entry, and its neighbours the same
 // row in other lines.
 {% include "common/prelude.wgsl" %}
-{% include "common/book.wgsl" %}
+{% include "common/pivot_state.wgsl" %}
 
 struct Params {
     step: Step,
-    book: Book,
+    state: PivotLayout,
     batch: u32, count: u32, first: u32, steps: u32,
     lines: u32, lines_batch: u32, leads: u32, leads_batch: u32, leads_step: u32,
 }
@@ -14,7 +14,7 @@ struct Params {
 const THREADS = 256u;
 const RUN = 8u;
 
-@group(0) @binding(2) var<storage, {{ read }}> book: array<u32>;
+@group(0) @binding(2) var<storage, {{ read }}> pivot_state: array<u32>;
 @group(0) @binding(3) var<storage, {{ read }}> lines: array<Elem>;
 @group(0) @binding(4) var<storage, read_write> leads: array<Elem>;
 
@@ -28,7 +28,7 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
     let line = index / RUN / p.steps % runs * RUN + index % RUN;
     let matrix = index / RUN / p.steps / runs;
     if matrix >= p.batch || line >= p.count { return; }
-    let leader = book[page_of(matrix) + PIVOT_ROWS + p.first + step];
+    let leader = pivot_state[state_of(matrix) + PIVOT_ROWS + p.first + step];
     var lead = ZERO;
     if leader != 0u { lead = lines[p.lines + matrix * p.lines_batch + line * pitch() + leader - 1u]; }
     leads[p.leads + matrix * p.leads_batch + step * p.leads_step + line] = lead;

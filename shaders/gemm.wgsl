@@ -173,7 +173,7 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
 {% endfor %}
 {% endfor %}
 
-    var loudest = 0u;
+    var worst = 0u;
 {# Old values are loaded two rows at a time: loads overlap, and the registers still suffice. #}
 {% for pair in range(thread_rows) | batch(2) %}
 {% for i in pair if accumulate %}
@@ -187,11 +187,11 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
 {% set value = "out" ~ i ~ "_" ~ j ~ ("" if wide_store else "[" ~ part ~ "]") %}
     if (row{{ i }} < p.rows) & (col{{ j }}_{{ part }} < p.cols) {
         c[left{{ i }} + right{{ j }}_{{ part }}] = {{ value }};
-        loudest = max(loudest, alarm{{ "4" if wide_store else "" }}({{ value }}));
+        worst = max(worst, non_finite_bits{{ "4" if wide_store else "" }}({{ value }}));
     }
 {% endfor %}
 {% endfor %}
 {% endfor %}
 {% endfor %}
-    report_overflow(loudest);
+    report_overflow(worst);
 }

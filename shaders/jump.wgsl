@@ -104,7 +104,7 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
 {% if result == "f32" %}
             overflowed |= (bitcast<u32>(value) << 1u) >= 0xff000000u;
 {% else %}
-            overflowed |= alarm(value) >= NON_FINITE;
+            overflowed |= non_finite_bits(value) >= NON_FINITE;
 {% endif %}
         }
         state = times(thread, jump, state);

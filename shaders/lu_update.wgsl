@@ -4,7 +4,7 @@
 {% include "common/prelude.wgsl" %}
 {% include "common/lu.wgsl" %}
 
-@group(0) @binding(3) var<storage, {{ read }}> column_levels: array<u32>;
+@group(0) @binding(3) var<storage, {{ read }}> column_magnitudes: array<u32>;
 
 @compute @workgroup_size(THREADS)
 fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
@@ -34,9 +34,9 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
 
     let next = select(p.k + 1u, 0u, p.phase == START);
     let along_row = p.along_row != 0u;
-    if p.phase != BACKWARD && col < p.order && select(col, row, along_row) == next && level(value.high) != 0u {
-        let exponent = value.exponent + select(0, normalizing(column_levels[p.a + matrix * p.order + col]), along_row);
-        let magnitude = clamp(i32(level(value.high) >> 9u) + 128 * exponent, 1, (1i << 20u) - 1);
+    if p.phase != BACKWARD && col < p.order && select(col, row, along_row) == next && log_magnitude(value.high) != 0u {
+        let exponent = value.exponent + select(0, normalizing(column_magnitudes[p.a + matrix * p.order + col]), along_row);
+        let magnitude = clamp(i32(log_magnitude(value.high) >> 9u) + 128 * exponent, 1, (1i << 20u) - 1);
         atomicMax(&words[word_at(matrix, next)], (u32(magnitude) << 12u) | (INDEX_MASK - select(row, col, along_row)));
     }
 }

@@ -2,20 +2,20 @@
 // loads and stores in vec4s if there are that many.
 //
 // One workgroup takes longer to store a tall, narrow panel than all take to repeat its steps. So with
-// `replayed` the lines stay as they are, and the trail gets each step's pivot row and then its
+// `replayed` the lines stay as they are, and the step log gets each step's pivot row and then its
 // negated reciprocal, for panel_update.wgsl.
 {% include "common/prelude.wgsl" %}
 {% set per = 4 if held >= 4 else 1 %}
 {% include "common/panel.wgsl" %}
-{% set with_identity = false %}
-{% macro on_lead(r) %}{% endmacro %}
-{% macro on_step() %}
-        rank += u32(found && step <= lane);
-        pivot = select(pivot, lead0.x, step == lane);
+{% from "common/pivot_steps.wgsl" import pivot_steps %}
+{% macro nothing(r, step) %}{% endmacro %}
+{% macro note_step(step, found, pivot, negated_reciprocal) %}
+        rank += u32({{ found }} && {{ step }} <= lane);
+        pivot = select(pivot, {{ pivot }}, {{ step }} == lane);
 {% if replayed %}
         if lane <= WIDTH / 4u {
-            trail[p.trail / 4u + (matrix * WIDTH + step) * (WIDTH / 4u + 1u) + lane] =
-                select(pivot_row[lane % (WIDTH / 4u)], Elem4(reciprocal), lane == WIDTH / 4u);
+            step_log[p.step_log / 4u + (matrix * WIDTH + {{ step }}) * (WIDTH / 4u + 1u) + lane] =
+                select(pivot_row[lane % (WIDTH / 4u)], Elem4({{ negated_reciprocal }}), lane == WIDTH / 4u);
         }
 {% endif %}
 {% endmacro %}
@@ -33,14 +33,12 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
     let matrix = group;
     let lane = thread;
     let steps = p.steps;
-    let first_ballot = 0u;
-    let first_slot = 0u;
     let panel = (p.lines + matrix * p.lines_batch) / PER;
     let height = pitch() / PER;
     // Thread `step` keeps the rank after that step, and its pivot.
-    var rank = atomicLoad(&book[page_of(matrix) + p.book.ranks + p.first]);
+    var rank = atomicLoad(&pivot_state[state_of(matrix) + p.state.ranks + p.first]);
     var pivot = ZERO;
-    if lane < WIDTH { atomicStore(&ballots[lane], 0u); }
+    if lane < WIDTH { atomicStore(&pivot_keys[lane], 0u); }
 
     // Rows and columns past the edge repeat the last one, and such rows never lead.
 {% for c in range(width) %}
@@ -51,14 +49,15 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
 {% endfor %}
 {% endfor %}
 {% for r in range(held) %}
-    let used{{ r }} = atomicLoad(&book[page_of(matrix) + p.book.row_steps + min(row_of(lane, {{ r }}u), p.book.rows - 1u)]);
+    let used{{ r }} = atomicLoad(&pivot_state[state_of(matrix) + p.state.row_steps + min(row_of(lane, {{ r }}u), p.state.rows - 1u)]);
 {% endfor %}
 {% for r in range(held) %}
-    var open{{ r }} = select(0u, ~ROW_MASK, (used{{ r }} == 0u) & (row_of(lane, {{ r }}u) < p.book.rows));
+    var open{{ r }} = select(0u, ~ROW_MASK, (used{{ r }} == 0u) & (row_of(lane, {{ r }}u) < p.state.rows));
 {% endfor %}
     workgroupBarrier();
 
-{% include "common/pivot_steps.wgsl" %}
+{{ pivot_steps(ring, width, held, lane="lane", steps="steps", first_key="0u", first_slot="0u", with_identity=false,
+    on_lead=nothing, on_step=note_step) }}
 
 {% for run in range(held // per) if not replayed %}
     if lane + {{ run }}u * LANES < height {
@@ -69,7 +68,7 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
     }
 {% endfor %}
     if lane < steps {
-        let winner = atomicLoad(&ballots[lane]);
+        let winner = atomicLoad(&pivot_keys[lane]);
         record_step(matrix, lane, winner > ROW_MASK, row_of((winner & ROW_MASK) / {{ held }}u, winner % {{ held }}u), pivot, rank);
     }
 }

@@ -12,25 +12,25 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
     let lane = thread;
     // FXC takes a loop's bound to differ between threads once it is also read in a branch that does.
     let steps = p.steps;
-    let row_steps = page_of(matrix) + p.book.row_steps;
+    let row_steps = state_of(matrix) + p.state.row_steps;
     let panel = p.lines + matrix * p.lines_batch;
-    var rank = atomicLoad(&book[page_of(matrix) + p.book.ranks + p.first]);
+    var rank = atomicLoad(&pivot_state[state_of(matrix) + p.state.ranks + p.first]);
 {% for c in range(width) %}
     let line{{ c }} = panel + min({{ c }}u, steps - 1u) * pitch();
 {% endfor %}
-    if lane < WIDTH { atomicStore(&ballots[lane], 0u); }
+    if lane < WIDTH { atomicStore(&pivot_keys[lane], 0u); }
     workgroupBarrier();
 
     for (var step = 0u; step < steps; step++) {
         let column = panel + step * pitch();
         var key = lane;
-        for (var row = lane; row < p.book.rows; row += LANES) {
-            key = max(key, select(0u, (score(lines[column + row]) & ~ROW_MASK) | row, atomicLoad(&book[row_steps + row]) == 0u));
+        for (var row = lane; row < p.state.rows; row += LANES) {
+            key = max(key, select(0u, (score(lines[column + row]) & ~ROW_MASK) | row, atomicLoad(&pivot_state[row_steps + row]) == 0u));
         }
-        atomicMax(&ballots[step], key);
+        atomicMax(&pivot_keys[step], key);
         workgroupBarrier();
-        let winner = atomicLoad(&ballots[step]);
-        let leader = min(winner & ROW_MASK, p.book.rows - 1u);
+        let winner = atomicLoad(&pivot_keys[step]);
+        let leader = min(winner & ROW_MASK, p.state.rows - 1u);
         rank += u32(winner > ROW_MASK);
         if leader % LANES == lane {
 {% for c in range(0, width, 4) %}
@@ -41,7 +41,7 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
         workgroupBarrier();
         let pivot = pivot_row[step / 4u][step % 4u];
         let reciprocal = neg(recip(pivot));
-        for (var row = lane; row < p.book.rows && winner > ROW_MASK; row += LANES) {
+        for (var row = lane; row < p.state.rows && winner > ROW_MASK; row += LANES) {
             let factor = select(quotient(lines[column + row], pivot, reciprocal), ZERO, row == leader);
 {% for c in range(width) %}
             let x{{ c }} = mul_add(factor, pivot_row[{{ c // 4 }}][{{ c % 4 }}], lines[line{{ c }} + row]);

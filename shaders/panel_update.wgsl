@@ -1,16 +1,16 @@
 // Applies a panel's transform T to the other lines of its slab, from one buffer into another:
 // the panel holds E = T - I, and x[i] gains Σ_s E[i, s]·x[pivot row s].
-// With `replayed`, E is first made from the panel's trail (panel.wgsl).
+// With `replayed`, E is first made from the panel's step log (panel.wgsl).
 // A workgroup owns 4·LANES rows of TEAMS·HELD lines, and a thread four rows of HELD lines.
 {% include "common/prelude.wgsl" %}
-{% include "common/book.wgsl" %}
+{% include "common/pivot_state.wgsl" %}
 
 struct Params {
     step: Step,
-    book: Book,
+    state: PivotLayout,
     // The panel starts at column `first` of the matrix, which is line `panel` of the slab.
     first: u32, steps: u32, panel: u32, count: u32,
-    before: u32, before_batch: u32, after: u32, after_batch: u32, trail: u32,
+    before: u32, before_batch: u32, after: u32, after_batch: u32, step_log: u32,
 }
 
 const WIDTH = {{ width }}u;
@@ -21,9 +21,9 @@ const QUADS = TEAMS * HELD / 4u;
 
 @group(0) @binding(2) var<storage, {{ read }}> before: array<Elem4>;
 @group(0) @binding(3) var<storage, {{ read }}> entries_before: array<Elem>;
-@group(0) @binding(4) var<storage, {{ read }}> book: array<u32>;
+@group(0) @binding(4) var<storage, {{ read }}> pivot_state: array<u32>;
 {% if replayed %}
-@group(0) @binding(5) var<storage, {{ read }}> trail: array<Elem4>;
+@group(0) @binding(5) var<storage, {{ read }}> step_log: array<Elem4>;
 {% endif %}
 @group(0) @binding({{ 6 if replayed else 5 }}) var<storage, read_write> after: array<Elem4>;
 
@@ -51,7 +51,7 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
     let wanted = (group - band * tiles_down) * LANES + lane;
     let quad = min(wanted, quads_down - 1u);
     let source = p.before + matrix * p.before_batch;
-    let page = page_of(matrix);
+    let state = state_of(matrix);
 
     // The last threads gather the pivot rows, as the first ones may be busy with the replay.
     let gatherer = LANES * TEAMS - 1u - thread;
@@ -59,7 +59,7 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
 {% for round in range(gathers) %}
     let slot{{ round }} = min(gatherer + {{ round }}u * LANES * TEAMS, WIDTH * QUADS - 1u);
     let step{{ round }} = slot{{ round }} / QUADS;
-    let leader{{ round }} = select(0u, book[page + PIVOT_ROWS + p.first + min(step{{ round }}, p.steps - 1u)], step{{ round }} < p.steps);
+    let leader{{ round }} = select(0u, pivot_state[state + PIVOT_ROWS + p.first + min(step{{ round }}, p.steps - 1u)], step{{ round }} < p.steps);
 {% endfor %}
 {% for h in range(held) %}
     let line{{ h }} = first_line + team * HELD + {{ h }}u;
@@ -72,12 +72,12 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
 {% if replayed %}
     // A thread takes one row through the panel's steps.
     if thread < 4u * LANES {
-        let row = min(4u * (wanted - lane) + thread, p.book.rows - 1u);
-        let led_at = book[page + p.book.row_steps + row] - (p.first + 1u);
+        let row = min(4u * (wanted - lane) + thread, p.state.rows - 1u);
+        let led_at = pivot_state[state + p.state.row_steps + row] - (p.first + 1u);
 {% for step in range(width) %}
         var x{{ step }} = entries_before[source + (p.panel + min({{ step }}u, p.steps - 1u)) * pitch() + row];
 {% for quad in range(width // 4 + 1) %}
-        let mark{{ step }}_{{ quad }} = trail[p.trail / 4u + (matrix * WIDTH + min({{ step }}u, p.steps - 1u)) * (WIDTH / 4u + 1u) + {{ quad }}u];
+        let mark{{ step }}_{{ quad }} = step_log[p.step_log / 4u + (matrix * WIDTH + min({{ step }}u, p.steps - 1u)) * (WIDTH / 4u + 1u) + {{ quad }}u];
 {% endfor %}
 {% endfor %}
 {% for step in range(width) %}

@@ -3,12 +3,12 @@
 // and 2 carry variances along. A team of LANES threads owns a row. `vectors` holds z, r and the
 // variances of r for each matrix. Phase 0 also gathers the sizes of X, which phase 2 screens.
 {% include "common/prelude.wgsl" %}
-{% include "common/book.wgsl" %}
+{% include "common/pivot_state.wgsl" %}
 {% include "common/verdict.wgsl" %}
 
 struct Params {
     step: Step,
-    book: Book,
+    state: PivotLayout,
     phase: u32, batch: u32, first_row: u32, count: u32, rows: u32, rows_batch: u32, vectors: u32,
     verdict: u32, refused: u32, first_bit: u32,
     // Nonzero if only the determinant is wanted, which the scales of the inverse do not touch.
@@ -19,15 +19,15 @@ const LANES = {{ lanes }}u;
 const THREADS = 256u;
 
 @group(0) @binding(2) var<storage, {{ read }}> rows: array<Elem>;
-// The book again, for plain loads, which are cached where atomic ones are not.
-@group(0) @binding(3) var<storage, {{ read }}> levels: array<u32>;
+// The pivot state again, for plain loads, which are cached where atomic ones are not.
+@group(0) @binding(3) var<storage, {{ read }}> magnitudes: array<u32>;
 @group(0) @binding(4) var<storage, read_write> vectors: array<Elem>;
-@group(0) @binding(5) var<storage, read_write> book: array<atomic<u32>>;
+@group(0) @binding(5) var<storage, read_write> pivot_state: array<atomic<u32>>;
 
 var<workgroup> partial: array<vec2<Elem>, THREADS>;
-var<workgroup> partial_peak: array<u32, THREADS>;
+var<workgroup> partial_max: array<u32, THREADS>;
 
-fn word(at: u32) -> u32 { return atomicLoad(&book[at]); }
+fn word(at: u32) -> u32 { return atomicLoad(&pivot_state[at]); }
 
 // Whether X was reported as out of range, and no pivot was weak enough to explain that.
 fn merely_overflowed(weakest: u32) -> bool {
@@ -38,12 +38,12 @@ fn merely_overflowed(weakest: u32) -> bool {
 // The rough log of 2^e, for any factor of equilibration.
 fn rough_log_of_power(e: i32) -> u32 { return u32(max(e + EXPONENT_BIAS, 0)) * ROUGH_LOG_OF_TWO; }
 
-fn swamped(page: u32) -> bool {
-    return may_be_swamped(InverseSizes(word(page + ROW_NORM), word(page + SCALED_ROW_NORM), word(page + COLUMN_FACTOR), word(page + LARGEST_ENTRY)));
+fn swamped(state: u32) -> bool {
+    return may_be_swamped(InverseSizes(word(state + ROW_NORM), word(state + SCALED_ROW_NORM), word(state + COLUMN_FACTOR), word(state + LARGEST_ENTRY)));
 }
 
 fn enter_doubt(matrix: u32) {
-    atomicStore(&book[page_of(matrix) + DOUBT], 0xffffffffu);
+    atomicStore(&pivot_state[state_of(matrix) + DOUBT], 0xffffffffu);
     doubt(matrix);
 }
 
@@ -51,21 +51,21 @@ fn enter_doubt(matrix: u32) {
 fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
     let group = group_of(grid.id, grid.size);
     if idle(group, thread) { return; }
-    let n = p.book.rows;
+    let n = p.state.rows;
     let lane = thread % LANES;
     let wanted = group * (THREADS / LANES) + thread / LANES;
     let index = min(wanted, p.batch * p.count - 1u);
     let matrix = index / p.count;
     let row = p.first_row + index % p.count;
-    let page = page_of(matrix);
+    let state = state_of(matrix);
     let z = p.vectors + matrix * 3u * n;
-    let weakest = word(page + WEAKEST);
-    let z_peak = select(word(page + PROBE_PEAK), 0u, p.phase == 0u);
-    let z_factor = power_of_two(normalizing(z_peak));
-    // A's rows were scaled by the line levels and its columns by the cross levels; X is the reverse.
+    let weakest = word(state + WEAKEST);
+    let z_max = select(word(state + PROBE_MAX), 0u, p.phase == 0u);
+    let z_factor = power_of_two(normalizing(z_max));
+    // A's rows were scaled by `line_magnitudes` and its columns by `cross_magnitudes`; X is the reverse.
     let forward = p.phase == 1u;
-    let row_exponent = normalizing(word(page + select(p.book.cross_levels, p.book.line_levels, forward) + row));
-    let col_levels = page + select(p.book.line_levels, p.book.cross_levels, forward);
+    let row_exponent = normalizing(word(state + select(p.state.cross_magnitudes, p.state.line_magnitudes, forward) + row));
+    let col_magnitudes = state + select(p.state.line_magnitudes, p.state.cross_magnitudes, forward);
     let source = p.rows + matrix * p.rows_batch + index % p.count * n;
 
     var sum = vec2(ZERO);
@@ -77,7 +77,7 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
 {% for q in range(4) %}
         if first + {{ q }}u * LANES < n {
             let col = cols[{{ q }}];
-            let entry = scale(entries[{{ q }}], select(-1, 1, forward) * (row_exponent + normalizing(levels[col_levels + col])));
+            let entry = scale(entries[{{ q }}], select(-1, 1, forward) * (row_exponent + normalizing(magnitudes[col_magnitudes + col])));
             if p.phase == 0u {
                 sum += vec2(entry * probe_entry(weakest, col), entry * entry);
                 largest = max(largest, rough_log(entries[{{ q }}]));
@@ -93,32 +93,32 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
     for (var stride = LANES / 2u; stride > 0u; stride /= 2u) {
         if lane >= stride && lane < 2u * stride {
             partial[thread] = sum;
-            partial_peak[thread] = largest;
+            partial_max[thread] = largest;
         }
         workgroupBarrier();
         if lane < stride {
             sum += partial[thread + stride];
-            largest = max(largest, partial_peak[thread + stride]);
+            largest = max(largest, partial_max[thread + stride]);
         }
     }
 
     if lane != 0u || wanted != index { return; }
     if p.phase == 0u {
         vectors[z + row] = sum.x;
-        atomicMax(&book[page + PROBE_PEAK], level(sum.x));
-        atomicMax(&book[page + ROW_NORM], rough_log(sum.y) / 2u);
-        atomicMax(&book[page + SCALED_ROW_NORM], rough_log(sum.y) / 2u + rough_log_of_power(row_exponent));
-        atomicMax(&book[page + COLUMN_FACTOR], rough_log_of_power(normalizing(levels[col_levels + row])));
-        atomicMax(&book[page + LARGEST_ENTRY], largest);
-        // The errors of equal blocks add up in a determinant. And another order of pivots may give it exactly, so in f64 it
-        // gets a second look once half its digits are at stake.
+        atomicMax(&pivot_state[state + PROBE_MAX], log_magnitude(sum.x));
+        atomicMax(&pivot_state[state + ROW_NORM], rough_log(sum.y) / 2u);
+        atomicMax(&pivot_state[state + SCALED_ROW_NORM], rough_log(sum.y) / 2u + rough_log_of_power(row_exponent));
+        atomicMax(&pivot_state[state + COLUMN_FACTOR], rough_log_of_power(normalizing(magnitudes[col_magnitudes + row])));
+        atomicMax(&pivot_state[state + LARGEST_ENTRY], largest);
+        // The errors of equal blocks add up in a determinant. And another order of pivots may give it exactly, so in
+        // f64 it gets a second look once half its digits are at stake.
         let weight = select(1.0, max(7.0, 1e-8 / ROUNDING), p.determinant != 0u);
-        let growth = exp2(min(log2_of_level(word(page + STRONGEST)), 30.0));
+        let growth = exp2(min(log2_of(word(state + STRONGEST)), 30.0));
         if may_be_singular(sum.y, n, growth, weight) { enter_doubt(matrix); }
     } else if forward {
         vectors[z + n + row] = probe_entry(weakest, row) * z_factor - sum.x;
         vectors[z + 2u * n + row] = sum.y;
-    } else if !(z_peak >= TOP_LEVEL && merely_overflowed(weakest)) {
-        if judge(matrix, n, z_peak, sum.x, sum.y) || (row == 0u && p.determinant == 0u && swamped(page)) { enter_doubt(matrix); }
+    } else if !(z_max >= INFINITE_LOG_MAGNITUDE && merely_overflowed(weakest)) {
+        if judge(matrix, n, z_max, sum.x, sum.y) || (row == 0u && p.determinant == 0u && swamped(state)) { enter_doubt(matrix); }
     }
 }

@@ -1,4 +1,4 @@
-// Raises levels to the ratios of two arrays of log sizes. A thread owns one ratio.
+// Raises log magnitudes to the ratios of two arrays of log sizes. A thread owns one ratio.
 {% include "common/prelude.wgsl" %}
 {% include "common/log_size.wgsl" %}
 {% from "common/raise.wgsl" import raise %}
@@ -25,8 +25,8 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
     if at.y >= p.batch { return; }
     let numerator = above[dot(at, p.above)];
     let denominator = below[dot(at, p.below)];
-    let reach = i32(TOP_LEVEL - LEVEL_OF_ONE) >> 12u;
-    let finite = LEVEL_OF_ONE + (u32(clamp(i32(numerator - denominator), -reach, reach)) << 12u);
-    let ratio = select(select(finite, 0u, numerator == 0u), TOP_LEVEL, max(numerator, denominator) >= INFINITE_LOG_SIZE);
+    let reach = i32(INFINITE_LOG_MAGNITUDE - LOG_MAGNITUDE_OF_ONE) >> 12u;
+    let finite = LOG_MAGNITUDE_OF_ONE + (u32(clamp(i32(numerator - denominator), -reach, reach)) << 12u);
+    let ratio = select(select(finite, 0u, numerator == 0u), INFINITE_LOG_MAGNITUDE, max(numerator, denominator) >= INFINITE_LOG_SIZE);
 {{ raise("out", "dot(at, p.out)", "ratio") }}
 }

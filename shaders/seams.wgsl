@@ -1,7 +1,7 @@
 // Checks states that were reached by jumps against single true steps: for samples of k, it raises the log sizes of
-// x[k + 1] and of x[k + 1] - M·x[k]. The samples are the last step of each window of `stride` steps, since the routes to
-// its two ends differ most; an irregular step in each window; and steps in a geometric sequence, for states that decay
-// early. A thread owns one entry of one sample.
+// x[k + 1] and of x[k + 1] - M·x[k]. The samples are the last step of each window of `stride` steps, since the routes
+// to its two ends differ most; an irregular step in each window; and steps in a geometric sequence, for states that
+// decay early. A thread owns one entry of one sample.
 //
 // With `rebalanced`, the states are powers that were scaled in rounds, as rebalance.wgsl describes. Going from power k
 // to the next then scales by the exponents of all rounds that the carry in k + 1 runs through.
@@ -20,7 +20,7 @@ struct Params {
     stride: u32, windows: u32, samples: u32,
     // Nonzero if neighbouring threads take neighbouring rows, rather than neighbouring columns.
     by_columns: u32,
-    levels: u32, levels_batch: u32, levels_round: u32, rounds: u32, side: u32,
+    magnitudes: u32, magnitudes_batch: u32, magnitudes_round: u32, rounds: u32, side: u32,
 }
 
 const THREADS = 128u;
@@ -29,7 +29,7 @@ const THREADS = 128u;
 @group(0) @binding(3) var<storage, {{ read }}> before: array<Elem>;
 @group(0) @binding(4) var<storage, {{ read }}> after: array<Elem>;
 {% if rebalanced %}
-@group(0) @binding(5) var<storage, {{ read }}> levels: array<u32>;
+@group(0) @binding(5) var<storage, {{ read }}> magnitudes: array<u32>;
 {% endif %}
 @group(0) @binding({{ 6 if rebalanced else 5 }}) var<storage, read_write> sizes: array<atomic<u32>>;
 
@@ -74,18 +74,18 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
 {% if rebalanced %}
     var shift = 0;
     for (var round = 1u; round < min(countTrailingZeros(p.first + at.y + 1u) + 1u, p.rounds); round++) {
-        let pair = p.levels + at.x * p.levels_batch + round * p.levels_round;
-        shift += (normalizing(levels[pair + p.side]) - normalizing(levels[pair + 1u - p.side])) / 2;
+        let pair = p.magnitudes + at.x * p.magnitudes_batch + round * p.magnitudes_round;
+        shift += (normalizing(magnitudes[pair + p.side]) - normalizing(magnitudes[pair + 1u - p.side])) / 2;
     }
     // What underflows here may be large beside the other side's power.
-    let error = log_size(max(level(jumped - scale(stepped, shift)), level(power_of_two(-EXPONENT_BIAS))), 0);
+    let error = log_size(max(log_magnitude(jumped - scale(stepped, shift)), log_magnitude(power_of_two(-EXPONENT_BIAS))), 0);
 {% else %}
     // A state far below the largest must still be roughly right, or a jump has underflowed where the state has not.
     let gap = abs(jumped - stepped);
     let lost = gap * 64.0 > max(largest.x * largest.y, abs(jumped));
-    let error = select(select(log_size(level(gap), 0), INFINITE_LOG_SIZE, lost), 0u, exponent_field(gap) < 8);
+    let error = select(select(log_size(log_magnitude(gap), 0), INFINITE_LOG_SIZE, lost), 0u, exponent_field(gap) < 8);
 {% endif %}
-    let size = log_size(level(jumped), 0);
+    let size = log_size(log_magnitude(jumped), 0);
     let word = p.sizes + at.x * p.sizes_batch + at.y * p.sizes_step;
 {{ raise("sizes", "word", "size") }}
 {{ raise("sizes", "word + 1u", "error") }}

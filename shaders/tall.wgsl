@@ -59,7 +59,7 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
     let across = square % (ACROSS / 2u) * 2u + thread % 2u;
     let down = square / (ACROSS / 2u) * 2u + thread / 2u % 2u;
     let result = (p.c + matrix * p.c_batch) / 4u + across;
-    var loudest = 0u;
+    var worst = 0u;
     for (var first = start; first < end; first += ROWS) {
         workgroupBarrier();
 {% for u in loads %}
@@ -94,9 +94,9 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
         if (row{{ i }} < p.rows) & (4u * across < p.cols) {
             let value = reduce(sum{{ i }});
             c[result + row{{ i }} * (p.c_row / 4u)] = value;
-            loudest = max(loudest, alarm4(value));
+            worst = max(worst, non_finite_bits4(value));
         }
 {% endfor %}
     }
-    report_overflow(loudest);
+    report_overflow(worst);
 }

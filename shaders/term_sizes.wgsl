@@ -1,5 +1,5 @@
-// From the log sizes of the powers of two matrices and of their errors, those of the largest term of their Kronecker sum
-// and of the largest error of a term. A thread owns one term.
+// From the log sizes of the powers of two matrices and of their errors, those of the largest term of their Kronecker
+// sum and of the largest error of a term. A thread owns one term.
 {% include "common/prelude.wgsl" %}
 {% include "common/log_size.wgsl" %}
 {% from "common/raise.wgsl" import raise %}

@@ -32,8 +32,8 @@ alias Sum = coop_mat{{ unit }}x{{ unit }}<f32, C>;
 var<workgroup> tile_{{ o.name }}: array<vec4<f16>, {{ o.blocks }}u * UNIT * TILE_PITCH>;
 {% endfor %}
 {% if float %}
-@group(0) @binding(4) var<storage, {{ read }}> row_levels: array<u32>;
-@group(0) @binding(5) var<storage, {{ read }}> col_levels: array<u32>;
+@group(0) @binding(4) var<storage, {{ read }}> row_magnitudes: array<u32>;
+@group(0) @binding(5) var<storage, {{ read }}> col_magnitudes: array<u32>;
 {% endif %}
 @group(0) @binding({{ 6 if float else 4 }}) var<storage, read_write> c: array<Elem{{ four }}>;
 
@@ -122,13 +122,13 @@ fn main(
             let row = min(first_row * UNIT + line, p.rows - 1u);
             offsets[line] = (p.c + row_offset(row)) / {{ per }}u;
 {% if float %}
-            exponents[line] = -14 - normalizing(row_levels[row]);
+            exponents[line] = -14 - normalizing(row_magnitudes[row]);
 {% endif %}
         } else {
             let col = min(first_col * UNIT + line - ROWS, p.cols - 1u);
             offsets[line] = col_offset(col) / {{ per }}u;
 {% if float %}
-            exponents[line] = -14 - normalizing(col_levels[col]);
+            exponents[line] = -14 - normalizing(col_magnitudes[col]);
 {% endif %}
         }
     }
@@ -158,7 +158,7 @@ fn main(
 {% set lanes_across = unit // per %}
 {% set rounds = range(unit * lanes_across // lanes) %}
     let mine = team * UNIT * PITCH;
-    var loudest = 0u;
+    var worst = 0u;
 {% for i in range(block_rows) %}
 {% for j in range(block_cols) %}
     {
@@ -185,12 +185,12 @@ fn main(
                 value = combine{{ four }}(c[at], value);
 {% endif %}
                 c[at] = value;
-                loudest = max(loudest, alarm{{ four }}(value));
+                worst = max(worst, non_finite_bits{{ four }}(value));
             }
         }
 {% endfor %}
     }
 {% endfor %}
 {% endfor %}
-    report_overflow(loudest);
+    report_overflow(worst);
 }

@@ -1,6 +1,6 @@
 // Packs an operand for the matrix units (common/slices.wgsl), padded with zeros. A thread owns four
 // neighbouring depths of one line.
-//   f32      the line is scaled so that its peak is near 2^14; a slice is the high and then the low
+//   f32      the line is scaled so that its largest magnitude is near 2^14; a slice is the high and then the low
 //            halves of UNIT depths
 //   mod m    a slice is one digit, in balanced base 256, of 2·UNIT depths. The right operand has a slice
 //            for each digit j. In its place the left one has entry·256^j mod m, with a block of lines
@@ -19,7 +19,7 @@ const THREADS = 256u;
 
 @group(0) @binding(2) var<storage, {{ read }}> x: array<Elem>;
 {% if float %}
-@group(0) @binding(3) var<storage, {{ read }}> levels: array<u32>;
+@group(0) @binding(3) var<storage, {{ read }}> magnitudes: array<u32>;
 {% endif %}
 @group(0) @binding({{ 4 if float else 3 }}) var<storage, read_write> packed: array<vec4<f16>>;
 
@@ -39,7 +39,7 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
     let at = p.x + near * p.x_line + min(k, vec4(p.depth - 1u)) * p.x_step;
     var entries = select(Elem4(), Elem4(x[at.x], x[at.y], x[at.z], x[at.w]), k < vec4(select(0u, p.depth, line == near)));
 {% if float %}
-    let exponent = normalizing(levels[near]) + 14;
+    let exponent = normalizing(magnitudes[near]) + 14;
     let scaled = Elem4({% for q in "xyzw" %}scale(entries.{{ q }}, exponent), {% endfor %});
     // Rounding on bits, since a compiler may take f32(f16(x)) for x.
     let high = bitcast<vec4<f32>>((bitcast<vec4<u32>>(scaled) + 0x1000u) & vec4(0xffffe000u));

@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::gpu::{Device, adapters};
+use crate::gpu::{Device, Wait, adapters};
 use crate::settings::{Target, save_tuning};
 use crate::{Adapter, Options, Result, Tuning};
 
@@ -23,6 +23,8 @@ use crate::{Adapter, Options, Result, Tuning};
 pub struct Gpu {
     device: Arc<Device>,
     target: Arc<Target>,
+    /// How its blocking calls wait.
+    wait: Wait,
 }
 
 impl Gpu {
@@ -52,7 +54,7 @@ impl Gpu {
     }
 
     pub(crate) fn on(device: Arc<Device>, options: &Options) -> Result<Self> {
-        Ok(Self { target: Arc::new(Target::new(&device.adapter, options)?), device })
+        Ok(Self { target: Arc::new(Target::new(&device.adapter, options)?), device, wait: Wait::Here })
     }
 
     /// The same device and caches under other options. [`Options::adapter`] is not looked at, and a
@@ -71,11 +73,29 @@ impl Gpu {
     /// [`Error::Input`](crate::Error::Input) if a limit is too low;
     /// [`Error::Unsupported`](crate::Error::Unsupported) if a tuning parameter does not suit the adapter.
     pub fn reconfigured(&self, options: &Options) -> Result<Self> {
-        Self::on(Arc::clone(&self.device), options)
+        Ok(Self { wait: self.wait.clone(), ..Self::on(Arc::clone(&self.device), options)? })
     }
 
-    /// Every adapter that could be opened on the back ends in `WGPU_BACKEND`, or on all. Discrete cards come first, then
-    /// other hardware, then hardware through OpenGL, and software last.
+    /// The same device and options, but a blocking call of this handle, or of what is made with it, asks
+    /// `is_interrupted` about every 20 ms while it waits. If that says yes, the call fails with
+    /// [`Error::Interrupted`](crate::Error::Interrupted). The device still finishes what it was given, and the plan can
+    /// run again.
+    ///
+    /// ```
+    /// use std::sync::atomic::{AtomicBool, Ordering};
+    ///
+    /// static STOP: AtomicBool = AtomicBool::new(false);
+    /// let gpu = kronwave::Gpu::new()?.interruptible(|| STOP.load(Ordering::Relaxed));
+    /// assert_eq!(gpu.det(&kronwave::ndarray::array![[2.0f32]])?[[]], 2.0);
+    /// # Ok::<(), kronwave::Error>(())
+    /// ```
+    #[must_use]
+    pub fn interruptible(&self, is_interrupted: impl Fn() -> bool + Send + Sync + 'static) -> Self {
+        Self { wait: Wait::Interruptible(Arc::new(is_interrupted)), ..self.clone() }
+    }
+
+    /// Every adapter that could be opened on the back ends in `WGPU_BACKEND`, or on all. Discrete cards come first,
+    /// then other hardware, then hardware through OpenGL, and software last.
     pub fn adapters() -> Vec<Adapter> {
         pollster::block_on(adapters())
     }
@@ -109,6 +129,10 @@ impl Gpu {
 
     pub(crate) fn device(&self) -> &Arc<Device> {
         &self.device
+    }
+
+    pub(crate) fn blocking(&self) -> Wait {
+        self.wait.clone()
     }
 
     pub(crate) fn target(&self) -> &Target {

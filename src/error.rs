@@ -73,6 +73,9 @@ pub enum Error {
     /// An equation has no unique solution, or none that the method can reach.
     #[error("{0}")]
     NoSolution(String),
+    /// A wait for the device was given up, as [`Gpu::interruptible`](crate::Gpu::interruptible) allows.
+    #[error("the wait for the device was interrupted")]
+    Interrupted,
 }
 
 fn asking_for(bytes: u128) -> String {
@@ -91,12 +94,61 @@ pub enum ErrorKind {
     NoAnswer,
 }
 
+/// Tells apart errors of one variant that call for different remedies, so that no program has to read a message.
+///
+/// ```
+/// # use kronwave::{F32, Gpu, Reason};
+/// let mut plan = Gpu::new()?.plan(F32);
+/// let identity = plan.eye(2)?;
+/// assert_eq!(plan.rank(identity).unwrap_err().reason(), Some(Reason::NeedsPrimeModulus));
+/// # Ok::<(), kronwave::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Reason {
+    /// An [`Error::Device`] of the kind that a watchdog causes. [`Options::max_work`](crate::Options::max_work) may
+    /// help.
+    Stopped,
+    /// An [`Error::Device`] that is this library's own fault.
+    Bug,
+    /// An [`Error::Overflow`] in which an elementwise formula handed NaN or infinity to a matrix operation.
+    NotFiniteOperand,
+    /// An [`Error::Unsupported`] for an operation that exists only mod a prime.
+    NeedsPrimeModulus,
+}
+
+/// These variants of [`Error`] are public with a message as their only field, so a reason has to travel in that. Each
+/// has a fixed phrase, which a message gets by displaying the reason, and which [`Error::reason`] looks for.
+impl fmt::Display for Reason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Stopped => "if a display uses this adapter, bound the work in a submission",
+            Self::Bug => "which is a bug in kronwave",
+            Self::NotFiniteOperand => "an elementwise formula gives NaN or infinity",
+            Self::NeedsPrimeModulus => "needs a prime modulus",
+        })
+    }
+}
+
 impl Error {
+    /// The finer cause, for those errors that have one.
+    pub fn reason(&self) -> Option<Reason> {
+        let (message, reasons): (&str, &[Reason]) = match self {
+            Self::Device(message) => (message, &[Reason::Stopped, Reason::Bug]),
+            Self::Overflow(message) => (message, &[Reason::NotFiniteOperand]),
+            Self::Unsupported(message) => (message, &[Reason::NeedsPrimeModulus]),
+            _ => return None,
+        };
+        // Later lines may quote the user's formula.
+        let first_line = message.lines().next()?;
+        reasons.iter().copied().find(|reason| first_line.contains(&reason.to_string()))
+    }
+
     /// The class of this error.
     pub fn kind(&self) -> ErrorKind {
         use Error::*;
         match self {
-            NoAdapter(_) | Device(_) | OutOfMemory { .. } | Io { .. } => ErrorKind::System,
+            NoAdapter(_) | Device(_) | OutOfMemory { .. } | Io { .. } | Interrupted => ErrorKind::System,
             Input(_) | Shape(_) | Unsupported(_) | Limit(_) | TooLarge { .. } => ErrorKind::Input,
             Singular(_) | Overflow(_) | DeterminantRange(_) | NoSolution(_) => ErrorKind::NoAnswer,
         }

@@ -7,6 +7,7 @@ use std::str::FromStr;
 
 use num_bigint::{BigInt, BigUint, Sign};
 
+use crate::text::excerpt;
 use crate::{Error, Result};
 use syntax::{MAX_NESTING, Refusal};
 
@@ -78,7 +79,7 @@ impl FromStr for Integer {
 
     /// Reads `123`, `-5`, `2.5e6`, `0x1f`, `2^127`, `2**31 - 2**27 + 1` or `3*(2^20+1)`, with Python's precedence.
     fn from_str(text: &str) -> Result<Self> {
-        let shown: String = text.chars().take(40).collect();
+        let shown = excerpt(text);
         syntax::evaluate(text).map(Self).map_err(|refusal| match refusal {
             Refusal::Malformed => {
                 Error::Input(format!("'{shown}' is not an integer; write it as 1000, 1e6, 0x1f or \"2**31-2**27+1\""))

@@ -31,6 +31,7 @@
 //! | choose an adapter or set limits | [`Options`] |
 //! | share your own wgpu device, buffers and encoder | `Gpu::from_wgpu`, with the feature `wgpu-31` |
 //! | read and write files | [`io`] |
+//! | bind the library to another language, or mix types | [`untyped`], [`advice`] |
 //!
 //! | Feature | Adds |
 //! |---|---|
@@ -43,37 +44,42 @@
 
 #![warn(missing_docs, missing_debug_implementations, unnameable_types, clippy::missing_errors_doc)]
 
+pub mod advice;
+mod algorithms;
 mod context;
+mod dtype;
 mod error;
-mod expr;
 mod gpu;
+mod graph;
 mod integer;
 pub mod io;
 mod kernels;
 mod ops;
 mod plan;
 mod program;
+mod record;
 mod report;
-mod ring;
+mod script;
 mod settings;
+mod text;
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 struct Readme;
 
 pub use context::Gpu;
-pub use error::{Cause, Error, ErrorKind, Result, Singular};
-#[doc(hidden)]
-pub use expr::{Formula, FormulaPart};
+pub use dtype::{DType, Element, F32, F64, Float, Modular, NumberSystem, Ring, Scalar};
+pub use error::{Cause, Error, ErrorKind, Reason, Result, Singular};
+pub use graph::{Explanation, Stage, Value};
 pub use integer::Integer;
 /// The version of ndarray whose arrays go in and come out.
 pub use ndarray;
 #[cfg(feature = "wgpu-31")]
 pub use plan::Recorded;
-pub use plan::{Bands, DeviceArray, Explanation, Outcome, Plan, Prepared, Stage, Value};
+pub use plan::{Bands, DeviceArray, Outcome, Plan, Prepared, untyped};
 pub use report::{KernelStats, Report, Stats, Warning};
-pub use ring::{Element, F32, F64, Float, Modular, Ring};
 pub use settings::{Adapter, Options, Tuning};
+pub use text::printable;
 /// The version of wgpu that [`Gpu::from_wgpu`] takes. Needs the feature `wgpu-31`.
 #[cfg(feature = "wgpu-31")]
 pub use wgpu;

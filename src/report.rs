@@ -87,7 +87,8 @@ pub struct KernelStats {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Warning {
-    /// An inverse, a solution or a determinant may have fewer than two right digits; this is the estimate of its relative error.
+    /// An inverse, a solution or a determinant may have fewer than two right digits; this is the estimate of its
+    /// relative error.
     IllConditioned(f64),
     /// Refinement left this relative residual, far above the type's rounding.
     LargeResidual(f64),

@@ -66,7 +66,7 @@ fn accumulated(sum: Extended, a: Extended, b: Extended) -> Extended {
 fn renormalized(sum: Extended) -> Extended {
     let total = exact_sum(sum.high, sum.low);
     let error = sum.error + sum.low;
-    let size = max(level(total.x), level(error * ROUNDOFF));
+    let size = max(log_magnitude(total.x), log_magnitude(error * ROUNDOFF));
     let factor = power_of_two(normalizing(size));
     let exponent = sum.exponent - normalizing(size);
     // A number with no digit left must not vanish, or it would pass for an exact zero.

@@ -13,10 +13,10 @@ struct Params {
     // Step k takes its pivot from column k, or with this set from row k.
     along_row: u32,
     k: u32, phase: u32,
-    // A matrix is passed over if the level of its error so far is at most this.
+    // A matrix is passed over if the log magnitude of its error so far is at most this.
     enough: u32,
     errors: u32, errors_batch: u32, words: u32, table: u32,
-    // The pivot kernel's A, solution and weighted inverse; the update's column levels are `a`.
+    // The pivot kernel's A, solution and weighted inverse; the update's column log magnitudes are `a`.
     a: u32, solution: u32, weighted: u32,
 }
 

@@ -1,38 +1,47 @@
-{# The loop of Gauss-Jordan steps on rows held in registers, as part of a function body. The macros
-   on_lead(r) and on_step() let the kernel note which row led, and on which pivot. The result is the
-   transform if `with_identity` is set, and else the transform minus the identity. #}
+{# Gauss-Jordan steps on rows that are held in registers, as a macro for a function body. #}
+
 {# A key holds an entry's score above its row. Compilers turn the atomic maximum into a subgroup's
    reduction by themselves, and that is faster than asking for `subgroupMax`. #}
-{% macro nominate(ballot) %}
+{% macro propose_pivot(held, lane, key_index) %}
     {
         var key = 0u;
 {% for r in range(held) %}
         key = max(key, (score(x{{ r }}_0) & open{{ r }}) | {{ r }}u);
 {% endfor %}
-        atomicMax(&ballots[{{ ballot }}], key | (lane * {{ held }}u));
+        atomicMax(&pivot_keys[{{ key_index }}], key | ({{ lane }} * {{ held }}u));
     }
 {% endmacro %}
+
+{# A thread has `held` rows of `width` registers, which it has declared as x0_0, x0_1, ... and open0, open1, ...
+   The kernel declares ROW_MASK and the workgroup arrays `pivot_keys` and `pivot_row`.
+
+   lane, steps            WGSL for the thread's place in its team, and for the number of steps
+   first_key, first_slot  WGSL for where the team's parts of the two arrays start; its keys must be zero
+   with_identity          whether the result is the transform, and not the transform minus the identity
+   on_lead(r, step)       a macro for the thread whose row r becomes the pivot row
+   on_step(step, found, pivot, negated_reciprocal)   a macro for every thread, once the pivot is known #}
+{% macro pivot_steps(ring, width, held, lane, steps, first_key, first_slot, with_identity, on_lead, on_step) %}
     // Thread `lane` holds its row r as xr_0, xr_1, ..., and openr is ~ROW_MASK until that row has been a
     // pivot, then 0. Rows never move, and are not divided by their pivots. The eliminated column's place
     // takes the new column of the transform. Each update writes one register to the left, so the next
     // pivot column is always the first and the loop stays rolled; in the end, column c is in register
     // WIDTH - steps + c.
-{{ nominate("first_ballot") }}
-    for (var step = 0u; step < steps; step++) {
+{{ propose_pivot(held, lane, first_key) }}
+    for (var step = 0u; step < {{ steps }}; step++) {
         workgroupBarrier();
-        let winner = atomicLoad(&ballots[first_ballot + step]);
+        let winner = atomicLoad(&pivot_keys[{{ first_key }} + step]);
         let found = winner > ROW_MASK;
         // Which of this thread's rows won, if it is below `held`. With no pivot, some row still wins.
-        let which = (winner & ROW_MASK) - lane * {{ held }}u;
+        let which = (winner & ROW_MASK) - {{ lane }} * {{ held }}u;
         if which < {{ held }}u {
             switch which {
 {% for r in range(held) %}
                 {{ "default" if loop.last else "case " ~ r ~ "u" }} {
 {% for c in range(0, width, 4) %}
-                    pivot_row[first_slot + {{ c // 4 }}u] = Elem4({% for q in range(4) %}x{{ r }}_{{ c + q }}, {% endfor %});
+                    pivot_row[{{ first_slot }} + {{ c // 4 }}u] = Elem4({% for q in range(4) %}x{{ r }}_{{ c + q }}, {% endfor %});
 {% endfor %}
                     if found {
-{{ on_lead(r) }}
+{{ on_lead(r, "step") }}
                         open{{ r }} = 0u;
                         x{{ r }}_0 = ZERO;
                     }
@@ -42,9 +51,9 @@
         }
         // The next step's first barrier keeps this row until all have read it.
         workgroupBarrier();
-        let lead0 = pivot_row[first_slot];
+        let lead0 = pivot_row[{{ first_slot }}];
         let reciprocal = select(ZERO, neg(recip(lead0.x)), found);
-{{ on_step() }}
+{{ on_step("step", "found", "lead0.x", "reciprocal") }}
 {% for r in range(held) %}
         let factor{{ r }} = quotient(x{{ r }}_0, lead0.x, reciprocal);
 {% if with_identity %}
@@ -58,7 +67,7 @@
 {% endfor %}
 {% for c in range(1, width) %}
 {% if c % 4 == 0 %}
-        let lead{{ c // 4 }} = pivot_row[first_slot + {{ c // 4 }}u];
+        let lead{{ c // 4 }} = pivot_row[{{ first_slot }} + {{ c // 4 }}u];
 {% endif %}
 {% for r in range(held) %}
         x{{ r }}_{{ c - 1 }} = mul_add(factor{{ r }}, lead{{ c // 4 }}[{{ c % 4 }}], x{{ r }}_{{ c }});
@@ -67,5 +76,6 @@
 {% for r in range(held) %}
         x{{ r }}_{{ width - 1 }} = last{{ r }};
 {% endfor %}
-{{ nominate("first_ballot + step + 1u") }}
+{{ propose_pivot(held, lane, first_key ~ " + step + 1u") }}
     }
+{% endmacro %}

@@ -57,6 +57,11 @@ fn idle(group: u32, thread: u32) -> bool {
 }
 {% endif %}
 
+// A zero that no compiler can fold away. A step has fewer than 2^31 workgroups.
+fn opaque_zero() -> u32 {
+    return p.step.groups >> 31u;
+}
+
 fn ceil_div(count: u32, size: u32) -> u32 {
     return (count + size - 1u) / size;
 }
@@ -76,13 +81,13 @@ fn neg4(a: Elem4) -> Elem4 {
     return Elem4(neg(a.x), neg(a.y), neg(a.z), neg(a.w));
 }
 
-fn alarm4(a: Elem4) -> u32 {
-    return max(max(alarm(a.x), alarm(a.y)), max(alarm(a.z), alarm(a.w)));
+fn non_finite_bits4(a: Elem4) -> u32 {
+    return max(max(non_finite_bits(a.x), non_finite_bits(a.y)), max(non_finite_bits(a.z), non_finite_bits(a.w)));
 }
 
-// Takes the largest `alarm` of the results that a thread stored.
-fn report_overflow(loudest: u32) {
-    if loudest >= NON_FINITE && p.step.watch != 0u {
+// Takes the largest `non_finite_bits` of the results that a thread stored.
+fn report_overflow(worst: u32) {
+    if worst >= NON_FINITE && p.step.watch != 0u {
         atomicStore(&status[p.step.watch], 1u);
     }
 }

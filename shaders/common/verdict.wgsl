@@ -40,21 +40,21 @@ fn probe_entry(weakest: u32, index: u32) -> Elem {
 }
 
 // A correction below this, 4096 roundings, is never held against an elimination.
-const CALM = {{ "4.547473508864641e-13lf" if ring == "f64" else "2.4414062e-4f" }};
+const NEGLIGIBLE_CORRECTION = {{ "4.547473508864641e-13lf" if ring == "f64" else "2.4414062e-4f" }};
 
-// Judges one entry of the probe's solution, whose largest entry has the level `peak` and was brought
+// Judges one entry of the probe's solution, whose largest entry has the log magnitude `max_abs` and was brought
 // into [1, 2). `correction` is what a step of refinement adds to it, and `variance` how far it moves,
 // squared, for relative errors of size 1 in the matrix. Returns whether the inverse is in doubt.
-fn judge(matrix: u32, order: u32, peak: u32, correction: Elem, variance: Elem) -> bool {
+fn judge(matrix: u32, order: u32, max_abs: u32, correction: Elem, variance: Elem) -> bool {
     // Nearly every entry passes this, which takes no division and no root.
     let squared_expected = variance * (ROUNDOFF * ROUNDOFF) * Elem(order);
-    if score(correction) < score(CALM) && score(squared_expected) < score(power_of_two(-14)) && peak - 1u < TOP_LEVEL - 1u { return false; }
-    let size = 1.0 + f32(peak & 0xffffu) / 65536.0;
+    if score(correction) < score(NEGLIGIBLE_CORRECTION) && score(squared_expected) < score(power_of_two(-14)) && max_abs - 1u < INFINITE_LOG_MAGNITUDE - 1u { return false; }
+    let size = 1.0 + f32(max_abs & 0xffffu) / 65536.0;
     let measured = abs(f32(correction) / size);
     let expected = sqrt(f32(variance * ROUNDOFF * ROUNDOFF) * sqrt(f32(order))) / size;
     let error = max(bitcast<u32>(measured) & ~SIGN, bitcast<u32>(expected) & ~SIGN);
     let few_digits = error >= bitcast<u32>(0.01f);
-    if error >= bitcast<u32>(0.25f) || peak == 0u || peak >= TOP_LEVEL {
+    if error >= bitcast<u32>(0.25f) || max_abs == 0u || max_abs >= INFINITE_LOG_MAGNITUDE {
         refuse(matrix);
         return true;
     } else if few_digits {
@@ -77,8 +77,8 @@ const ROUGH_LOG_OF_ONE = u32(EXPONENT_BIAS) * ROUGH_LOG_OF_TWO;
 fn rough_log(x: Elem) -> u32 { return score(x) >> 4u; }
 
 // What bounds the error of an inverse X whose equilibrated form is Y: half the rough log of the largest squared norm of
-// a row of Y; the same plus the rough log of the row's factor from Y to X; and the rough logs of the largest factor of a
-// column, and of the largest entry of X.
+// a row of Y; the same plus the rough log of the row's factor from Y to X; and the rough logs of the largest factor of
+// a column, and of the largest entry of X.
 struct InverseSizes {
     row_norm: u32,
     scaled_row_norm: u32,
@@ -92,5 +92,5 @@ fn may_be_swamped(sizes: InverseSizes) -> bool {
     return bound >= sizes.largest_entry + 3u * ROUGH_LOG_OF_ONE;
 }
 
-fn log2_of_level(magnitude: u32) -> f32 { return f32(i32(magnitude) - i32(LEVEL_OF_ONE)) / 65536.0; }
+fn log2_of(magnitude: u32) -> f32 { return f32(i32(magnitude) - i32(LOG_MAGNITUDE_OF_ONE)) / 65536.0; }
 {% endif %}

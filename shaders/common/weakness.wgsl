@@ -2,5 +2,5 @@
 const NO_PIVOT = 8191u << 18u;
 
 fn weakness(pivot: Elem, index: u32) -> u32 {
-    return ((8191u - (level(pivot) >> 16u)) << 18u) | index;
+    return ((8191u - (log_magnitude(pivot) >> 16u)) << 18u) | index;
 }

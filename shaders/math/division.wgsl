@@ -15,7 +15,7 @@ fn div(a: Elem, b: Elem) -> Elem { return a / rounded(b); }
 fn div(a: Elem, b: Elem) -> Elem {
     // Nearly all operands lie within 2^±32, and need no more than this test.
     const LEAST = u32(EXPONENT_BIAS - 32) << (MANTISSA_BITS + 1u);
-    if ((alarm(a) - LEAST) | (alarm(b) - LEAST)) < (64u << (MANTISSA_BITS + 1u)) {
+    if ((non_finite_bits(a) - LEAST) | (non_finite_bits(b) - LEAST)) < (64u << (MANTISSA_BITS + 1u)) {
         return moderate_quotient(a, b);
     }
     let top = parts_of(a);

@@ -6,8 +6,8 @@ const WIDTH = {{ 64 if wide_float else 32 }}u;
 const FRACTION_BITS = {{ 52 if wide_float else 23 }}u;
 
 // x, as a value that the compiler knows nothing about: the operation that made it is rounded on its own,
-// and merges with none that follows. The modulus is 0 in a float ring, but only at run time.
-fn rounded(x: Elem) -> Elem { return with_head(x, head(x) + p.step.modulus); }
+// and merges with none that follows.
+fn rounded(x: Elem) -> Elem { return with_head(x, head(x) + opaque_zero()); }
 
 // The bits of |x|, which are ordered as the magnitudes are, with NaN above infinity.
 fn magnitude(x: Elem) -> Bits { return (bitcast<Bits>(x) << 1u) >> 1u; }
@@ -32,9 +32,9 @@ fn ordinal(x: Elem) -> Bits {
 fn minimum(a: Elem, b: Elem) -> Elem { return select(b, a, is_nan(a) || (!is_nan(b) && ordinal(a) < ordinal(b))); }
 fn maximum(a: Elem, b: Elem) -> Elem { return select(b, a, is_nan(a) || (!is_nan(b) && ordinal(a) > ordinal(b))); }
 
-// x over the power of two of a level.
-fn normalized(x: Elem, peak: u32) -> Elem { return scale(x, normalizing(peak)); }
-fn denormalized(x: Elem, peak: u32) -> Elem { return scale(x, -normalizing(peak)); }
+// x over the power of two of a log magnitude.
+fn normalized(x: Elem, max_abs: u32) -> Elem { return scale(x, normalizing(max_abs)); }
+fn denormalized(x: Elem, max_abs: u32) -> Elem { return scale(x, -normalizing(max_abs)); }
 
 // x, moved by a rounding and by the least normal number, in directions that are irregular in its bits.
 fn jittered(x: Elem) -> Elem {

@@ -1,3 +1,7 @@
+// The functions that a formula of residues may call, beyond the ring's own.
+fn difference(a: Elem, b: Elem) -> Elem { return sub(a, b); }
+fn negated(x: Elem) -> Elem { return neg(x); }
+
 // A finite float is a fraction whose denominator is a power of two, so it has a residue mod an odd m. `unit` is the
 // residue of half the least subnormal number.
 fn residue_of_parts(negative: bool, field: u32, significand: Elem, unit: Elem) -> Elem {

@@ -16,7 +16,7 @@ fn mac(sum: Acc4, a: Elem4, b: Elem4) -> Acc4 { return fma(a, b, sum); }
 fn reduce(sum: Acc4) -> Elem4 { return sum; }
 
 // At least NON_FINITE for an infinity or a NaN.
-fn alarm(x: Elem) -> u32 { return head(x) << 1u; }
+fn non_finite_bits(x: Elem) -> u32 { return head(x) << 1u; }
 
 // Grows with the magnitude: the best pivot has the highest score.
 fn score(x: Elem) -> u32 { return head(x) & ~SIGN; }
@@ -52,21 +52,21 @@ fn scale(x: Elem, e: i32) -> Elem {
     return select(moved * power_of_two(wanted - reached), x, field == 0 || field == TOP_FIELD);
 }
 
-// A level is a magnitude as one word, the same for both types: the exponent plus 4096, above 16
-// mantissa bits. It is 0 for zero, and close enough to a logarithm that levels subtract to a ratio.
-const LEVEL_OF_ONE = 4096u << 16u;
-const TOP_LEVEL = 8191u << 16u;
+// A log magnitude is an absolute value as one word, the same for both types: the exponent plus 4096, above 16
+// mantissa bits. It is 0 for zero, and close enough to a logarithm that a difference stands for a ratio.
+const LOG_MAGNITUDE_OF_ONE = 4096u << 16u;
+const INFINITE_LOG_MAGNITUDE = 8191u << 16u;
 
-fn level(x: Elem) -> u32 {
+fn log_magnitude(x: Elem) -> u32 {
     let finite = (score(x) >> (MANTISSA_BITS - 16u)) + (u32(4096 - EXPONENT_BIAS) << 16u);
-    return select(select(finite, TOP_LEVEL, score(x) >= INFINITE), 0u, x == ZERO && score(x) == 0u);
+    return select(select(finite, INFINITE_LOG_MAGNITUDE, score(x) >= INFINITE), 0u, x == ZERO && score(x) == 0u);
 }
 
-// The e for which 2^e brings a magnitude of this level into [1, 2).
+// The e for which 2^e brings a number of this log magnitude into [1, 2).
 fn normalizing(magnitude: u32) -> i32 {
-    return select(4096 - i32(magnitude >> 16u), 0, magnitude == 0u || magnitude >= TOP_LEVEL);
+    return select(4096 - i32(magnitude >> 16u), 0, magnitude == 0u || magnitude >= INFINITE_LOG_MAGNITUDE);
 }
 
-fn equilibrated(x: Elem, line_level: u32, cross_level: u32) -> Elem {
-    return scale(x, normalizing(line_level) + normalizing(cross_level));
+fn equilibrated(x: Elem, line_magnitude: u32, cross_magnitude: u32) -> Elem {
+    return scale(x, normalizing(line_magnitude) + normalizing(cross_magnitude));
 }

@@ -6,10 +6,10 @@
 alias Elem = u32;
 
 const NON_FINITE = 1u;
-const LEVEL_OF_ONE = 4096u << 16u;
+const LOG_MAGNITUDE_OF_ONE = 4096u << 16u;
 
 fn from_words(low: u32, high: u32) -> Elem { return low; }
-fn alarm(x: Elem) -> u32 { return 0u; }
+fn non_finite_bits(x: Elem) -> u32 { return 0u; }
 fn undefined() -> Elem { return 0u; }
 
 // The low and the high word of a product.
@@ -132,7 +132,7 @@ fn valuation(x: Elem) -> vec2<u32> {
 fn score(x: Elem) -> u32 { return select((32u - valuation(x).x) << 24u, 0u, x == 0u); }
 
 // As for floats, 0 stands for a pivot that has no inverse.
-fn level(x: Elem) -> u32 { return select(0u, LEVEL_OF_ONE, score(x) == 32u << 24u); }
+fn log_magnitude(x: Elem) -> u32 { return select(0u, LOG_MAGNITUDE_OF_ONE, score(x) == 32u << 24u); }
 
 // The inverse of the pivot without its factors of the prime, by Euler's theorem.
 fn recip(pivot: Elem) -> Elem {

@@ -1,106 +1,34 @@
 //! Records a whole program into one encoder and one pass, submits it once and waits once.
 
 use std::ops::Range;
-use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use futures_intrusive::channel::shared::oneshot_channel;
 use wgpu::MapMode;
-use wgpu::wgt::PollType;
 
 use super::clock::{Clock, ticks_between};
 #[cfg(test)]
 use super::fault::{Fault, strikes};
+use super::queue::Submission;
 use super::readback::Readback;
-use super::transfer::{Chunk, INLINE};
+use super::span::Chunk;
+use super::transfer::INLINE;
 use super::uploads::record_uploads;
-use super::{Device, Executable, LOST, Span, Uploads, failure, stopped};
+use super::{Device, Executable, Span, Uploads, Wait, stopped};
 use crate::report::elapsed_ms;
 use crate::{KernelStats, Result, Stats};
-
-/// A blocking call polls for this long before it sleeps, since waking costs tenths of a millisecond.
-const SPIN: Duration = Duration::from_millis(20);
-
-/// Who waits for the device.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Wait {
-    /// The calling thread, which saves a hand-over for callers that block anyway.
-    Here,
-    /// A thread of its own, so that the future stays pending meanwhile.
-    Elsewhere,
-}
-
-pub(super) enum Submission {
-    Dispatches,
-    Transfer,
-}
 
 /// The results that came back with a run, in staging buffers; none if they are too large for that.
 #[derive(Default)]
 pub(crate) struct Fetched(Vec<Vec<(wgpu::Buffer, u64)>>);
 
 impl Device {
-    /// The only `submit`.
-    pub(super) fn submit<T>(
-        &self,
-        kind: Submission,
-        stats: &mut Stats,
-        record: impl FnOnce(&mut wgpu::CommandEncoder) -> T,
-    ) -> Result<T> {
-        let (recorded, index) = self.guarded(0, || {
-            let mut encoder = self.encoder();
-            let recorded = record(&mut encoder);
-            #[cfg(test)]
-            if strikes(Fault::Refused) {
-                return (recorded, None);
-            }
-            (recorded, self.queue.submit([encoder.finish()]))
-        })?;
-        index.ok_or_else(|| failure("it refused a submission"))?;
-        match kind {
-            Submission::Dispatches => stats.submissions += 1,
-            Submission::Transfer => stats.transfer_submissions += 1,
-        }
-        Ok(recorded)
-    }
-
-    /// Waits until all that was submitted is done.
-    pub(super) async fn finish(&self, wait: Wait) -> Result<()> {
-        // wgpu's own `poll` panics on a lost device, where the core's returns an error.
-        let core = self.device.as_core().ok_or_else(|| failure("it is not a native device"))?;
-        let poll = move |how| {
-            core.poll(how).map(drop).map_err(|cause| if core.is_valid() { failure(cause) } else { stopped(LOST) })
-        };
-        if wait == Wait::Here {
-            // A software adapter needs this core for the work itself.
-            if !self.adapter.software {
-                let (start, done) = (Instant::now(), Arc::new(()));
-                let pending = Arc::clone(&done);
-                self.queue.on_submitted_work_done(move || drop(pending));
-                while start.elapsed() < SPIN {
-                    poll(PollType::Poll)?;
-                    if Arc::strong_count(&done) == 1 {
-                        return Ok(());
-                    }
-                    std::hint::spin_loop();
-                }
-            }
-            return poll(PollType::wait_indefinitely());
-        }
-        let (sender, done) = oneshot_channel();
-        std::thread::Builder::new()
-            .spawn(move || drop(sender.send(poll(PollType::wait_indefinitely()))))
-            .map_err(failure)?;
-        done.receive().await.unwrap_or_else(|| Err(failure("the thread that waited for it ended")))
-    }
-
     /// Runs a program after the pending uploads, and returns its status words.
     pub async fn run(
         &self,
         program: &mut Executable,
         uploads: &mut Uploads,
         wanted: &[Span],
-        wait: Wait,
+        wait: &Wait,
         stats: &mut Stats,
     ) -> Result<(Vec<u32>, Fetched)> {
         let wanted = if wanted.iter().map(|span| span.bytes).sum::<u64>() <= INLINE { wanted } else { &[] };
@@ -122,7 +50,7 @@ impl Device {
                     return (Vec::new(), readback.map_after(encoder), Instant::now());
                 }
                 let sent = record_uploads(copies, encoder);
-                readback.copy_seals_before(encoder, program);
+                readback.copy_completions_before(encoder, program);
                 program.record(encoder, first..end, program.clock.as_ref());
                 if is_last {
                     let mut fetch = |(staging, chunk): &(wgpu::Buffer, Chunk)| {
@@ -131,7 +59,7 @@ impl Device {
                     results = staged.iter().map(|span| span.iter().map(&mut fetch).collect::<Vec<_>>()).collect();
                     readback.copy_ticks(encoder, program);
                 }
-                // The status goes last, so that a fresh seal vouches for the copies too.
+                // The status goes last, so that a fresh completion step vouches for the copies too.
                 readback.copy_status(encoder, program);
                 (sent, readback.map_after(encoder), Instant::now())
             });
@@ -143,11 +71,12 @@ impl Device {
             program.readback = Some(readback);
 
             // A readback that nothing was copied into still shows the last submission that was read.
-            let is_whole = contents.seals() == 1 && contents.seals_after() != program.sealed;
-            // A run whose future was dropped was never checked. If it left no seal, its uploads may be missing.
-            let inputs_arrived = is_whole && !(after_abandoned_run && contents.seals_before == program.sealed);
+            let is_whole = contents.completions() == 1 && contents.completions_after() != program.completed;
+            // A run whose future was dropped was never checked. If it left no completion step, its uploads may be
+            // missing.
+            let inputs_arrived = is_whole && !(after_abandoned_run && contents.completions_before == program.completed);
             if is_whole {
-                program.sealed = contents.seals_after();
+                program.completed = contents.completions_after();
             }
             uploads.settle(inputs_arrived);
             if !inputs_arrived {
@@ -178,7 +107,7 @@ impl Device {
         &self,
         wanted: &[Span],
         fetched: Fetched,
-        wait: Wait,
+        wait: &Wait,
         stats: &mut Stats,
         mut sink: impl FnMut(usize, &[u8]) -> Result<()>,
     ) -> Result<()> {

@@ -1,6 +1,6 @@
 //! A program bound to a device: its pipelines, buffers and bind groups, ready to run any number of times.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::num::NonZeroU64;
 use std::sync::Arc;
 
@@ -11,28 +11,30 @@ use super::pipelines::Pipeline;
 use super::readback::Readback;
 use super::{Block, Device, failure};
 use crate::Result;
-use crate::program::{ALIGNMENT, Placement, Program, STATUS, Step};
+use crate::program::{ALIGNMENT, Placement, Program, STATUS, Step, Window};
 use crate::settings::Target;
 
 pub(crate) struct Executable {
     pub(super) steps: Vec<BoundStep>,
-    /// Where each submission's steps end. The last of them is a seal.
+    /// Where each submission's steps end. The last of them is a completion step.
     pub(super) submissions: Vec<usize>,
     pub(super) status: wgpu::Buffer,
     /// A submission takes it, and puts it back once it is read.
     pub(super) readback: Option<Readback>,
     pub(super) clock: Option<Clock>,
     /// The value of status word 0 after the last whole submission that was read.
-    pub(super) sealed: u32,
+    pub(super) completed: u32,
     pub(super) profile: bool,
-    #[cfg_attr(not(feature = "wgpu-31"), expect(dead_code, reason = "it keeps them out of the pool"))]
-    pub(super) blocks: Vec<Arc<Block>>,
+    /// The block behind each buffer of the program; none for the status, and for one that no step uses.
+    pub(super) blocks: Vec<Option<Arc<Block>>>,
 }
 
 pub(super) struct BoundStep {
     pub kernel: &'static str,
     pub pipeline: Arc<Pipeline>,
     pub bindings: wgpu::BindGroup,
+    windows: Vec<Window>,
+    uniform: Option<Uniform>,
     pub params: Vec<u32>,
     pub grid: [u32; 3],
     /// When profiling: the clock's mark after this step, if the next step is another kernel's.
@@ -55,9 +57,8 @@ impl Device {
         let slots = self.allocate(&placement.slots, held, target.adapter.max_memory)?;
         let usage = BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST;
         let status = self.create_buffer(program.buffers[STATUS].bytes, usage, false)?;
-        let buffer_of = |id: usize| {
-            placement.slot_of[id].map(|slot| &slots[slot]).or(kept.get(&id)).map_or(&status, |block| &block.buffer)
-        };
+        let block_of = |(id, slot): (usize, &Option<usize>)| slot.map(|slot| &slots[slot]).or(kept.get(&id)).cloned();
+        let blocks: Vec<Option<Arc<Block>>> = placement.slot_of.iter().enumerate().map(block_of).collect();
         let uniforms = self.uniforms(&program, &pipelines)?;
 
         let next_kernels: Vec<&str> =
@@ -65,41 +66,79 @@ impl Device {
         let mut marks = 2..;
         let mut groups = HashMap::new();
         let mut bind = |step: Step, pipeline: Arc<Pipeline>, uniform: Option<Uniform>, next_kernel: &str| {
-            let create = || {
-                let windows =
-                    step.windows.iter().map(|window| range(buffer_of(window.buffer), window.offset, window.bytes));
-                let uniform =
-                    uniform.as_ref().map(|(buffer, offset)| (1, range(buffer, *offset, 4 * step.params.len() as u64)));
-                let resources = [(0, status.as_entire_binding())].into_iter().chain(uniform).chain((2..).zip(windows));
-                let entries: Vec<_> =
-                    resources.map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource }).collect();
-                self.device.create_bind_group(&wgpu::BindGroupDescriptor {
-                    label: None,
-                    layout: &pipeline.layout,
-                    entries: &entries,
-                })
-            };
+            let create = || self.bind_group(&pipeline, &step.windows, uniform.as_ref(), &status, &blocks);
             let key = (Arc::as_ptr(&pipeline), step.windows.clone());
             let bindings =
                 if pipeline.immediates { groups.entry(key).or_insert_with(create).clone() } else { create() };
             let kernel = step.variant.kernel;
             let mark = (target.options.profile && kernel != next_kernel).then(|| marks.next()).flatten();
-            BoundStep { kernel, pipeline, bindings, params: step.params, grid: step.grid, mark }
+            BoundStep {
+                kernel,
+                pipeline,
+                bindings,
+                windows: step.windows,
+                uniform,
+                params: step.params,
+                grid: step.grid,
+                mark,
+            }
         };
         let parts = program.steps.into_iter().zip(pipelines).zip(uniforms.into_iter().zip(next_kernels));
         let steps = parts.map(|((step, pipeline), (uniform, next_kernel))| bind(step, pipeline, uniform, next_kernel));
         let steps = self.guarded(0, || steps.collect())?;
         let clock = Clock::new(self, marks.start - 2)?;
-        let blocks = slots.iter().chain(kept.values()).cloned().collect();
         Ok(Executable {
             steps,
             submissions,
             status,
             readback: None,
             clock,
-            sealed: 0,
+            completed: 0,
             profile: target.options.profile,
             blocks,
+        })
+    }
+
+    /// Puts other blocks behind some kept buffers of a program, and makes new bind groups for the steps that use those.
+    /// If this fails, the program must be dropped.
+    pub fn rebind(&self, program: &mut Executable, kept: impl Iterator<Item = (usize, Arc<Block>)>) -> Result<()> {
+        let Executable { steps, status, blocks, .. } = program;
+        let mut changed = HashSet::new();
+        for (id, block) in kept {
+            if !blocks[id].as_ref().is_some_and(|bound| Arc::ptr_eq(bound, &block)) {
+                blocks[id] = Some(block);
+                changed.insert(id);
+            }
+        }
+        if changed.is_empty() {
+            return Ok(());
+        }
+        self.guarded(0, || {
+            for step in
+                steps.iter_mut().filter(|step| step.windows.iter().any(|window| changed.contains(&window.buffer)))
+            {
+                step.bindings = self.bind_group(&step.pipeline, &step.windows, step.uniform.as_ref(), status, blocks);
+            }
+        })
+    }
+
+    fn bind_group(
+        &self,
+        pipeline: &Pipeline,
+        windows: &[Window],
+        uniform: Option<&Uniform>,
+        status: &wgpu::Buffer,
+        blocks: &[Option<Arc<Block>>],
+    ) -> wgpu::BindGroup {
+        let buffer_of = |window: &Window| blocks[window.buffer].as_ref().map_or(status, |block| &block.buffer);
+        let windows = windows.iter().map(|window| range(buffer_of(window), window.offset, window.bytes));
+        let uniform = uniform.map(|Uniform { buffer, offset, bytes }| (1, range(buffer, *offset, *bytes)));
+        let resources = [(0, status.as_entire_binding())].into_iter().chain(uniform).chain((2..).zip(windows));
+        let entries: Vec<_> = resources.map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource }).collect();
+        self.device.create_bind_group(&wgpu::BindGroupDescriptor {
+            label: None,
+            layout: &pipeline.layout,
+            entries: &entries,
         })
     }
 
@@ -126,14 +165,22 @@ impl Device {
             let buffer = self.create_buffer(4 * words.len() as u64, BufferUsages::UNIFORM, true)?;
             buffer.get_mapped_range_mut(..).map_err(failure)?.copy_from_slice(bytemuck::cast_slice(&words));
             self.guarded(0, || buffer.unmap())?;
-            places.extend(offsets.into_iter().map(|offset| Some((buffer.clone(), offset?))));
+            let place = |(step, offset): (&Step, Option<u64>)| {
+                Some(Uniform { buffer: buffer.clone(), offset: offset?, bytes: 4 * step.params.len() as u64 })
+            };
+            places.extend(steps.iter().zip(offsets).map(place));
         }
         Ok(places)
     }
 }
 
-/// A uniform buffer and an offset in it.
-type Uniform = (wgpu::Buffer, u64);
+/// The parameters of one step in a uniform buffer.
+#[derive(Clone)]
+struct Uniform {
+    buffer: wgpu::Buffer,
+    offset: u64,
+    bytes: u64,
+}
 
 fn range(buffer: &wgpu::Buffer, offset: u64, bytes: u64) -> wgpu::BindingResource<'_> {
     // Windows are rounded up, but a caller's own buffer may end with its last entry.
@@ -142,13 +189,13 @@ fn range(buffer: &wgpu::Buffer, offset: u64, bytes: u64) -> wgpu::BindingResourc
 }
 
 /// Where each submission ends: only at the last step, unless the caller bounded their work. Each then gets a
-/// copy of the last step, the seal, since a driver can drop one submission and run the next.
+/// copy of the last step, the completion step, since a driver can drop one submission and run the next.
 fn split(steps: &mut Vec<Step>, most_work: Option<u64>) -> Vec<usize> {
     let (mut ends, mut work) = (Vec::new(), 0);
-    if let (Some(most), Some(seal)) = (most_work, steps.last().cloned()) {
+    if let (Some(most), Some(completion)) = (most_work, steps.last().cloned()) {
         for step in std::mem::take(steps) {
             if work > 0 && step.work > 0 && work + step.work > most {
-                steps.push(seal.clone());
+                steps.push(completion.clone());
                 ends.push(steps.len());
                 work = 0;
             }

@@ -3,15 +3,17 @@
 mod adapters;
 mod clock;
 mod dispatcher;
+#[cfg(feature = "wgpu-31")]
+mod embedding;
 mod executable;
 #[cfg(test)]
 mod fault;
-#[cfg(feature = "wgpu-31")]
-mod guest;
 mod memory;
 mod pipelines;
 mod pool;
+mod queue;
 mod readback;
+mod span;
 mod staging;
 mod survey;
 #[cfg(test)]
@@ -25,17 +27,19 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use futures_intrusive::sync::SharedSemaphore;
 
 pub(crate) use adapters::adapters;
-pub(crate) use dispatcher::Wait;
-pub(crate) use executable::Executable;
+pub(crate) use dispatcher::Fetched;
 #[cfg(feature = "wgpu-31")]
-pub(crate) use guest::Receipt;
+pub(crate) use embedding::PendingStatus;
+pub(crate) use executable::Executable;
 pub(crate) use pool::Block;
-pub(crate) use transfer::{Span, copy_in_parallel};
+pub(crate) use queue::Wait;
+pub(crate) use span::Span;
+pub(crate) use transfer::copy_in_parallel;
 pub(crate) use uploads::Uploads;
 
 use crate::program::Variant;
 use crate::settings::Adapter;
-use crate::{Error, Result};
+use crate::{Error, Reason, Result};
 
 /// An open device, with its caches. Any number of threads may use it.
 pub(crate) struct Device {
@@ -61,7 +65,7 @@ fn failure(cause: impl std::fmt::Display) -> Error {
 
 /// A failure of the kind that a watchdog causes. No other gets this advice.
 fn stopped(what: &str) -> Error {
-    failure(format!("{what}; if a display uses this adapter, bound the work in a submission"))
+    failure(format!("{what}; {}", Reason::Stopped))
 }
 
 const LOST: &str = "it was lost, and must be opened again";

@@ -23,6 +23,11 @@ pub(super) struct Pipeline {
 }
 
 impl Device {
+    /// Compiles what a program needs, so that loading it later does not.
+    pub fn precompile(&self, program: &Program) -> Result<()> {
+        self.pipelines(program).map(drop)
+    }
+
     /// The pipeline of each step. Those that are not in the cache compile side by side.
     pub(super) fn pipelines(&self, program: &Program) -> Result<Vec<Arc<Pipeline>>> {
         let known = lock(&self.pipelines);

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use wgpu::{BufferUsages, MapMode};
 
-use super::dispatcher::Submission;
+use super::queue::Submission;
 use super::staging::Mapping;
 use super::{Device, Wait, failure, lock};
 use crate::{Error, Result, Stats};
@@ -101,7 +101,7 @@ impl Device {
             encoder.copy_buffer_to_buffer(buffer, end, &echo, 0, 4);
             Mapping::after(encoder, echo, MapMode::Read)
         })?;
-        pollster::block_on(self.finish(Wait::Here))?;
+        pollster::block_on(self.finish(&Wait::Here))?;
         let echo = pollster::block_on(mapping.mapped())?;
         Ok(*echo.get_mapped_range(..).map_err(failure)? == MARK)
     }

@@ -1,7 +1,7 @@
-//! What the host reads after a submission: the status, the clock's ticks, and the count of seals before it.
+//! What the host reads after a submission: the status, the clock's ticks, and the count of completion steps before it.
 //!
-//! Every submission of a program ends with a seal, which adds 1 to status word 0. The host does not know that
-//! count beforehand, as it does not see every run through: the caller may submit one, or drop its future.
+//! Every submission of a program ends with a completion step, which adds 1 to status word 0. The host does not know
+//! that count beforehand, as it does not see every run through: the caller may submit one, or drop its future.
 
 use wgpu::{BufferUsages, CommandEncoder, MapMode};
 
@@ -9,17 +9,17 @@ use super::staging::Mapping;
 use super::{Device, Executable, failure};
 use crate::Result;
 
-/// The bytes for the count of seals before. They keep the ticks aligned.
+/// The bytes for the count of completion steps before. They keep the ticks aligned.
 const HEADER: u64 = 8;
 
-/// A buffer for one program. A new one is zero, and thus shows no seal.
+/// A buffer for one program. A new one is zero, and thus shows no completion step.
 pub(super) struct Readback {
     pub buffer: wgpu::Buffer,
     status_bytes: u64,
 }
 
 pub(super) struct Contents {
-    pub seals_before: u32,
+    pub completions_before: u32,
     pub status: Vec<u32>,
     pub ticks: Vec<u64>,
 }
@@ -32,7 +32,7 @@ impl Readback {
         Ok(Self { buffer, status_bytes })
     }
 
-    pub fn copy_seals_before(&self, encoder: &mut CommandEncoder, program: &Executable) {
+    pub fn copy_completions_before(&self, encoder: &mut CommandEncoder, program: &Executable) {
         encoder.copy_buffer_to_buffer(&program.status, 0, &self.buffer, 0, 4);
     }
 
@@ -57,7 +57,7 @@ impl Readback {
         let view = self.buffer.get_mapped_range(..).map_err(failure)?;
         let (status, ticks) = view[HEADER as usize..].split_at(self.status_bytes as usize);
         let contents = Contents {
-            seals_before: bytemuck::pod_read_unaligned(&view[..4]),
+            completions_before: bytemuck::pod_read_unaligned(&view[..4]),
             status: bytemuck::pod_collect_to_vec(status),
             ticks: bytemuck::pod_collect_to_vec(ticks),
         };
@@ -68,12 +68,12 @@ impl Readback {
 }
 
 impl Contents {
-    pub fn seals_after(&self) -> u32 {
+    pub fn completions_after(&self) -> u32 {
         self.status[0]
     }
 
-    /// The seals that ran between the two copies.
-    pub fn seals(&self) -> u32 {
-        self.seals_after().wrapping_sub(self.seals_before)
+    /// The completion steps that ran between the two copies.
+    pub fn completions(&self) -> u32 {
+        self.completions_after().wrapping_sub(self.completions_before)
     }
 }

@@ -1,17 +1,16 @@
 //! Moves arrays between host and device. Up to 64 MiB ride in the pipeline's own submission; more
 //! streams through copy-only ones, with the host filling one staging buffer while the bus drains another.
 
-use std::sync::Arc;
-use std::sync::atomic::Ordering;
 use std::time::Instant;
 
 use rayon::prelude::*;
 use wgpu::MapMode;
 
-use super::dispatcher::Submission;
-use super::staging::{CHUNK, Mapping};
+use super::queue::Submission;
+use super::span::Chunk;
+use super::staging::Mapping;
 use super::uploads::record_uploads;
-use super::{Block, Device, Uploads, Wait, failure};
+use super::{Device, Span, Uploads, Wait, failure};
 use crate::report::elapsed_ms;
 use crate::{Result, Stats};
 
@@ -20,41 +19,6 @@ pub(super) const INLINE: u64 = 64 << 20;
 
 /// One thread cannot fill the bus, so copies are shared out in parts of this size.
 const PART: usize = 1 << 20;
-
-/// An array on the device: the first bytes of each of some buffers.
-#[derive(Clone, Debug)]
-pub(crate) struct Span {
-    pub blocks: Vec<Arc<Block>>,
-    /// The bytes in each buffer but the last.
-    pub segment: u64,
-    pub bytes: u64,
-}
-
-/// A range of a device buffer that fits one staging buffer.
-#[derive(Clone)]
-pub(super) struct Chunk {
-    pub buffer: wgpu::Buffer,
-    pub offset: u64,
-    pub bytes: u64,
-}
-
-impl Span {
-    /// Whether the caller may hold one of its buffers.
-    pub fn is_lent(&self) -> bool {
-        self.blocks.iter().any(|block| block.lent.load(Ordering::Relaxed))
-    }
-
-    pub(super) fn chunks(&self) -> impl Iterator<Item = Chunk> + Send {
-        (0..).zip(&self.blocks).flat_map(|(index, block): (u64, _)| {
-            let end = self.segment.min(self.bytes - index * self.segment);
-            (0..end).step_by(CHUNK as usize).map(move |offset| Chunk {
-                buffer: block.buffer.clone(),
-                offset,
-                bytes: CHUNK.min(end - offset),
-            })
-        })
-    }
-}
 
 /// `target.copy_from_slice(source)`, by several threads if it is long.
 pub(crate) fn copy_in_parallel(target: &mut [u8], source: &[u8]) {
@@ -72,7 +36,7 @@ impl Device {
         data: &[u8],
         span: &Span,
         uploads: &mut Uploads,
-        wait: Wait,
+        wait: &Wait,
         stats: &mut Stats,
     ) -> Result<()> {
         let start = Instant::now();
@@ -98,8 +62,14 @@ impl Device {
         Ok(())
     }
 
+    /// Sends `data` to a span, and waits until it is there.
+    pub async fn upload_now(&self, data: &[u8], span: &Span, wait: &Wait) -> Result<()> {
+        let (mut uploads, mut stats) = (Uploads::default(), Stats::default());
+        self.upload(0, data, span, &mut uploads, wait, &mut stats).await?;
+        self.reclaim(self.send(&mut uploads, &mut stats)?, wait).await
+    }
+
     /// Sends the pending uploads now, without waiting for them.
-    #[cfg(feature = "wgpu-31")]
     pub(super) fn send(&self, uploads: &mut Uploads, stats: &mut Stats) -> Result<Vec<Mapping>> {
         let staged = uploads.take();
         if staged.is_empty() {
@@ -127,7 +97,7 @@ impl Device {
     }
 
     /// Waits for uploads, and keeps their staging buffers.
-    pub(super) async fn reclaim(&self, mappings: Vec<Mapping>, wait: Wait) -> Result<()> {
+    pub(super) async fn reclaim(&self, mappings: Vec<Mapping>, wait: &Wait) -> Result<()> {
         if !mappings.is_empty() {
             self.finish(wait).await?;
         }
@@ -160,7 +130,7 @@ impl Device {
     pub async fn download(
         &self,
         span: &Span,
-        wait: Wait,
+        wait: &Wait,
         stats: &mut Stats,
         mut sink: impl FnMut(&[u8]) -> Result<()>,
     ) -> Result<()> {

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use wgpu::MapMode;
 
+use super::span::Chunk;
 use super::staging::Mapping;
-use super::transfer::Chunk;
 
 /// A staging buffer that is filled, and where its contents go.
 pub(super) type Staged = (wgpu::Buffer, Chunk);
@@ -27,10 +27,16 @@ impl Uploads {
         self.lost.iter().copied()
     }
 
-    /// Forgets an input's earlier value. It counts as lost until [`end`](Self::end), whatever stops the upload.
-    pub(super) fn begin(&mut self, input: usize) {
+    /// Forgets an input's earlier value, and whether that arrived.
+    pub fn forget(&mut self, input: usize) {
         self.pending.retain(|&(other, _)| other != input);
         self.unconfirmed.remove(&input);
+        self.lost.remove(&input);
+    }
+
+    /// The input counts as lost until [`end`](Self::end), whatever stops the upload.
+    pub(super) fn begin(&mut self, input: usize) {
+        self.forget(input);
         self.lost.insert(input);
     }
 

@@ -2,7 +2,7 @@
 
 use super::exact;
 use super::spelling::Spelling;
-use crate::ring::{Arith, Sealed};
+use crate::dtype::{DType, Sealed};
 use crate::{Modular, Ring};
 
 /// From here on, an `f64` is a whole number and not every whole number is an `f64`.
@@ -56,7 +56,7 @@ impl<R: Ring> Entries<R> {
         if self.integer_bound.is_some() {
             self.integer_bound = self.integer_bound.zip(integer_magnitude(text)).map(|(bound, new)| bound.max(new));
         }
-        if !self.ring.arith().is_float() && text.bytes().any(|byte| matches!(byte, b'.' | b'e' | b'E')) {
+        if !self.ring.dtype().rounds() && text.bytes().any(|byte| matches!(byte, b'.' | b'e' | b'E')) {
             self.watch_residue(text.parse().unwrap_or(0.0), f64::MANTISSA_DIGITS);
         }
         Ok(element)
@@ -64,19 +64,20 @@ impl<R: Ring> Entries<R> {
 
     fn hexadecimal(&mut self, negative: bool, digits: &str) -> Converted<R> {
         let sign = if negative { "-" } else { "" };
-        match (exact::decimal_digits(digits), self.ring.arith()) {
+        match (exact::decimal_digits(digits), self.ring.dtype()) {
             (Some(digits), _) => self.decimal(&format!("{sign}{digits}")),
-            (None, Arith::Mod(ring)) => {
+            (None, DType::Mod(ring)) => {
                 self.integer_bound = self.integer_bound.and(Some(f64::INFINITY));
                 self.ring.of_text(&format!("{sign}{}", exact::residue(digits, ring)))
             }
-            (None, Arith::F32 | Arith::F64) => Err("is too large for a float"),
+            (None, DType::F32 | DType::F64) => Err("is too large for a float"),
+            (None, DType::Bool | DType::I32) => Err("is too large for an index"),
         }
     }
 
     fn watch_residue(&mut self, float: f64, digits: u32) {
         // The first integer past the limit rounds to the limit itself.
-        if !self.ring.arith().is_float() && float.abs() >= (1u64 << digits) as f64 {
+        if !self.ring.dtype().rounds() && float.abs() >= (1u64 << digits) as f64 {
             self.rounded_residue = Some(digits);
         }
     }
@@ -102,7 +103,7 @@ impl<R: Ring> Entries<R> {
 
     pub fn sum(&mut self, a: R::Elem, b: R::Elem) -> Converted<R> {
         let sum = a.into() + b.into();
-        if self.ring.arith().is_float() {
+        if self.ring.dtype().rounds() {
             self.watch(sum);
         }
         self.ring.of_float(sum)
@@ -114,10 +115,10 @@ impl<R: Ring> Entries<R> {
 
     /// What to do about a value that is a number, but not one of this ring.
     pub fn remedy(&self) -> &'static str {
-        match self.ring.arith() {
-            Arith::F32 => "correct it, or compute in f64",
-            Arith::F64 => "correct it, or scale the data",
-            Arith::Mod(_) => "correct it, or compute in floats",
+        match self.ring.dtype() {
+            DType::F32 => "correct it, or compute in f64",
+            DType::F64 => "correct it, or scale the data",
+            DType::Mod(_) | DType::Bool | DType::I32 => "correct it, or compute in floats",
         }
     }
 }

@@ -3,7 +3,7 @@
 use num_bigint::BigUint;
 
 use super::entries::Converted;
-use crate::ring::{Arith, Sealed};
+use crate::dtype::{DType, Sealed};
 use crate::{Modular, Ring};
 
 /// The longest part of a fraction in floats, where the time grows with the square of the length.
@@ -17,10 +17,11 @@ pub(super) fn fraction<R: Ring>(ring: R, negative: bool, numerator: &str, denomi
         return Err("divides by zero");
     }
     let sign = if negative { -1 } else { 1 };
-    let exact_below = match ring.arith() {
-        Arith::F32 => 1 << f32::MANTISSA_DIGITS,
-        Arith::F64 => 1 << f64::MANTISSA_DIGITS,
-        Arith::Mod(residues) => {
+    let exact_below = match ring.dtype() {
+        DType::F32 => 1 << f32::MANTISSA_DIGITS,
+        DType::F64 => 1 << f64::MANTISSA_DIGITS,
+        DType::Bool | DType::I32 => return Err("is not an integer"),
+        DType::Mod(residues) => {
             let inverse = BigUint::from(residues.of_text(denominator)?).modinv(&residues.modulus().into());
             let inverse = inverse.and_then(|inverse| i128::try_from(inverse).ok());
             let inverse = inverse.ok_or("has a denominator with no inverse, as it shares a factor with the modulus")?;

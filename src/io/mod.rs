@@ -29,7 +29,6 @@ mod spelling;
 mod text;
 mod writer;
 
-use std::any::TypeId;
 use std::path::Path;
 
 use ndarray::{ArrayD, ArrayRef, Dimension};
@@ -39,7 +38,8 @@ pub use format::Format;
 pub use source::{Loaded, Source};
 pub use writer::Writer;
 
-use crate::{Element, Result, Ring};
+use crate::text::excerpt;
+use crate::{Element, Result, Ring, printable};
 
 /// Reads the array in a file, or on standard input if `path` is `-`, as elements of `ring`.
 ///
@@ -76,28 +76,12 @@ pub fn write<E: Element, D: Dimension>(path: impl AsRef<Path>, array: &ArrayRef<
 
 /// A user's text, in quotes and cut short, for a message.
 fn quoted(text: &str) -> String {
-    const SHOWN: usize = 40;
-    match text.char_indices().nth(SHOWN) {
-        Some((end, _)) => format!("'{}...'", printable(&text[..end])),
-        None => format!("'{}'", printable(text)),
-    }
+    format!("'{}'", excerpt(text))
 }
 
 /// A path for a message.
 fn shown(path: &Path) -> String {
     printable(&path.to_string_lossy())
-}
-
-/// `text` with its control and invisible characters as escapes.
-fn printable(text: &str) -> String {
-    let mut result = String::new();
-    for character in text.chars() {
-        match character {
-            '\\' | '\'' | '"' => result.push(character),
-            _ => result.extend(character.escape_debug()),
-        }
-    }
-    result
 }
 
 /// `count` and `noun`, in the plural if need be.
@@ -109,9 +93,4 @@ fn counted(count: usize, noun: &str) -> String {
 fn entry_count(shape: &[usize]) -> Option<usize> {
     let span = shape.iter().try_fold(size_of::<f64>(), |bytes, &length| bytes.checked_mul(length.max(1)))?;
     isize::try_from(span).ok().map(|_| shape.iter().product())
-}
-
-/// Whether the element type `E` is `T`.
-fn is<E: Element, T: Element>() -> bool {
-    TypeId::of::<E>() == TypeId::of::<T>()
 }

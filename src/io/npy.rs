@@ -7,7 +7,7 @@ use ndarray::{ArrayViewD, ArrayViewMutD, IxDyn, ShapeBuilder};
 use super::entries::{Converted, Entries};
 use super::input::Input;
 use super::npy_header::{Header, Scalar};
-use crate::ring::Arith;
+use crate::dtype::DType;
 use crate::{Result, Ring};
 
 /// Entries in a chunk: few enough to stay in cache between the read and the conversion.
@@ -61,7 +61,7 @@ pub(super) fn stream<R: Ring>(
         if header.swapped {
             bytes.chunks_exact_mut(size).for_each(<[u8]>::reverse);
         }
-        if are_elements(bytes, header.scalar, entries.ring.arith()) {
+        if are_elements(bytes, header.scalar, entries.ring.dtype()) {
             let chunk: &[R::Elem] = bytemuck::cast_slice(bytes);
             if entries.integer_bound.is_some() {
                 chunk.iter().for_each(|&entry| entries.watch(entry.into()));
@@ -80,10 +80,10 @@ pub(super) fn stream<R: Ring>(
 }
 
 /// Whether the bytes are elements of the ring as they stand.
-fn are_elements(bytes: &[u8], scalar: Scalar, arith: Arith) -> bool {
-    match (scalar, arith) {
-        (Scalar::F32, Arith::F32) | (Scalar::F64, Arith::F64) => true,
-        (Scalar::U32, Arith::Mod(ring)) => {
+fn are_elements(bytes: &[u8], scalar: Scalar, dtype: DType) -> bool {
+    match (scalar, dtype) {
+        (Scalar::F32, DType::F32) | (Scalar::F64, DType::F64) => true,
+        (Scalar::U32, DType::Mod(ring)) => {
             u64::from(bytemuck::cast_slice::<u8, u32>(bytes).iter().fold(0, |most, &word| word.max(most)))
                 < ring.modulus()
         }

@@ -6,7 +6,8 @@
 use npyz::{Endianness, TypeChar, TypeStr};
 
 use super::input::Input;
-use super::{entry_count, is, quoted};
+use super::{entry_count, quoted};
+use crate::dtype::HostType;
 use crate::error::Bytes;
 use crate::{Element, Result};
 
@@ -167,7 +168,12 @@ impl Header {
 pub(super) fn encode<E: Element>(shape: &[usize]) -> Vec<u8> {
     const BEFORE_TEXT: usize = MAGIC.len() + 4;
     let order = Endianness::of_machine();
-    let kind = if is::<E, u32>() { 'u' } else { 'f' };
+    let kind = match E::HOST_TYPE {
+        HostType::F32 | HostType::F64 => 'f',
+        HostType::U32 => 'u',
+        HostType::I32 => 'i',
+        HostType::Bool => 'b',
+    };
     let lengths = shape.iter().map(usize::to_string).collect::<Vec<_>>().join(", ");
     let (bytes, comma) = (size_of::<E>(), if shape.len() == 1 { "," } else { "" });
     let text = format!("{{'descr': '{order}{kind}{bytes}', 'fortran_order': False, 'shape': ({lengths}{comma}), }}");

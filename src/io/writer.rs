@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use serde_json::ser::{CompactFormatter, Formatter};
 
-use super::{Format, is, npy_header};
+use super::{Format, npy_header};
+use crate::dtype::HostType;
 use crate::{Element, Error, Result};
 
 /// Entries that one thread turns into text at a time.
@@ -62,7 +63,10 @@ impl<'a, E: Element> Writer<'a, E> {
         format.check(shape)?;
         let count = shape.iter().product();
         let (rows, mut columns) = (*shape.first().unwrap_or(&1), *shape.get(1).unwrap_or(&1));
-        let field = if is::<E, u32>() { "integer" } else { "real" };
+        let field = match E::HOST_TYPE {
+            HostType::F32 | HostType::F64 => "real",
+            HostType::U32 | HostType::I32 | HostType::Bool => "integer",
+        };
         let (layout, header) = match format {
             Format::Npy => (Layout::Binary, npy_header::encode::<E>(shape)),
             Format::Csv => (Layout::Rows { separator: b',' }, Vec::new()),
@@ -187,9 +191,11 @@ fn write_entry<E: Element>(
         value if value.is_nan() => text.extend(b"nan"),
         f64::INFINITY => text.extend(b"inf"),
         f64::NEG_INFINITY => text.extend(b"-inf"),
-        value if is::<E, u32>() => CompactFormatter.write_u32(text, value as u32)?,
-        value if is::<E, f32>() => CompactFormatter.write_f32(text, value as f32)?,
-        value => CompactFormatter.write_f64(text, value)?,
+        value => match E::HOST_TYPE {
+            HostType::F32 => CompactFormatter.write_f32(text, value as f32)?,
+            HostType::F64 => CompactFormatter.write_f64(text, value)?,
+            HostType::U32 | HostType::I32 | HostType::Bool => CompactFormatter.write_i64(text, value as i64)?,
+        },
     }
     text.push(end);
     Ok(())

@@ -1,13 +1,13 @@
 //! `arrange.wgsl`: from an eliminated matrix to an inverse, an echelon form, a null space or a basis.
 
-use super::book::Page;
-use super::launch::{Launch, TRAFFIC};
-use super::pieces::Space;
-use super::{Eliminated, Recorder, Tensor, Verdict, params};
+use super::pivot_state::Eliminated;
+use super::pivot_state::PivotLayout;
+use super::verdict::Verdict;
 use crate::Result;
+use crate::record::{Launch, Recorder, Space, TRAFFIC, Tensor, params};
 
 params!(Params {
-    book: Page,
+    state: PivotLayout,
     batch,
     first_line,
     count,
@@ -38,13 +38,13 @@ pub(crate) enum Form {
 
 /// Writes `out`, which is dense and [batch, any, cols].
 pub(crate) fn arrange(recorder: &mut Recorder, eliminated: &Eliminated, form: Form, out: &Tensor) -> Result<()> {
-    let Eliminated { book, lines } = eliminated;
+    let Eliminated { state, lines } = eliminated;
     // Any line may go to any row of the result, so each window of lines meets each window of rows.
-    let extent = [out.shape[0], book.cols(), out.shape[1]];
+    let extent = [out.shape[0], state.cols(), out.shape[1]];
     let spread = |tensor: &Tensor| tensor.repeat(1, extent[1]).repeat(2, extent[2]);
-    let tensors = [lines.repeat(2, extent[2]), spread(&book.pivots), spread(&book.words), out.repeat(1, extent[1])];
-    let work = (book.rows() * TRAFFIC).div_ceil(extent[2].max(1));
-    for piece in Space::new(&extent, &tensors.each_ref(), work).pieces(recorder)? {
+    let tensors = [lines.repeat(2, extent[2]), spread(&state.pivots), spread(&state.words), out.repeat(1, extent[1])];
+    let work = (state.rows() * TRAFFIC).div_ceil(extent[2].max(1));
+    for piece in Space::new(&extent, &tensors.each_ref(), work).pieces(recorder.target)? {
         let [source, pivots, words, result] = [0, 1, 2, 3].map(|index| &piece.operands[index]);
         let (name, (verdict, refused, first_bit)) = match form {
             Form::Inverse(verdict) => ("inverse", verdict.words(piece.start[0])),
@@ -53,7 +53,7 @@ pub(crate) fn arrange(recorder: &mut Recorder, eliminated: &Eliminated, form: Fo
             Form::Basis => ("basis", (0, 0, 0)),
         };
         let params = Params {
-            book: book.page(words),
+            state: state.layout(words),
             batch: piece.extent[0],
             first_line: piece.start[1] as u32,
             count: piece.extent[1],
@@ -68,8 +68,8 @@ pub(crate) fn arrange(recorder: &mut Recorder, eliminated: &Eliminated, form: Fo
             refused,
             first_bit,
         };
-        let launch = Launch::new("arrange", out.arith).define("form", name).bind(&piece.operands, 1);
-        let entries = u64::from(params.batch) * u64::from(params.count) * book.rows();
+        let launch = Launch::new("arrange", out.dtype).define("form", name).bind(&piece.operands, 1);
+        let entries = u64::from(params.batch) * u64::from(params.count) * state.rows();
         recorder.dispatch(launch, &params, entries.div_ceil(256), piece.work)?;
     }
     Ok(())

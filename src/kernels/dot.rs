@@ -1,20 +1,19 @@
 //! `dot.wgsl`: products that are too thin or too small for a tile.
 
-use super::Recorder;
-use super::launch::Launch;
-use super::pieces::Piece;
-use super::product::{DEPTH, Params};
+use super::product::DEPTH;
+use super::product::Params;
 use crate::Result;
-use crate::ring::Arith;
+use crate::dtype::DType;
+use crate::record::{Launch, Piece, Recorder};
 
 const THREADS: u64 = 256;
 
-pub(super) fn record(recorder: &mut Recorder, arith: Arith, piece: &Piece, params: Params) -> Result<()> {
+pub(super) fn record(recorder: &mut Recorder, dtype: DType, piece: &Piece, params: Params) -> Result<()> {
     let wide = piece.operands[..2].iter().all(|operand| operand.is_wide(DEPTH, params.depth));
     let entries = piece.volume() / u64::from(params.depth);
     // Threads share a sum where that makes the larger operand's loads coalesced, or where sums are few.
     let larger_step = if params.rows >= params.cols { params.a_step } else { params.b_step };
-    let crowded = entries >= u64::from(recorder.target.knobs.product[0]) * THREADS;
+    let crowded = entries >= u64::from(recorder.target.knobs.product.tiles_to_fill_device) * THREADS;
     let lanes: u64 = match params.depth {
         _ if crowded && (larger_step != 1 || recorder.target.adapter.software) => 1,
         ..32 => 1,
@@ -22,6 +21,6 @@ pub(super) fn record(recorder: &mut Recorder, arith: Arith, piece: &Piece, param
         256..4096 => 16,
         _ => 256,
     };
-    let launch = Launch::new("dot", arith).depth(params.depth.into()).define("lanes", lanes).define("wide", wide);
+    let launch = Launch::new("dot", dtype).depth(params.depth.into()).define("lanes", lanes).define("wide", wide);
     recorder.dispatch(launch.bind(&piece.operands, 1), &params, entries.div_ceil(THREADS / lanes), piece.work)
 }

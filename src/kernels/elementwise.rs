@@ -1,75 +1,61 @@
-//! `elementwise.wgsl`: formulas, copies and fills.
+//! `elementwise.wgsl`: fused formulas.
 
-use super::launch::{Launch, TRAFFIC, weight};
-use super::pieces::{Piece, Space};
-use super::tensor::collapse;
-use super::{Formula, Recorder, Tensor, Term, params};
 use crate::Result;
-use crate::ring::Arith;
+use crate::dtype::DType;
+use crate::record::{Formula, Launch, Piece, Recorder, Space, TRAFFIC, Tensor, Term, collapse, params, weight};
 use crate::settings::Target;
 
 params!(Params { extent: [u32; 4], offsets: [u32; 8], strides: [[u32; 4]; 7], constants: [[u32; 2]; 16] });
 
 /// Which of the values that a formula stores set the status word that watches it.
 #[derive(Clone, Copy)]
-pub(crate) enum Alarm<'a> {
+pub(crate) enum Watched<'a> {
     /// Infinities and NaN.
-    NotFinite,
+    NonFinite,
     /// Infinities and NaN, except at entries where an operand that is marked here is NaN.
-    NotFiniteUnlessFrom(&'a [bool]),
+    NonFiniteUnlessFrom(&'a [bool]),
     /// NaN at an entry where no operand is NaN.
     NewNan,
 }
 
-/// Copies a tensor, broadcast and converted between float types as `result` needs.
-pub(crate) fn copy(recorder: &mut Recorder, source: &Tensor, result: &Tensor) -> Result<()> {
-    elementwise(recorder, &Formula(vec![Term::Operand(0)]), &[source], result)
+/// Sets `result` to a formula in its own type, whose operands broadcast to its shape.
+pub(crate) fn assign(recorder: &mut Recorder, result: &Tensor, build: impl FnOnce(&Formula) -> Term) -> Result<()> {
+    let formula = Formula::new(result.dtype);
+    let value = build(&formula);
+    elementwise(recorder, &formula, value, result, Watched::NonFinite)
 }
 
-/// Sets every entry to these bits.
-pub(crate) fn fill(recorder: &mut Recorder, result: &Tensor, bits: u64) -> Result<()> {
-    // All moduli share one shader.
-    let result = if result.arith.is_float() { result } else { &result.read_as(Arith::WORDS) };
-    elementwise(recorder, &Formula(vec![Term::Constant(bits)]), &[], result)
-}
-
-/// Computes a formula in the ring of `result`, to whose shape the operands broadcast.
+/// Sets `result` to the term `value` of a formula, which has its type.
 pub(crate) fn elementwise(
     recorder: &mut Recorder,
     formula: &Formula,
-    operands: &[&Tensor],
+    value: Term,
     result: &Tensor,
-) -> Result<()> {
-    elementwise_with(recorder, formula, operands, result, Alarm::NotFinite)
-}
-
-/// [`elementwise`] with a choice of what is reported.
-pub(crate) fn elementwise_with(
-    recorder: &mut Recorder,
-    formula: &Formula,
-    operands: &[&Tensor],
-    result: &Tensor,
-    alarm: Alarm,
+    watched: Watched,
 ) -> Result<()> {
     if result.len() == 0 {
         return Ok(());
     }
+    let (ring, operands) = (formula.ring, formula.operands());
     let mut tensors: Vec<Tensor> =
-        operands.iter().chain([&result]).map(|tensor| tensor.broadcast(&result.shape)).collect();
+        operands.iter().chain([result]).map(|tensor| tensor.broadcast(&result.shape)).collect();
     for _ in collapse(&mut tensors, result.rank())..4 {
         tensors.iter_mut().for_each(|tensor| *tensor = tensor.repeat(0, 1));
     }
 
     let shape = &tensors[0].shape;
-    let work = TRAFFIC + 8 * weight(result.arith) * formula.cost();
+    let work = TRAFFIC + 8 * weight(ring) * formula.cost();
     let mut space = Space::new(shape, &tensors.iter().collect::<Vec<_>>(), work);
     // The shader has four axes, so the shortest of any others are walked by dispatches.
     let mut axes: Vec<usize> = (0..shape.len()).collect();
     axes.sort_by_key(|&axis| std::cmp::Reverse(shape[axis]));
     space = axes[4..].iter().fold(space, |space, &axis| space.at_most(axis, 1));
 
-    let types: Vec<&str> = operands.iter().map(|operand| operand.arith.name()).collect();
-    let mut launch = Launch::new("elementwise", result.arith).define("formula", formula.body(result.arith));
+    let types: Vec<&str> = operands.iter().map(|operand| operand.dtype.wgsl()).collect();
+    let mut launch = Launch::new("elementwise", ring)
+        .define("formula", formula.body(value))
+        .define("result", (!result.dtype.is_number()).then_some(result.dtype.wgsl()))
+        .define("integers", formula.has_integers());
     if types.contains(&"f64") {
         launch = launch.define("f64", true);
     }
@@ -77,16 +63,18 @@ pub(crate) fn elementwise_with(
     // cost. f64 and portable mode keep ours, so that it is tested there too.
     let Target { adapter, options, .. } = recorder.target;
     let lavapipe = adapter.backend == "vulkan" && adapter.name.starts_with("llvmpipe");
-    launch = launch.define("ieee_division", lavapipe && !options.portable && result.arith == Arith::F32);
+    launch = launch.define("ieee_division", lavapipe && !options.portable && ring == DType::F32);
     launch = launch.define("types", types).define("libraries", formula.libraries());
-    let (excusing, nan_only) = match alarm {
-        Alarm::NotFinite => (vec![false; operands.len()], false),
-        Alarm::NotFiniteUnlessFrom(marked) => (marked.to_vec(), false),
-        Alarm::NewNan => (vec![true; operands.len()], true),
+    let is_excuse = |(position, operand): (usize, &Tensor)| match watched {
+        Watched::NonFinite => false,
+        Watched::NonFiniteUnlessFrom(marked) => marked[position] && operand.dtype.rounds(),
+        Watched::NewNan => operand.dtype.rounds(),
     };
-    launch = launch.define("selective", nan_only || excusing.contains(&true));
+    let (excusing, nan_only): (Vec<bool>, _) =
+        (operands.iter().enumerate().map(is_excuse).collect(), matches!(watched, Watched::NewNan));
+    launch = launch.define("selective", result.dtype.rounds() && (nan_only || excusing.contains(&true)));
     launch = launch.define("excusing", excusing).define("nan_only", nan_only);
-    space.pieces(recorder)?.iter().try_for_each(|piece| dispatch(recorder, launch.clone(), formula, piece))
+    space.pieces(recorder.target)?.iter().try_for_each(|piece| dispatch(recorder, launch.clone(), formula, piece))
 }
 
 fn dispatch(recorder: &mut Recorder, launch: Launch, formula: &Formula, piece: &Piece) -> Result<()> {
@@ -113,9 +101,9 @@ fn dispatch(recorder: &mut Recorder, launch: Launch, formula: &Formula, piece: &
         piece.operands.iter().map(|o| last.is_some_and(|last| o.is_wide(last, piece.extent[last]))).collect();
     let operands = contiguous.len() - 1;
     let wide = contiguous[operands] && (0..operands).all(|index| contiguous[index] || params.strides[index][3] == 0);
-    let [threads, items] = recorder.target.knobs.elementwise;
+    let knobs = recorder.target.knobs.elementwise;
     // A long formula is not repeated for several items, which would only slow its compile.
-    let items = if formula.cost() > 16 { 1 } else { items };
+    let (threads, items) = (knobs.threads, if formula.cost() > 16 { 1 } else { knobs.items_per_thread });
     let launch = launch
         .define("wide", wide)
         .define("vectors", contiguous[..operands].iter().map(|&contiguous| wide && contiguous).collect::<Vec<_>>())

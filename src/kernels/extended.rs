@@ -2,12 +2,10 @@
 
 use std::ops::Range;
 
-use super::launch::{Launch, weight};
-use super::pieces::{Bound, Space};
-use super::{Recorder, Tensor, params};
 use crate::Result;
+use crate::dtype::DType;
 use crate::program::ALIGNMENT;
-use crate::ring::Arith;
+use crate::record::{Bound, Launch, Recorder, Space, Tensor, params, weight};
 
 /// The cost of a multiply-add, in those of the float underneath.
 pub(crate) const EXTENDED_WEIGHT: u64 = 32;
@@ -33,7 +31,7 @@ pub(crate) struct Extended(pub Tensor);
 
 impl Extended {
     /// Matrices over the float type `base`, with undefined contents.
-    pub fn alloc(recorder: &mut Recorder, base: Arith, [batch, rows, cols]: [u64; 3]) -> Result<Self> {
+    pub fn alloc(recorder: &mut Recorder, base: DType, [batch, rows, cols]: [u64; 3]) -> Result<Self> {
         recorder.alloc(base, &[batch, rows, cols, 4]).map(Self)
     }
 
@@ -42,8 +40,8 @@ impl Extended {
         [0, 1, 2].map(|axis| self.0.shape[axis])
     }
 
-    pub fn base(&self) -> Arith {
-        self.0.arith
+    pub fn base(&self) -> DType {
+        self.0.dtype
     }
 
     pub fn transposed(&self) -> Self {
@@ -55,12 +53,12 @@ impl Extended {
     }
 
     /// How many numbers over `base` one binding is sure to hold.
-    pub fn in_binding(recorder: &Recorder, base: Arith) -> u64 {
+    pub fn in_binding(recorder: &Recorder, base: DType) -> u64 {
         (recorder.target.adapter.max_binding - ALIGNMENT) / (4 * base.bytes())
     }
 
     /// How many numbers over `base` to keep at a time, where the work can be done in parts.
-    pub fn in_part(recorder: &Recorder, base: Arith) -> u64 {
+    pub fn in_part(recorder: &Recorder, base: DType) -> u64 {
         (recorder.target.adapter.max_memory / 32 / (4 * base.bytes())).min(1 << 22)
     }
 
@@ -85,7 +83,7 @@ pub(crate) fn extended_product(
     let ([batch, rows, cols], depth) = (c.shape(), a.shape()[2]);
     let tensors = [a.over(batch).repeat(2, cols), b.over(batch).swap(1, 2).repeat(1, rows), c.0.repeat(3, depth)];
     let space = Space::new(&[batch, rows, cols, depth], &tensors.each_ref(), EXTENDED_WEIGHT * weight(c.base()));
-    for piece in space.at_most(3, ITERATIONS).pieces(recorder)? {
+    for piece in space.at_most(3, ITERATIONS).pieces(recorder.target)? {
         let [a_strides, b_strides, c_strides] = [0, 1, 2].map(|index| four_strides(&piece.operands[index]));
         let [a, b, result] = [0, 1, 2].map(|index| piece.operands[index].offset);
         let extent = [0, 1, 2, 3].map(|axis| piece.extent[axis]);
@@ -113,7 +111,7 @@ pub(crate) fn extended_steps(recorder: &mut Recorder, m: &Extended, states: &Ten
         [m.over(batch).repeat(1, cols).repeat(2, count - 1), states.slice(2, 0..count - 1), states.slice(2, 1..count)];
     let work = order * order * EXTENDED_WEIGHT * weight(m.base());
     let space = Space::new(&[batch, cols, count - 1], &tensors.each_ref(), work).at_most(2, ITERATIONS / (order + 2));
-    for piece in space.pieces(recorder)? {
+    for piece in space.pieces(recorder.target)? {
         let [matrix, before, after] = [0, 1, 2].map(|index| &piece.operands[index]);
         let with_rows = |bound: &Bound, row: u64| [bound.strides[0], bound.strides[1], bound.strides[2], row as u32];
         let params = Steps {

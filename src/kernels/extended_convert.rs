@@ -1,10 +1,9 @@
 //! `extended_convert.wgsl`: between floats and extended numbers.
 
 use super::extended::four_strides;
-use super::launch::{Launch, TRAFFIC};
-use super::pieces::Space;
-use super::{LogSizes, Recorder, Tensor, params};
+use super::log_sizes::LogSizes;
 use crate::Result;
+use crate::record::{Launch, Recorder, Space, TRAFFIC, Tensor, params};
 
 params!(Params {
     extent: [u32; 4],
@@ -51,14 +50,14 @@ impl<'a> Conversion<'a> {
         let read = tensors.len();
         tensors.extend(result.cloned().into_iter().chain(sizes.map(|sizes| spread(&sizes.over_box()))));
 
-        let kind = |tensor: &Tensor| if tensor.rank() == 5 { "extended" } else { tensor.arith.name() };
-        let base = result.filter(|result| result.rank() == 5).unwrap_or(self.source).arith;
+        let kind = |tensor: &Tensor| if tensor.rank() == 5 { "extended" } else { tensor.dtype.wgsl() };
+        let base = result.filter(|result| result.rank() == 5).unwrap_or(self.source).dtype;
         let launch = Launch::new("extended_convert", base)
             .define("source", kind(self.source))
             .define("result", result.map_or("none", kind))
             .define("balanced", self.balance.is_some())
             .define("measured", sizes.is_some());
-        for piece in Space::new(shape, &tensors.iter().collect::<Vec<_>>(), 4 * TRAFFIC).pieces(recorder)? {
+        for piece in Space::new(shape, &tensors.iter().collect::<Vec<_>>(), 4 * TRAFFIC).pieces(recorder.target)? {
             let operands = [0, 1, 2, 3].map(|slot| piece.operands.get(slot));
             let offsets = operands.map(|operand| operand.map_or(0, |operand| operand.offset));
             let [strides0, strides1, strides2, strides3] = operands.map(|operand| operand.map_or([0; 4], four_strides));

@@ -1,12 +1,11 @@
 //! `final_verdict.wgsl`: the verdict of careful elimination.
 
-use super::launch::{Launch, TRAFFIC};
-use super::pieces::Space;
-use super::{Recorder, Tensor, Verdict, params};
+use super::verdict::Verdict;
 use crate::Result;
-use crate::ring::Arith;
+use crate::dtype::DType;
+use crate::record::{Launch, Recorder, Space, TRAFFIC, Tensor, params};
 
-params!(Params { batch, order, findings, lucky, strict, verdict, refused, first_bit });
+params!(Params { batch, order, findings, tolerated_error, strict, verdict, refused, first_bit });
 
 /// Words for each matrix of a batch, as the shader describes them. Each accessor gives [batch].
 #[derive(Clone)]
@@ -14,7 +13,7 @@ pub(crate) struct Findings(pub Tensor);
 
 impl Findings {
     pub fn zeros(recorder: &mut Recorder, batch: u64) -> Result<Self> {
-        recorder.zeros(Arith::WORDS, &[batch, 5]).map(Self)
+        recorder.zeros(DType::WORDS, &[batch, 5]).map(Self)
     }
 
     pub fn error(&self) -> Tensor {
@@ -41,21 +40,22 @@ impl Findings {
 
 /// Judges the matrices `a`, which start at position `first` of the verdict `judged`.
 ///
-/// An error whose level is below `lucky` lifts the refusal of an ill-conditioned matrix. With `strict`, the result of
-/// every refused matrix is spoiled.
+/// An error whose log magnitude is below `tolerated_error` lifts the refusal of an ill-conditioned matrix. With
+/// `strict`, the result of every refused matrix is spoiled.
 pub(crate) fn final_verdict(
     recorder: &mut Recorder,
     a: &Tensor,
     findings: &Findings,
-    lucky: u32,
+    tolerated_error: u32,
     strict: bool,
     (judged, first): (Verdict, u64),
 ) -> Result<()> {
-    for piece in Space::new(&a.shape[..1], &[&findings.0], TRAFFIC).pieces(recorder)? {
+    for piece in Space::new(&a.shape[..1], &[&findings.0], TRAFFIC).pieces(recorder.target)? {
         let (verdict, refused, first_bit) = judged.words(first + piece.start[0]);
         let (batch, order, findings) = (piece.extent[0], a.shape[1] as u32, piece.operands[0].offset);
-        let params = Params { batch, order, findings, lucky, strict: strict.into(), verdict, refused, first_bit };
-        let launch = Launch::new("final_verdict", a.arith).bind(&piece.operands, 1);
+        let params =
+            Params { batch, order, findings, tolerated_error, strict: strict.into(), verdict, refused, first_bit };
+        let launch = Launch::new("final_verdict", a.dtype).bind(&piece.operands, 1);
         recorder.dispatch(launch, &params, piece.volume().div_ceil(64), piece.work)?;
     }
     Ok(())

@@ -1,10 +1,8 @@
 //! The log sizes of `common/log_size.wgsl`, with `term_sizes.wgsl` and `ratio.wgsl`.
 
-use super::launch::{Launch, TRAFFIC};
-use super::pieces::Space;
-use super::{Recorder, Tensor, params};
 use crate::Result;
-use crate::ring::Arith;
+use crate::dtype::DType;
+use crate::record::{Launch, Recorder, Space, TRAFFIC, Tensor, params};
 
 const LOG_SIZE_OF_ONE: u32 = 1 << 30;
 
@@ -17,7 +15,7 @@ pub(crate) struct LogSizes(pub Tensor);
 
 impl LogSizes {
     pub fn zeros(recorder: &mut Recorder, batch: u64, matrices: u64) -> Result<Self> {
-        recorder.zeros(Arith::WORDS, &[batch, matrices, 2]).map(Self)
+        recorder.zeros(DType::WORDS, &[batch, matrices, 2]).map(Self)
     }
 
     /// Broadcast over the rows and columns.
@@ -35,7 +33,7 @@ impl LogSizes {
         self.0.at(2, 1)
     }
 
-    /// A new status word with the level of the largest relative error in the batch.
+    /// A new status word with the log magnitude of the largest relative error in the batch.
     pub fn worst_error(&self, recorder: &mut Recorder) -> Result<u32> {
         let word = recorder.status(1)?;
         ratio(recorder, &self.errors(), &self.entries(), &recorder.status_tensor(word)).map(|()| word)
@@ -50,7 +48,9 @@ pub(crate) fn term_sizes(
     with_identity: bool,
     out: &LogSizes,
 ) -> Result<()> {
-    for piece in Space::new(&a.0.shape[..2], &[&a.0, &b.0, &out.0.broadcast(&a.0.shape)], TRAFFIC).pieces(recorder)? {
+    for piece in
+        Space::new(&a.0.shape[..2], &[&a.0, &b.0, &out.0.broadcast(&a.0.shape)], TRAFFIC).pieces(recorder.target)?
+    {
         let [a, b, out] = [0, 1, 2].map(|index| &piece.operands[index]);
         let params = Terms {
             pairs: piece.extent[0],
@@ -64,19 +64,21 @@ pub(crate) fn term_sizes(
             least: if with_identity { LOG_SIZE_OF_ONE } else { 0 },
         };
         // Log sizes are the same for both types of float, so they share one shader.
-        let launch = Launch::new("term_sizes", Arith::F32).bind(&piece.operands, 1);
+        let launch = Launch::new("term_sizes", DType::F32).bind(&piece.operands, 1);
         recorder.dispatch(launch, &params, piece.volume().div_ceil(256), piece.work)?;
     }
     Ok(())
 }
 
-/// Raises `out`, which broadcasts to two matrices of log sizes, to the levels of their ratios.
+/// Raises `out`, which broadcasts to two matrices of log sizes, to the log magnitudes of their ratios.
 pub(crate) fn ratio(recorder: &mut Recorder, above: &Tensor, below: &Tensor, out: &Tensor) -> Result<()> {
-    for piece in Space::new(&above.shape, &[above, below, &out.broadcast(&above.shape)], TRAFFIC).pieces(recorder)? {
+    for piece in
+        Space::new(&above.shape, &[above, below, &out.broadcast(&above.shape)], TRAFFIC).pieces(recorder.target)?
+    {
         let [above, below, out] =
             [0, 1, 2].map(|index| &piece.operands[index]).map(|at| [at.offset, at.strides[0], at.strides[1], 0]);
         let params = Ratio { above, below, out, batch: piece.extent[0], matrices: piece.extent[1] };
-        let launch = Launch::new("ratio", Arith::F32).bind(&piece.operands, 1);
+        let launch = Launch::new("ratio", DType::F32).bind(&piece.operands, 1);
         recorder.dispatch(launch, &params, piece.volume().div_ceil(256), piece.work)?;
     }
     Ok(())

@@ -1,10 +1,9 @@
 //! `lu_pivot.wgsl` and `lu_update.wgsl`: elimination in extended numbers, two dispatches a step.
 
-use super::launch::{Launch, TRAFFIC};
-use super::pieces::Space;
-use super::{Extended, Recorder, Tensor, params};
+use super::extended::Extended;
 use crate::Result;
-use crate::ring::Arith;
+use crate::dtype::DType;
+use crate::record::{Launch, Recorder, Space, TRAFFIC, Tensor, params};
 
 params!(Params {
     batch,
@@ -42,12 +41,13 @@ enum Phase {
 /// One elimination of a batch. All tensors are dense but `errors`.
 pub(crate) struct Lu<'a> {
     pub pivoting: Pivoting,
-    /// [batch]: levels. A matrix whose level is at most `enough` is passed over, and its solution is NaN.
+    /// [batch]: log magnitudes. A matrix whose log magnitude is at most `enough` is passed over, and its solution is
+    /// NaN.
     pub errors: &'a Tensor,
     pub enough: u32,
-    /// [batch, n, n], and the levels of its columns, [batch, n].
+    /// [batch, n, n], and the log magnitudes of its columns, [batch, n].
     pub a: &'a Tensor,
-    pub column_levels: &'a Tensor,
+    pub column_magnitudes: &'a Tensor,
     /// [A | I | B] and a spare column, which is used up.
     pub table: &'a Extended,
     /// Gets [A⁻¹ | A⁻¹B], and the determinant at the top of one more column.
@@ -62,8 +62,8 @@ impl Lu<'_> {
 
     pub fn record(&self, recorder: &mut Recorder) -> Result<()> {
         let [batch, order, _] = self.table.shape();
-        let words = recorder.zeros(Arith::WORDS, &[batch, 3 * order + 1])?;
-        let update = [self.errors, self.column_levels, &words, &self.table.0];
+        let words = recorder.zeros(DType::WORDS, &[batch, 3 * order + 1])?;
+        let update = [self.errors, self.column_magnitudes, &words, &self.table.0];
         let pivot = [self.errors, self.a, &words, &self.table.0, &self.solution.0, self.weighted];
         self.dispatch(recorder, "lu_update", &update, Phase::Start, 0)?;
         let forward = (0..order).map(|k| (Phase::Forward, k));
@@ -84,7 +84,7 @@ impl Lu<'_> {
     ) -> Result<()> {
         let [batch, order, columns] = self.table.shape();
         let threads = (columns - 1) * if kernel == "lu_update" { order } else { 1 };
-        for piece in Space::new(&[batch], tensors, threads * 8 * TRAFFIC).pieces(recorder)? {
+        for piece in Space::new(&[batch], tensors, threads * 8 * TRAFFIC).pieces(recorder.target)? {
             let offset = |index: usize| piece.operands.get(index).map_or(0, |operand| operand.offset);
             let params = Params {
                 batch: piece.extent[0],
@@ -102,7 +102,7 @@ impl Lu<'_> {
                 solution: offset(4),
                 weighted: offset(5),
             };
-            let launch = Launch::new(kernel, self.a.arith).bind(&piece.operands, tensors.len() - 2);
+            let launch = Launch::new(kernel, self.a.dtype).bind(&piece.operands, tensors.len() - 2);
             recorder.dispatch(launch, &params, (piece.volume() * threads).div_ceil(64), piece.work)?;
         }
         Ok(())

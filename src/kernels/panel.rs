@@ -1,81 +1,81 @@
 //! The kernels of blocked elimination: `panel.wgsl`, `panel_tall.wgsl`, `panel_update.wgsl` and
 //! `extract_leads.wgsl`.
 
-use super::book::Page;
-use super::launch::{Launch, TRAFFIC, weight};
-use super::pieces::Space;
-use super::{Book, Recorder, Tensor, params};
+use super::pivot_state::PivotLayout;
+use super::pivot_state::PivotState;
 use crate::Result;
-use crate::ring::Arith;
+use crate::dtype::DType;
+use crate::record::{Launch, Recorder, Space, TRAFFIC, Tensor, params, weight};
 
-params!(Factor { book: Page, first, steps, lines, lines_batch, pivots, trail });
-params!(Update { book: Page, first, steps, panel, count, before, before_batch, after, after_batch, trail });
-params!(Extract { book: Page, batch, count, first, steps, lines, lines_batch, leads, leads_batch, leads_step });
+params!(Factor { state: PivotLayout, first, steps, lines, lines_batch, pivots, step_log });
+params!(Update { state: PivotLayout, first, steps, panel, count, before, before_batch, after, after_batch, step_log });
+params!(Extract { state: PivotLayout, batch, count, first, steps, lines, lines_batch, leads, leads_batch, leads_step });
 
 /// The shape of the panels for one elimination.
 pub(crate) struct Panels<'a> {
-    book: &'a Book,
+    state: &'a PivotState,
     pub width: u64,
     lanes: u64,
     /// The rows in each thread's registers, if they fit there.
     held: Option<u64>,
     /// [batch, width·(width + 4)], if updates repeat a panel's steps from these and it stores nothing.
-    trail: Option<Tensor>,
+    step_log: Option<Tensor>,
 }
 
 impl<'a> Panels<'a> {
     /// Panels of at most `most` columns, which is 4 or more.
-    pub fn new(recorder: &mut Recorder, arith: Arith, book: &'a Book, most: u64) -> Result<Self> {
+    pub fn new(recorder: &mut Recorder, dtype: DType, state: &'a PivotState, most: u64) -> Result<Self> {
         let target = recorder.target;
-        let [threads, capacity, widest] = target.knobs.panel.map(u64::from);
-        let [update_lanes, update_teams, update_held] = target.knobs.update.map(u64::from);
+        let (panel, update) = (target.knobs.panel, target.knobs.update);
+        let [threads, capacity, widest] = [panel.threads, panel.register_words, panel.max_cols].map(u64::from);
         let update_room = u64::from(target.adapter.workgroup_memory - 16)
-            / arith.bytes()
-            / (4 * update_lanes + update_teams * update_held);
-        let held = book.rows().div_ceil(threads).next_power_of_two();
+            / dtype.bytes()
+            / u64::from(4 * update.threads_along_lines + update.threads_across_lines * update.lines_per_thread);
+        let held = state.rows().div_ceil(threads).next_power_of_two();
         // A narrow panel's step is mostly waiting at barriers, which fewer threads pass sooner.
         let held = if held == 8 && threads >= 512 { 16 } else { held };
         // Steps of 64 threads keep the size classes few.
-        let lanes = threads.min(book.rows().div_ceil(held).max(1).next_multiple_of(64));
-        let room = capacity / (held * lanes * arith.bytes() / 4);
+        let lanes = threads.min(state.rows().div_ceil(held).max(1).next_multiple_of(64));
+        let room = capacity / (held * lanes * dtype.bytes() / 4);
         // A residue's multiply-add is several instructions, which one workgroup should not have many of.
-        let widest = if arith.is_float() { widest } else { widest.min(16) };
-        let widest = widest.min(most).min(update_room).min(book.cols().next_power_of_two()).max(4);
+        let widest = if dtype.rounds() { widest } else { widest.min(16) };
+        let widest = widest.min(most).min(update_room).min(state.cols().next_power_of_two()).max(4);
         if room < 4 {
             let lanes = target.adapter.workgroup_threads.into();
-            return Ok(Self { book, width: 1 << widest.min(8).ilog2(), lanes, held: None, trail: None });
+            return Ok(Self { state, width: 1 << widest.min(8).ilog2(), lanes, held: None, step_log: None });
         }
         let width: u64 = 1 << widest.min(room).ilog2();
-        let batch = book.words.shape[0];
-        let replayed = width < widest && width <= 8 && update_teams >= 4;
-        let trail = replayed.then(|| recorder.alloc(arith, &[batch, width * (width + 4)])).transpose()?;
-        Ok(Self { book, width, lanes, held: Some(held), trail })
+        let batch = state.words.shape[0];
+        let replayed = width < widest && width <= 8 && update.threads_across_lines >= 4;
+        let step_log = replayed.then(|| recorder.alloc(dtype, &[batch, width * (width + 4)])).transpose()?;
+        Ok(Self { state, width, lanes, held: Some(held), step_log })
     }
 
     /// Whether only [`update`](Self::update) makes a panel's transform, so that even a lone panel needs it.
     pub fn are_replayed(&self) -> bool {
-        self.trail.is_some()
+        self.step_log.is_some()
     }
 
     /// Eliminates `lines`, [batch, steps, pitch], which are the columns from `first` on.
     pub fn factor(&self, recorder: &mut Recorder, lines: &Tensor, first: u64) -> Result<()> {
         let (batch, steps, pitch) = lines.matrices();
-        let work = pitch * steps * (steps * weight(lines.arith) + TRAFFIC);
+        let work = pitch * steps * (steps * weight(lines.dtype) + TRAFFIC);
         let tensors: Vec<&Tensor> =
-            [lines, &self.book.pivots, &self.book.words].into_iter().chain(&self.trail).collect();
-        for piece in Space::new(batch, &tensors, work).pieces(recorder)? {
+            [lines, &self.state.pivots, &self.state.words].into_iter().chain(&self.step_log).collect();
+        for piece in Space::new(batch, &tensors, work).pieces(recorder.target)? {
             let [bound, pivots, words] = [0, 1, 2].map(|index| &piece.operands[index]);
             let params = Factor {
-                book: self.book.page(words),
+                state: self.state.layout(words),
                 first: first as u32,
                 steps: steps as u32,
                 lines: bound.offset,
                 lines_batch: bound.strides[0],
                 pivots: pivots.offset,
-                trail: piece.operands[tensors.len() - 1].offset,
+                step_log: piece.operands[tensors.len() - 1].offset,
             };
-            let (kernel, rows) = self.held.map_or(("panel_tall", Book::MAX_ROWS), |held| ("panel", held * self.lanes));
-            let launch = Launch::new(kernel, lines.arith)
+            let (kernel, rows) =
+                self.held.map_or(("panel_tall", PivotState::MAX_ROWS), |held| ("panel", held * self.lanes));
+            let launch = Launch::new(kernel, lines.dtype)
                 .pivoting()
                 .define("width", self.width)
                 .define("lanes", self.lanes)
@@ -99,14 +99,15 @@ impl<'a> Panels<'a> {
     ) -> Result<()> {
         let (batch, count, pitch) = before.matrices();
         let steps = self.width.min(count - panel);
-        let [lanes, teams, held] = recorder.target.knobs.update;
-        let work = pitch * count * (steps * weight(before.arith) + TRAFFIC);
+        let knobs = recorder.target.knobs.update;
+        let (lanes, teams, held) = (knobs.threads_along_lines, knobs.threads_across_lines, knobs.lines_per_thread);
+        let work = pitch * count * (steps * weight(before.dtype) + TRAFFIC);
         let tensors: Vec<&Tensor> =
-            [before, before, &self.book.words].into_iter().chain(&self.trail).chain([after]).collect();
-        for piece in Space::new(batch, &tensors, work).pieces(recorder)? {
-            let [source, words, trail, result] = [1, 2, 3, tensors.len() - 1].map(|index| &piece.operands[index]);
+            [before, before, &self.state.words].into_iter().chain(&self.step_log).chain([after]).collect();
+        for piece in Space::new(batch, &tensors, work).pieces(recorder.target)? {
+            let [source, words, step_log, result] = [1, 2, 3, tensors.len() - 1].map(|index| &piece.operands[index]);
             let params = Update {
-                book: self.book.page(words),
+                state: self.state.layout(words),
                 first: first as u32,
                 steps: steps as u32,
                 panel: panel as u32,
@@ -115,9 +116,9 @@ impl<'a> Panels<'a> {
                 before_batch: source.strides[0],
                 after: result.offset,
                 after_batch: result.strides[0],
-                trail: trail.offset,
+                step_log: step_log.offset,
             };
-            let launch = Launch::new("panel_update", before.arith)
+            let launch = Launch::new("panel_update", before.dtype)
                 .pivoting()
                 .depth(self.width)
                 .define("width", self.width)
@@ -126,7 +127,7 @@ impl<'a> Panels<'a> {
                 .define("held", held)
                 .define("replayed", self.are_replayed())
                 // FXC takes many seconds over the unrolled products of residues.
-                .define("rolled", recorder.target.adapter.fxc && !before.arith.is_float())
+                .define("rolled", recorder.target.adapter.fxc && !before.dtype.rounds())
                 .bind(&piece.operands, 1);
             let tiles = pitch.div_ceil(4 * u64::from(lanes)) * count.div_ceil((teams * held).into());
             recorder.dispatch(launch, &params, piece.volume() * tiles, piece.work)?;
@@ -139,17 +140,17 @@ impl<'a> Panels<'a> {
 /// [batch, count, pitch], in the pivot rows of the columns from `first` on.
 pub(crate) fn extract_leads(
     recorder: &mut Recorder,
-    book: &Book,
+    state: &PivotState,
     lines: &Tensor,
     leads: &Tensor,
     first: u64,
 ) -> Result<()> {
     let (count, steps) = (leads.shape[1], leads.shape[2]);
-    let (words, lines) = (book.words.repeat(1, count).repeat(2, steps), lines.repeat(2, steps));
-    for piece in Space::new(&leads.shape, &[&words, &lines, leads], TRAFFIC).pieces(recorder)? {
+    let (words, lines) = (state.words.repeat(1, count).repeat(2, steps), lines.repeat(2, steps));
+    for piece in Space::new(&leads.shape, &[&words, &lines, leads], TRAFFIC).pieces(recorder.target)? {
         let [words, source, result] = [0, 1, 2].map(|index| &piece.operands[index]);
         let params = Extract {
-            book: book.page(words),
+            state: state.layout(words),
             batch: piece.extent[0],
             count: piece.extent[1],
             first: (first + piece.start[2]) as u32,
@@ -160,7 +161,7 @@ pub(crate) fn extract_leads(
             leads_batch: result.strides[0],
             leads_step: result.strides[2],
         };
-        let launch = Launch::new("extract_leads", lines.arith).bind(&piece.operands, 1);
+        let launch = Launch::new("extract_leads", lines.dtype).bind(&piece.operands, 1);
         let entries = u64::from(params.batch) * u64::from(params.count.next_multiple_of(8)) * u64::from(params.steps);
         recorder.dispatch(launch, &params, entries.div_ceil(256), piece.work)?;
     }

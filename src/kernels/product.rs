@@ -1,10 +1,10 @@
 //! The matrix product: folds batches, cuts the work into pieces and picks a kernel for each.
 
-use super::launch::weight;
-use super::pieces::{Piece, Space};
-use super::tensor::collapse;
-use super::{Recorder, Tensor, dot, fill, gemm, params, tall, units};
+use super::arrays::fill;
+use super::{dot, gemm, tall, units};
 use crate::Result;
+use crate::record::params;
+use crate::record::{Piece, Recorder, Space, Tensor, collapse, weight};
 
 /// What a product does with the old contents of its result.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -55,22 +55,22 @@ pub(super) const DEPTH: usize = 5;
 
 /// C = A·B for each matrix of `c`; the batches of `a` and `b` broadcast to its batch.
 pub(crate) fn product(recorder: &mut Recorder, a: &Tensor, b: &Tensor, c: &Tensor, mode: Mode) -> Result<()> {
-    debug_assert!([a, b].iter().all(|factor| factor.arith.bytes() == c.arith.bytes()), "a product converts nothing");
+    debug_assert!([a, b].iter().all(|factor| factor.dtype.bytes() == c.dtype.bytes()), "a product converts nothing");
     let (batch, rows, cols) = c.matrices();
     let (rank, depth) = (batch.len(), a.matrices().2);
     let a = a.broadcast(&[batch, &[rows, depth]].concat());
     let b = b.broadcast(&[batch, &[depth, cols]].concat());
 
     // Few results with long sums leave the device idle, so the depth is shared out and summed after.
-    let fill = u64::from(recorder.target.knobs.product[0]);
+    let fill = u64::from(recorder.target.knobs.product.tiles_to_fill_device);
     let share = (depth * c.len() / (fill << 12)).clamp(1024, 1 << 20).next_power_of_two();
     if c.len() > 0 && depth >= 4 * share {
         let (shares, whole) = (depth / share, depth / share * share);
-        let partial = recorder.alloc(c.arith, &[batch, &[shares, rows, cols]].concat())?;
+        let partial = recorder.alloc(c.dtype, &[batch, &[shares, rows, cols]].concat())?;
         let a_shares = a.slice(rank + 1, 0..whole).split(rank + 1, shares, share).swap(rank, rank + 1);
         product(recorder, &a_shares, &b.slice(rank, 0..whole).split(rank, shares, share), &partial, Mode::Assign)?;
-        let one = recorder.alloc(c.arith, &[1, 1])?;
-        self::fill(recorder, &one, c.arith.bits_of(1))?;
+        let one = recorder.alloc(c.dtype, &[1, 1])?;
+        self::fill(recorder, &one, c.dtype.bits_of(1))?;
         product(recorder, &one.broadcast(&[1, shares]), &partial.swap(rank, rank + 1), &c.repeat(rank + 1, 1), mode)?;
         let mode = if mode == Mode::Assign { Mode::Add } else { mode };
         return product(recorder, &a.slice(rank + 1, whole..depth), &b.slice(rank, whole..depth), c, mode);
@@ -115,27 +115,27 @@ fn over_batch(recorder: &mut Recorder, operands: &[Tensor; 3], mode: Mode) -> Re
             .try_for_each(|index| over_batch(recorder, &operands.each_ref().map(|t| t.at(axis, index)), mode));
     }
 
-    let arith = operands[2].arith;
+    let dtype = operands[2].dtype;
     let (rows, cols) = (shape[ROW_RUN] * shape[ROW], shape[COL_RUN] * shape[COL]);
-    let max_depth = u64::from(recorder.target.knobs.product[1]);
+    let max_depth = u64::from(recorder.target.knobs.product.max_depth_per_dispatch);
     // A shallow product costs more than its depth, for the traffic of its result.
-    let work = weight(arith) * 64u64.div_ceil(shape[DEPTH]);
+    let work = weight(dtype) * 64u64.div_ceil(shape[DEPTH]);
     let space = Space::new(shape, &operands.each_ref(), work).nested(ROW).nested(COL);
-    let on_units = units::suitable(recorder, arith, rows, cols, shape[DEPTH]);
+    let on_units = units::suitable(recorder, dtype, rows, cols, shape[DEPTH]);
     let space = match on_units {
         Some((_, depth)) => space.at_most(BATCH, 1).at_most(DEPTH, depth.min(max_depth)),
         None => space.at_most(DEPTH, max_depth),
     };
-    for piece in space.pieces(recorder)? {
+    for piece in space.pieces(recorder.target)? {
         let params = params(&piece, if mode == Mode::Assign && piece.start[DEPTH] > 0 { Mode::Add } else { mode });
         if let Some((units, _)) = on_units {
             units::record(recorder, units, operands, &piece, params)?;
         } else if rows.min(cols) <= 2 || rows * cols <= 256 {
-            dot::record(recorder, arith, &piece, params)?;
-        } else if let Some(rows) = tall::tile_rows(recorder.target, arith, &piece, &params) {
-            tall::record(recorder, arith, &piece, params, rows)?;
+            dot::record(recorder, dtype, &piece, params)?;
+        } else if let Some(rows) = tall::tile_rows(recorder.target, dtype, &piece, &params) {
+            tall::record(recorder, dtype, &piece, params, rows)?;
         } else {
-            gemm::record(recorder, arith, &piece, params)?;
+            gemm::record(recorder, dtype, &piece, params)?;
         }
     }
     Ok(())

@@ -1,10 +1,9 @@
 //! `seams.wgsl`: compares jumps with true steps.
 
 use super::extended::four_strides;
-use super::launch::{Launch, TRAFFIC};
-use super::pieces::Space;
-use super::{LogSizes, Recorder, Tensor, params};
+use super::log_sizes::LogSizes;
 use crate::Result;
+use crate::record::{Launch, Recorder, Space, TRAFFIC, Tensor, params};
 
 params!(Params {
     extent: [u32; 4],
@@ -25,9 +24,9 @@ params!(Params {
     windows,
     samples,
     by_columns,
-    levels,
-    levels_batch,
-    levels_round,
+    magnitudes,
+    magnitudes_batch,
+    magnitudes_round,
     rounds,
     side,
 });
@@ -36,7 +35,7 @@ params!(Params {
 #[derive(Clone, Copy)]
 pub(crate) struct Rebalanced<'a> {
     /// [rounds, batch, 2], as `rebalance` left them.
-    pub levels: &'a Tensor,
+    pub magnitudes: &'a Tensor,
     pub side: u32,
 }
 
@@ -60,11 +59,11 @@ pub(crate) fn seams(
         spread(states.slice(1, 0..count - 1).transposed().repeat(2, 1)),
         states.slice(1, 1..count),
     ];
-    tensors.extend(rebalanced.map(|how| spread(how.levels.swap(0, 1).repeat(1, 1).repeat(1, 1).repeat(1, 1))));
+    tensors.extend(rebalanced.map(|how| spread(how.magnitudes.swap(0, 1).repeat(1, 1).repeat(1, 1).repeat(1, 1))));
     tensors.push(spread(sizes.over_box()));
     let work = (order * TRAFFIC).div_ceil(stride);
-    for piece in Space::new(&extent, &tensors.iter().collect::<Vec<_>>(), work).pieces(recorder)? {
-        let [matrix, before, after, levels, sizes] = [0, 1, 2, 3, tensors.len() - 1].map(|at| &piece.operands[at]);
+    for piece in Space::new(&extent, &tensors.iter().collect::<Vec<_>>(), work).pieces(recorder.target)? {
+        let [matrix, before, after, magnitudes, sizes] = [0, 1, 2, 3, tensors.len() - 1].map(|at| &piece.operands[at]);
         let windows = (piece.start[1] % stride + u64::from(piece.extent[1])).div_ceil(stride) as u32;
         let params = Params {
             extent: [0, 1, 2, 3].map(|axis| piece.extent[axis]),
@@ -89,13 +88,13 @@ pub(crate) fn seams(
                 2 * (windows + (piece.start[1] + u64::from(piece.extent[1])).ilog2().min(29) + 1)
             },
             by_columns: (cols > 1 && states.strides[2] == 1).into(),
-            levels: levels.offset,
-            levels_batch: levels.strides[0],
-            levels_round: rebalanced.map_or(0, |how| how.levels.strides[0] as u32),
-            rounds: rebalanced.map_or(0, |how| how.levels.shape[0] as u32),
+            magnitudes: magnitudes.offset,
+            magnitudes_batch: magnitudes.strides[0],
+            magnitudes_round: rebalanced.map_or(0, |how| how.magnitudes.strides[0] as u32),
+            rounds: rebalanced.map_or(0, |how| how.magnitudes.shape[0] as u32),
             side: rebalanced.map_or(0, |how| how.side),
         };
-        let launch = Launch::new("seams", states.arith).define("rebalanced", rebalanced.is_some());
+        let launch = Launch::new("seams", states.dtype).define("rebalanced", rebalanced.is_some());
         let threads = piece.volume() / u64::from(piece.extent[1]) * u64::from(params.samples);
         recorder.dispatch(launch.bind(&piece.operands, 1), &params, threads.div_ceil(128), piece.work)?;
     }

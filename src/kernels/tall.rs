@@ -1,11 +1,10 @@
 //! `tall.wgsl`: many short rows times one small matrix.
 
-use super::Recorder;
-use super::launch::{Launch, sum_words};
-use super::pieces::Piece;
-use super::product::{COL, COL_RUN, DEPTH, Params, ROW_RUN};
+use super::product::Params;
+use super::product::{COL, COL_RUN, DEPTH, ROW_RUN};
 use crate::Result;
-use crate::ring::Arith;
+use crate::dtype::DType;
+use crate::record::{Launch, Piece, Recorder, sum_words};
 use crate::settings::Target;
 
 /// The most columns and depths, and the step of their size classes.
@@ -13,23 +12,24 @@ const MOST: u32 = 64;
 const CLASS: u32 = 16;
 
 /// The rows of a tile, if this product suits the kernel.
-pub(super) fn tile_rows(target: &Target, arith: Arith, piece: &Piece, params: &Params) -> Option<u32> {
+pub(super) fn tile_rows(target: &Target, dtype: DType, piece: &Piece, params: &Params) -> Option<u32> {
     let suits = params.cols.max(params.depth) <= MOST
         && !params.accumulates()
-        && sum_words(arith, params.depth.into()) == 1
+        && sum_words(dtype, params.depth.into()) == 1
         && piece.extent[ROW_RUN] * piece.extent[COL_RUN] == 1
         && piece.operands[0].is_wide(DEPTH, params.depth)
         && piece.operands[2].is_wide(COL, params.cols);
     let [cols, depth] = [params.cols, params.depth].map(|extent| extent.min(MOST).next_multiple_of(CLASS));
     let fits = |rows: &u32| 4 * (rows * (depth + 4) + depth * cols) + 16 <= target.adapter.workgroup_memory;
-    let rows = [1, 2, 4].map(|share| target.knobs.tall[0] / share).into_iter().find(fits)?;
-    let tiles = u64::from(params.batch) * u64::from(params.rows / (rows * target.knobs.tall[1]));
-    (suits && rows >= CLASS && tiles >= target.knobs.product[0].into()).then_some(rows)
+    let rows = [1, 2, 4].map(|share| target.knobs.tall.tile_rows / share).into_iter().find(fits)?;
+    let tiles = u64::from(params.batch) * u64::from(params.rows / (rows * target.knobs.tall.tiles_per_workgroup));
+    (suits && rows >= CLASS && tiles >= target.knobs.product.tiles_to_fill_device.into()).then_some(rows)
 }
 
-pub(super) fn record(recorder: &mut Recorder, arith: Arith, piece: &Piece, params: Params, rows: u32) -> Result<()> {
-    let (cols, [_, run, threads]) = (params.cols.next_multiple_of(CLASS), recorder.target.knobs.tall);
-    let launch = Launch::new("tall", arith)
+pub(super) fn record(recorder: &mut Recorder, dtype: DType, piece: &Piece, params: Params, rows: u32) -> Result<()> {
+    let (cols, knobs) = (params.cols.next_multiple_of(CLASS), recorder.target.knobs.tall);
+    let (run, threads) = (knobs.tiles_per_workgroup, knobs.max_threads);
+    let launch = Launch::new("tall", dtype)
         .depth(params.depth.into())
         .define("tile_rows", rows)
         .define("tile_cols", cols)

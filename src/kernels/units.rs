@@ -1,11 +1,11 @@
 //! `unit_pack.wgsl` and `unit_gemm.wgsl`: products on the matrix units.
 
-use super::launch::{Launch, TRAFFIC};
-use super::pieces::{Bound, Piece, Space};
-use super::product::{COL, COL_RUN, DEPTH, Params, ROW_RUN};
-use super::{Recorder, Tensor, params, peak};
+use super::max_abs::max_abs;
+use super::product::Params;
+use super::product::{COL, COL_RUN, DEPTH, ROW_RUN};
 use crate::Result;
-use crate::ring::Arith;
+use crate::dtype::DType;
+use crate::record::{Bound, Launch, Piece, Recorder, Space, TRAFFIC, Tensor, params};
 use crate::settings::Units;
 
 params!(Pack { lines, depth, x, x_line, x_step, left });
@@ -14,19 +14,19 @@ params!(Pack { lines, depth, x, x_line, x_step, left });
 const BLOCK_COLS: u32 = 2;
 
 /// The balanced base-256 digits of a residue; 1 for floats.
-fn limbs(arith: Arith) -> u32 {
-    if let Arith::Mod(ring) = arith { (ring.modulus() - 1).ilog2() / 8 + 1 } else { 1 }
+fn limbs(dtype: DType) -> u32 {
+    dtype.modulus().map_or(1, |ring| (ring.modulus() - 1).ilog2() / 8 + 1)
 }
 
 /// The depths that fill one slice (`common/slices.wgsl`) for each limb.
-fn run(arith: Arith, units: Units) -> u64 {
-    u64::from(units.order) * if arith.is_float() { 1 } else { 2 }
+fn run(dtype: DType, units: Units) -> u64 {
+    u64::from(units.order) * if dtype.rounds() { 1 } else { 2 }
 }
 
 /// The slices of a packed operand; each has `order`² words.
-fn slices(arith: Arith, units: Units, lines: u64, depth: u64, left: bool) -> u64 {
-    let limbs = u64::from(limbs(arith));
-    lines.div_ceil(units.order.into()) * depth.div_ceil(run(arith, units)) * limbs * if left { limbs } else { 1 }
+fn slices(dtype: DType, units: Units, lines: u64, depth: u64, left: bool) -> u64 {
+    let limbs = u64::from(limbs(dtype));
+    lines.div_ceil(units.order.into()) * depth.div_ceil(run(dtype, units)) * limbs * if left { limbs } else { 1 }
 }
 
 /// An upper bound on what `unit_gemm.wgsl` declares, in bytes: a slice and two words for each of the
@@ -36,26 +36,29 @@ fn workgroup_memory(order: u32, down: u32, across: u32) -> u32 {
 }
 
 /// The matrix units and the depth of one pass, if this product should run on them.
-pub(super) fn suitable(recorder: &Recorder, arith: Arith, rows: u64, cols: u64, depth: u64) -> Option<(Units, u64)> {
+pub(super) fn suitable(recorder: &Recorder, dtype: DType, rows: u64, cols: u64, depth: u64) -> Option<(Units, u64)> {
     let target = recorder.target;
     // A gate takes a word of workgroup memory, which only residues have to spare.
-    let units = target.adapter.units.filter(|_| recorder.gate == 0 || !arith.is_float())?;
-    let [least, down, across] = target.knobs.units;
-    let most = match arith {
-        Arith::F32 if recorder.fast => 4096,
+    let units = target.adapter.units.filter(|_| recorder.gate == 0 || !dtype.rounds())?;
+    let knobs = target.knobs.units;
+    let (down, across) = (knobs.subgroups_down, knobs.subgroups_across);
+    let most = match dtype {
+        DType::F32 if recorder.fast => 4096,
         // Wrapping words are faster than three or four limbs.
-        Arith::Mod(ring) if ring.modulus().is_power_of_two() && limbs(arith) > 2 => return None,
+        DType::Mod(ring) if ring.modulus().is_power_of_two() && limbs(dtype) > 2 => return None,
         // Digits are at most 2^7, so limbs·depth·2^14 must not pass 2^24.
-        Arith::Mod(_) => 1024 / u64::from(limbs(arith).next_power_of_two()),
-        _ => return None,
+        DType::Mod(_) => 1024 / u64::from(limbs(dtype).next_power_of_two()),
+        DType::F32 | DType::F64 | DType::Bool | DType::I32 => return None,
     };
     let order = u64::from(units.order);
     let [left, right] =
-        [(rows, true), (cols, false)].map(|(lines, left)| slices(arith, units, lines, depth.min(most), left));
+        [(rows, true), (cols, false)].map(|(lines, left)| slices(dtype, units, lines, depth.min(most), left));
     let fits = left.max(right) * order * order * 4 <= target.adapter.max_binding.min(target.adapter.max_memory / 8)
         && 2 * down * across * units.lanes <= target.adapter.workgroup_threads
         && workgroup_memory(units.order, down, across) <= target.adapter.workgroup_memory;
-    let pays = rows.min(cols) >= 4 * order && depth >= 2 * order && (rows * cols).saturating_mul(depth) >= 1 << least;
+    let pays = rows.min(cols) >= 4 * order
+        && depth >= 2 * order
+        && (rows * cols).saturating_mul(depth) >= 1 << knobs.log2_min_work;
     (fits && pays).then_some((units, most))
 }
 
@@ -67,27 +70,28 @@ pub(super) fn record(
     piece: &Piece,
     params: Params,
 ) -> Result<()> {
-    let arith = operands[2].arith;
+    let dtype = operands[2].dtype;
     let lines_of = |operand: &Tensor, runs: usize| {
         let start = piece.start.iter().zip(&operand.strides).map(|(index, stride)| index * stride).sum::<u64>();
         let line_stride = operand.strides[if piece.extent[runs + 1] > 1 { runs + 1 } else { runs }];
         let shape = [1, u64::from(piece.extent[runs] * piece.extent[runs + 1]), params.depth.into()];
         Tensor { offset: operand.offset + start, ..operand.view(&shape, &[0, line_stride, operand.strides[DEPTH]]) }
     };
-    let (a, a_levels) = pack(recorder, units, &lines_of(&operands[0], ROW_RUN), true)?;
-    let (b, b_levels) = pack(recorder, units, &lines_of(&operands[1], COL_RUN), false)?;
+    let (a, a_magnitudes) = pack(recorder, units, &lines_of(&operands[0], ROW_RUN), true)?;
+    let (b, b_magnitudes) = pack(recorder, units, &lines_of(&operands[1], COL_RUN), false)?;
 
-    let [_, down, across] = recorder.target.knobs.units;
+    let knobs = recorder.target.knobs.units;
+    let (down, across) = (knobs.subgroups_down, knobs.subgroups_across);
     // A shallow product is mostly its stores, which twice as many subgroups overlap better.
-    let shallow = limbs(arith) == 1 && u64::from(params.depth) <= 8 * run(arith, units);
-    let (down, block_rows) = if shallow { (2 * down, 2) } else { (down, 4 / limbs(arith)) };
+    let shallow = limbs(dtype) == 1 && u64::from(params.depth) <= 8 * run(dtype, units);
+    let (down, block_rows) = if shallow { (2 * down, 2) } else { (down, 4 / limbs(dtype)) };
     let result = &piece.operands[2];
     let bound: Vec<Bound> =
-        [Some(a), Some(b), a_levels, b_levels, Some(result.clone())].into_iter().flatten().collect();
-    let launch = Launch::new("unit_gemm", arith)
+        [Some(a), Some(b), a_magnitudes, b_magnitudes, Some(result.clone())].into_iter().flatten().collect();
+    let launch = Launch::new("unit_gemm", dtype)
         .define("unit", units.order)
         .define("lanes", units.lanes)
-        .define("limbs", limbs(arith))
+        .define("limbs", limbs(dtype))
         .define("block_rows", block_rows)
         .define("block_cols", BLOCK_COLS)
         .define("teams_down", down)
@@ -100,23 +104,23 @@ pub(super) fn record(
     recorder.dispatch(launch, &params, u64::from(tiles_down) * u64::from(tiles_across), piece.work)
 }
 
-/// Packs a [1, lines, depth] operand that fits a binding. For floats it also gives each line's level.
+/// Packs a [1, lines, depth] operand that fits a binding. For floats it also gives each line's log magnitude.
 fn pack(recorder: &mut Recorder, units: Units, operand: &Tensor, left: bool) -> Result<(Bound, Option<Bound>)> {
     let (_, lines, depth) = operand.matrices();
-    let (arith, order) = (operand.arith, u64::from(units.order));
-    let packed = recorder.alloc(Arith::WORDS, &[slices(arith, units, lines, depth, left) * order * order])?;
-    let levels = operand.arith.is_float().then(|| recorder.zeros(Arith::WORDS, &[1, lines])).transpose()?;
-    if let Some(levels) = &levels {
-        peak(recorder, operand, &[], levels)?;
+    let (dtype, order) = (operand.dtype, u64::from(units.order));
+    let packed = recorder.alloc(DType::WORDS, &[slices(dtype, units, lines, depth, left) * order * order])?;
+    let magnitudes = operand.dtype.rounds().then(|| recorder.zeros(DType::WORDS, &[1, lines])).transpose()?;
+    if let Some(magnitudes) = &magnitudes {
+        max_abs(recorder, operand, &[], magnitudes)?;
     }
 
-    let tensors: Vec<&Tensor> = [Some(operand), levels.as_ref(), Some(&packed)].into_iter().flatten().collect();
-    let bound = Space::new(&[], &tensors, 0).pieces(recorder)?.swap_remove(0).operands;
+    let tensors: Vec<&Tensor> = [Some(operand), magnitudes.as_ref(), Some(&packed)].into_iter().flatten().collect();
+    let bound = Space::new(&[], &tensors, 0).pieces(recorder.target)?.swap_remove(0).operands;
     let [x_line, x_step] = [1, 2].map(|axis| operand.strides[axis] as u32);
     let params =
         Pack { lines: lines as u32, depth: depth as u32, x: bound[0].offset, x_line, x_step, left: left.into() };
-    let launch = Launch::new("unit_pack", arith).define("unit", units.order).define("limbs", limbs(arith));
-    let entries = lines.next_multiple_of(order) * depth.next_multiple_of(run(arith, units));
+    let launch = Launch::new("unit_pack", dtype).define("unit", units.order).define("limbs", limbs(dtype));
+    let entries = lines.next_multiple_of(order) * depth.next_multiple_of(run(dtype, units));
     recorder.dispatch(launch.bind(&bound, 1), &params, entries.div_ceil(4 * 256), entries * TRAFFIC)?;
-    Ok((bound[bound.len() - 1].clone(), levels.map(|_| bound[1].clone())))
+    Ok((bound[bound.len() - 1].clone(), magnitudes.map(|_| bound[1].clone())))
 }

@@ -1,42 +1,101 @@
 //! The determinant of each matrix of a batch. In floats, the inverse that elimination leaves tells whether it is sound.
 
-use super::careful::{Job, after, settled};
-use super::elimination::{by_prime_powers, eliminate};
-use super::flattened;
-use super::inverse::blocked;
-use crate::Result;
-use crate::kernels::{self, Attempt, Book, Check, Recorder, Tensor, Verdict, determinant_value, fill};
-use crate::ring::Arith;
+use crate::algorithms::batches::flattened;
+use crate::algorithms::careful::{Job, settled};
+use crate::algorithms::elimination::{by_prime_powers, eliminate};
+use crate::algorithms::forced::Role;
+use crate::algorithms::gauss_jordan::{after, blocked, pivot_product};
+use crate::algorithms::refusals::Doubt;
+use crate::graph::{Arguments, Domain, Function, Graph, Growth, Lowering, Operation, Parameter, Value};
+use crate::kernels::{Verdict, determinant_value, fill};
+use crate::record::{Attempt, Recorder, Review, Ruling, Tensor};
+use crate::{Error, Result, Warning};
+
+pub(crate) const DET: Function = Function {
+    name: "det",
+    parameters: &[Parameter::Array("A")],
+    help: "the determinant",
+    domain: Domain::Numbers,
+    growth: Growth::Rounded,
+    body: add_det,
+};
+
+pub(crate) const SLOGDET: Function = Function {
+    name: "slogdet",
+    parameters: &[Parameter::Array("A")],
+    help: "the determinant's sign and the logarithm of its absolute value, along a last axis of 2",
+    domain: Domain::Numbers,
+    growth: Growth::NoIntegers,
+    body: add_slogdet,
+};
+
+fn add_det(graph: &mut Graph, arguments: &Arguments) -> Result<Value> {
+    let [a] = arguments.arrays();
+    let (batch, _) = graph.square("det", a)?;
+    graph.add(Determinant { logarithm: false }, &[a], batch)
+}
+
+fn add_slogdet(graph: &mut Graph, arguments: &Arguments) -> Result<Value> {
+    let [a] = arguments.arrays();
+    let (batch, _) = graph.square("det", a)?;
+    if !Domain::Floats.admits(arguments.dtype) {
+        return Err(Error::Unsupported("a determinant mod m has no logarithm, and never overflows".into()));
+    }
+    graph.add(Determinant { logarithm: true }, &[a], [batch, vec![2]].concat())
+}
+
+#[derive(Debug, PartialEq, Eq, Hash)]
+struct Determinant {
+    logarithm: bool,
+}
+
+impl Operation for Determinant {
+    fn name(&self) -> &'static str {
+        "determinant"
+    }
+
+    fn roles(&self) -> &'static [Role] {
+        &[Role::Inverted]
+    }
+
+    fn record(&self, recorder: &mut Recorder, node: &Lowering) -> Result<Vec<Tensor>> {
+        Ok(vec![determinant(recorder, &node.operands[0], self.logarithm, node.attempt)?])
+    }
+}
 
 /// The determinants, [batch, 1], or with `logarithm` their signs and logarithms, [batch, 2].
-pub(crate) fn determinant(recorder: &mut Recorder, a: &Tensor, logarithm: bool, attempt: Attempt) -> Result<Tensor> {
+fn determinant(recorder: &mut Recorder, a: &Tensor, logarithm: bool, attempt: &Attempt) -> Result<Tensor> {
     let matrices = flattened(recorder, a, a.matrices().0)?;
-    let batch = matrices.shape[0];
+    let (dtype, batch) = (a.dtype, matrices.shape[0]);
     let shape = [batch, 1 + u64::from(logarithm)];
     if matrices.len() == 0 {
-        let result = recorder.zeros(a.arith, &shape)?;
-        return fill(recorder, &result.at(1, 0), a.arith.bits_of(1)).map(|()| result);
-    } else if !a.arith.is_float() {
-        return by_prime_powers(recorder, a.arith, |recorder, arith| {
-            let book = eliminate(recorder, &matrices, arith)?.book;
-            pivot_product(recorder, &book, arith)
+        let result = recorder.zeros(dtype, &shape)?;
+        return fill(recorder, &result.at(1, 0), dtype.bits_of(1)).map(|()| result);
+    } else if !dtype.rounds() {
+        return by_prime_powers(recorder, dtype, |recorder, dtype| {
+            let state = eliminate(recorder, &matrices, dtype)?.state;
+            pivot_product(recorder, &state, dtype)
         });
     }
 
     let first = |recorder: &mut Recorder, matrices: &Tensor| {
         // The transposes have their pivots chosen down the columns, as in LAPACK.
         let (transposes, verdict) = (recorder.dense(&matrices.transposed())?, Verdict::new(recorder, batch)?);
-        let (_, book) = blocked(recorder, &transposes, a.arith, verdict, true)?;
-        recorder.checks.push(Check::Doubt { batch, verdict, next: after(attempt, matrices.shape[1]) });
-        Ok(pivot_product(recorder, &book, a.arith)?.reshape(&[batch, 1, 2]))
+        let (_, state) = blocked(recorder, &transposes, dtype, verdict, true)?;
+        recorder.check(Doubt { batch, verdict, next: after(attempt.method, matrices.shape[1]) });
+        Ok(pivot_product(recorder, &state, dtype)?.reshape(&[batch, 1, 2]))
     };
-    let parts = recorder.watching(0, |recorder| settled(recorder, &matrices, Job::Determinant, attempt, first))?;
-    let result = recorder.alloc(a.arith, &shape)?;
-    determinant_value(recorder, &parts, &result).map(|()| result)
-}
+    let (parts, refusals) =
+        recorder.watching(0, |recorder| settled(recorder, &matrices, Job::Determinant, attempt, first))?;
+    let (result, out_of_range) = (recorder.alloc(dtype, &shape)?, recorder.status(1)?);
+    determinant_value(recorder, &parts, &result, out_of_range)?;
 
-/// Residues as [batch, 1], or the mantissas and exponents of floats as [batch, 2].
-pub(super) fn pivot_product(recorder: &mut Recorder, book: &Book, arith: Arith) -> Result<Tensor> {
-    let result = recorder.alloc(arith, &[book.ranks().shape[0], 1 + u64::from(arith.is_float())])?;
-    kernels::determinant(recorder, book, &result).map(|()| result)
+    // A singular matrix has a determinant, so its refusal is only a warning.
+    recorder.check(move |review: &mut Review| {
+        if let Some(singular) = refusals.as_ref().and_then(|refusals| refusals.read(review)) {
+            review.warn(Warning::Accuracy(singular.to_string()));
+        }
+        if review.is_set(out_of_range) { Err(Error::DeterminantRange(dtype.wgsl())) } else { Ok(Ruling::Accept) }
+    });
+    Ok(result)
 }

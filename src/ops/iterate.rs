@@ -9,62 +9,92 @@
 
 use num_bigint::BigUint;
 
-use super::extended::{extended, is_small, narrowed, rounded, widest};
-use super::factor::{Factor, Twins, few_roundings};
-use super::krylov::{Krylov, advanced, on_to_steps};
-use super::power::power_times;
-use super::{common_batch, flattened, members};
+use super::reshape::add_on_columns;
 use crate::Result;
-use crate::kernels::{Attempt, Check, Conversion, EXTENDED_WEIGHT, Estimate, Extended, Jump, LogSizes, Method, Mode};
-use crate::kernels::{Recorder, Tensor, jump, product, seams};
-use crate::ring::Arith;
+use crate::algorithms::batches::{common_batch, flattened, members};
+use crate::algorithms::estimate::{Estimate, retry_if_set};
+use crate::algorithms::extended::{extended, is_small, narrowed, rounded, widest};
+use crate::algorithms::factor::Factor;
+use crate::algorithms::factor::{DRIFTLESS_STEPS, PerturbedPair, few_roundings, power_times};
+use crate::algorithms::forced::Role;
+use crate::algorithms::krylov::{Krylov, advanced, on_to_steps};
+use crate::dtype::DType;
+use crate::graph::{Arguments, Domain, Function, Graph, Growth, Lowering, Operation, Parameter, Value};
+use crate::kernels::{Conversion, EXTENDED_WEIGHT, Extended, Jump, LogSizes, Mode, jump, product, seams};
+use crate::record::{Method, Recorder, Tensor};
 
-/// Over this many steps, squaring in the states' own type stays near the plain loop.
-pub(super) const DRIFTLESS_STEPS: u64 = 1024;
+pub(crate) const ITERATE: Function = Function {
+    name: "iterate",
+    parameters: &[
+        Parameter::Array("M"),
+        Parameter::Array("v"),
+        Parameter::Size("steps"),
+        Parameter::OptionalInteger("skip"),
+    ],
+    help: "the states of v ← M v: row i, from 0, is M^(skip+i+1) v",
+    domain: Domain::Numbers,
+    growth: Growth::Bounded(|_| Some(f64::INFINITY)),
+    body: add_iterate,
+};
+
+fn add_iterate(graph: &mut Graph, arguments: &Arguments) -> Result<Value> {
+    let skip = arguments.integers.first().map_or(Ok(BigUint::ZERO), |skip| skip.count("the skip"))?;
+    let steps = arguments.sizes[0];
+    add_on_columns(graph, "iterate", Recurrence { steps, skip }, arguments.arrays(), &[steps])
+}
 
 /// Which states to make: M^(skip + 1)·V to M^(skip + steps)·V.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Recurrence {
-    pub steps: u64,
-    pub skip: BigUint,
+#[derive(Debug, PartialEq, Eq, Hash)]
+struct Recurrence {
+    steps: u64,
+    skip: BigUint,
+}
+
+impl Operation for Recurrence {
+    fn name(&self) -> &'static str {
+        "recurrence"
+    }
+
+    fn roles(&self) -> &'static [Role] {
+        &[Role::Matrix, Role::Columns]
+    }
+
+    fn record(&self, recorder: &mut Recorder, node: &Lowering) -> Result<Vec<Tensor>> {
+        let [m, v] = node.operands();
+        Ok(vec![iterate(recorder, m, v, self, node.attempt.method)?])
+    }
 }
 
 /// The states as [batch..., steps, order, starts].
-pub(crate) fn iterate(
-    recorder: &mut Recorder,
-    m: &Tensor,
-    v: &Tensor,
-    which: &Recurrence,
-    attempt: Attempt,
-) -> Result<Tensor> {
-    let (arith, batch, (_, order, starts)) = (m.arith, common_batch(&[m, v]), v.matrices());
-    let result = recorder.alloc(arith, &[&batch[..], &[which.steps, order, starts]].concat())?;
+fn iterate(recorder: &mut Recorder, m: &Tensor, v: &Tensor, which: &Recurrence, method: Method) -> Result<Tensor> {
+    let (dtype, batch, (_, order, starts)) = (m.dtype, common_batch(&[m, v]), v.matrices());
+    let result = recorder.alloc(dtype, &[&batch[..], &[which.steps, order, starts]].concat())?;
     if result.len() == 0 {
         return Ok(result);
     }
     let states = result.reshape(&[batch.iter().product(), which.steps, order, starts]);
-    if attempt.method != Method::First {
+    if method != Method::First {
         let (m, v) = (members(recorder, m, &batch)?, members(recorder, v, &batch)?);
-        return in_extended_numbers(recorder, &m, &v, &which.skip, &states, attempt).map(|()| result);
+        return in_extended_numbers(recorder, &m, &v, &which.skip, &states, method).map(|()| result);
     }
 
     let (m, v) = (flattened(recorder, m, &batch)?, flattened(recorder, v, &batch)?);
-    let wide = if arith.is_float() { widest(recorder) } else { arith };
+    let wide = if dtype.rounds() { widest(recorder) } else { dtype };
     // A power of M can overflow where no state does.
     let jump_word = recorder.status(1)?;
-    recorder.checks.push(Check::Fallback { word: jump_word, next: attempt.by(Method::Extended) });
-    let jumps = Jumps { m: m.clone(), v, states, wide, jump_word }.skipped(recorder, &which.skip, attempt)?;
-    let chain = if order.max(starts) <= recorder.target.knobs.jump[0].into() && which.steps < 1 << 40 {
+    retry_if_set(recorder, jump_word, Method::Extended);
+    let jumps = Jumps { m: m.clone(), v, states, wide, jump_word }.skipped(recorder, &which.skip)?;
+    let chain = if order.max(starts) <= recorder.target.knobs.jump.max_order.into() && which.steps < 1 << 40 {
         jumps.by_blocks(recorder)?
     } else {
         jumps.by_doubling(recorder)?
     };
-    if arith.is_float() && which.steps > 1 {
+    if dtype.rounds() && which.steps > 1 {
         let sizes = LogSizes::zeros(recorder, m.shape[0], 1)?;
         seams(recorder, &m, &jumps.states, None, &sizes)?;
-        let fallback = Some((few_roundings(recorder, arith, order, chain), attempt.by(Method::Extended)));
+        let fallback = Some((few_roundings(recorder, dtype, order, chain), Method::Extended));
         let word = sizes.worst_error(recorder)?;
-        recorder.checks.push(Check::Estimate(Estimate { word, what: "recurrence", fallback }));
+        recorder.check(Estimate { word, what: "recurrence", fallback });
     }
     Ok(result)
 }
@@ -76,26 +106,22 @@ fn in_extended_numbers(
     v: &Tensor,
     skip: &BigUint,
     states: &Tensor,
-    attempt: Attempt,
+    method: Method,
 ) -> Result<()> {
     let [batch, steps, order, starts] = [0, 1, 2, 3].map(|axis| states.shape[axis]);
     let (m, v) = (extended(recorder, m)?, extended(recorder, v)?);
-    let first = advanced(recorder, &m, &(skip + 1u32), &v, attempt.method)?;
-    let (mut sequence, sizes) = (Krylov::new(&m, &first, attempt.method), LogSizes::zeros(recorder, batch, 1)?);
+    let first = advanced(recorder, &m, &(skip + 1u32), &v, method)?;
+    let (mut sequence, sizes) = (Krylov::new(&m, &first, method), LogSizes::zeros(recorder, batch, 1)?);
     let part = sequence.part(recorder);
     for first in (0..steps).step_by(part as usize) {
         let count = part.min(steps - first);
         let made = sequence.next(recorder, count)?.swap(1, 2);
         Conversion::of(&made).measure(recorder, Some(&states.slice(1, first..first + count)), &sizes)?;
     }
-    let fallback = on_to_steps(recorder, states.arith, [batch, order, starts], skip, attempt);
+    let fallback = on_to_steps(recorder, states.dtype, [batch, order, starts], skip, method);
     let word = sizes.worst_error(recorder)?;
-    recorder.checks.push(Check::Estimate(Estimate { word, what: "recurrence", fallback }));
+    recorder.check(Estimate { word, what: "recurrence", fallback });
     Ok(())
-}
-
-fn as_type(recorder: &mut Recorder, tensor: &Tensor, arith: Arith) -> Result<Tensor> {
-    if tensor.arith == arith { Ok(tensor.clone()) } else { recorder.converted(tensor, arith) }
 }
 
 /// The states, [batch, steps, order], of a single start.
@@ -110,20 +136,20 @@ struct Jumps {
     /// [batch, steps, order, starts]
     states: Tensor,
     /// The widest ring for the jump matrices.
-    wide: Arith,
+    wide: DType,
     jump_word: u32,
 }
 
 impl Jumps {
     /// Whether jumps need extended numbers, since the adapter has no float that is wider than the states.
     fn need_extending(&self) -> bool {
-        self.wide.is_float() && self.wide == self.states.arith
+        self.wide.rounds() && self.wide == self.states.dtype
     }
 
     /// The same, with the start moved on by `skip` steps.
-    fn skipped(self, recorder: &mut Recorder, skip: &BigUint, attempt: Attempt) -> Result<Self> {
-        let (arith, wide, [batch, order, _]) = (self.states.arith, self.wide, [0, 1, 2].map(|axis| self.m.shape[axis]));
-        if skip.bits() == 0 || !arith.is_float() {
+    fn skipped(self, recorder: &mut Recorder, skip: &BigUint) -> Result<Self> {
+        let (dtype, wide, [batch, order, _]) = (self.states.dtype, self.wide, [0, 1, 2].map(|axis| self.m.shape[axis]));
+        if skip.bits() == 0 || !dtype.rounds() {
             let v = power_times(recorder, &self.m, skip, Some(&self.v))?.unwrap_or(self.v);
             return Ok(Self { v, ..self });
         }
@@ -135,22 +161,22 @@ impl Jumps {
                 let (v, sizes) = rounded(recorder, &start, wide, batch)?;
                 Ok((v, sizes.worst_error(recorder)?))
             } else {
-                let (m, v) = (Twins::of(recorder, &self.m, wide)?, Twins::of(recorder, &self.v, wide)?);
+                let (m, v) = (PerturbedPair::of(recorder, &self.m, wide)?, PerturbedPair::of(recorder, &self.v, wide)?);
                 power_times(recorder, &m, skip, Some(&v))?.unwrap_or(v).compared(recorder, batch)
             }
         })?;
-        let fallback = Some((few_roundings(recorder, arith, order, 64), attempt.by(Method::Extended)));
-        recorder.checks.push(Check::Estimate(Estimate { word, what: "recurrence", fallback }));
-        Ok(Self { m: as_type(recorder, &self.m, wide)?, v, ..self })
+        let fallback = Some((few_roundings(recorder, dtype, order, 64), Method::Extended));
+        recorder.check(Estimate { word, what: "recurrence", fallback });
+        Ok(Self { m: recorder.as_type(&self.m, wide)?, v, ..self })
     }
 
     fn by_blocks(&self, recorder: &mut Recorder) -> Result<u64> {
         let [batch, steps, order, starts] = [0, 1, 2, 3].map(|axis| self.states.shape[axis]);
-        let block = u64::from(recorder.target.knobs.jump[1]).min(steps.isqrt().next_power_of_two());
-        let powers = recorder.alloc(self.states.arith, &[batch, block, order, order])?;
-        let firsts = recorder.alloc(self.states.arith, &[batch, steps.div_ceil(block), order, starts])?;
+        let block = u64::from(recorder.target.knobs.jump.states_per_block).min(steps.isqrt().next_power_of_two());
+        let powers = recorder.alloc(self.states.dtype, &[batch, block, order, order])?;
+        let firsts = recorder.alloc(self.states.dtype, &[batch, steps.div_ceil(block), order, starts])?;
         let spaced =
-            |first, shift| Jump { arith: self.wide, extended: self.need_extending(), m: &self.m, first, shift };
+            |first, shift| Jump { dtype: self.wide, extended: self.need_extending(), m: &self.m, first, shift };
         recorder.watching(self.jump_word, |recorder| {
             jump(recorder, &spaced(1, 0), None, &powers)?;
             jump(recorder, &spaced(0, block.ilog2()), Some(&self.v), &firsts)
@@ -171,12 +197,12 @@ impl Jumps {
     }
 
     fn by_doubling(&self, recorder: &mut Recorder) -> Result<u64> {
-        let (arith, [batch, steps, order, starts]) =
-            (self.states.arith, [0, 1, 2, 3].map(|axis| self.states.shape[axis]));
+        let (dtype, [batch, steps, order, starts]) =
+            (self.states.dtype, [0, 1, 2, 3].map(|axis| self.states.shape[axis]));
         let mut wide_jump = self.m.clone();
         let mut extended_jump: Option<Extended> = None;
-        let mut jump = as_type(recorder, &self.m, arith)?;
-        let start = as_type(recorder, &self.v, arith)?;
+        let mut jump = recorder.as_type(&self.m, dtype)?;
+        let start = recorder.as_type(&self.v, dtype)?;
         product(recorder, &jump, &start, &self.states.at(1, 0), Mode::Assign)?;
 
         // In multiply-adds: a dispatch that reads the jump matrix, and a squaring.
@@ -194,11 +220,11 @@ impl Jumps {
                     if extending {
                         let last = extended_jump.take().map_or_else(|| extended(recorder, &self.m), Ok)?;
                         let square = extended_jump.insert(last.squared(recorder)?);
-                        wide_jump = narrowed(recorder, square, arith)?;
+                        wide_jump = narrowed(recorder, square, dtype)?;
                     } else {
-                        wide_jump = as_type(recorder, &wide_jump, self.wide)?.squared(recorder)?;
+                        wide_jump = recorder.as_type(&wide_jump, self.wide)?.squared(recorder)?;
                     }
-                    as_type(recorder, &wide_jump, arith)
+                    recorder.as_type(&wide_jump, dtype)
                 })?;
                 length *= 2;
                 accurate_length = if extending || !self.need_extending() { length } else { accurate_length };

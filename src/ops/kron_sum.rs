@@ -2,7 +2,7 @@
 //!
 //! Γ[(i,p),(j,q)] = Σₖ Aᵏ[i,j]·Bᵏ[p,q] is one product of depth K, whose factors are the powers, laid flat.
 //! The powers come by doubling: those up to 2h are those up to h, times the h-th. For a very large K
-//! it is cheaper to double the sum itself, which `kron_apply` does to each row.
+//! it is cheaper to double the sum itself, which `doubling` does to each row.
 //!
 //! In floats, samples of the powers are compared with single true steps. If they differ, or there are so many that
 //! squaring would drift, the powers are made in extended numbers, and only the product stays in the floats.
@@ -11,29 +11,90 @@ use std::ops::Range;
 
 use num_bigint::BigUint;
 
-use super::extended::{extended, extended_identity};
-use super::factor::few_roundings;
-use super::iterate::DRIFTLESS_STEPS;
-use super::kron_apply::{check_end, on_to_terms, steps_for, sum_of_images};
-use super::krylov::{Krylov, most_steps};
-use super::{common_batch, flattened};
-use crate::Result;
-use crate::kernels::{Attempt, Check, Conversion, Estimate, LogSizes, Method, Mode, Rebalanced, Recorder, Tensor};
-use crate::kernels::{copy, fill, folded_product, product, rebalance, seams, term_sizes};
-use crate::ring::Arith;
+use crate::algorithms::batches::{common_batch, flattened};
+use crate::algorithms::doubling::{check_end, on_to_terms, steps_for, sum_of_images};
+use crate::algorithms::estimate::Estimate;
+use crate::algorithms::extended::{extended, extended_identity};
+use crate::algorithms::factor::{DRIFTLESS_STEPS, few_roundings};
+use crate::algorithms::forced::Role;
+use crate::algorithms::krylov::{Krylov, most_steps};
+use crate::dtype::DType;
+use crate::graph::{Arguments, Domain, Function, Graph, Growth, Lowering, Operation, Parameter, Value};
+use crate::kernels::{
+    Conversion, LogSizes, Mode, Rebalanced, copy, fill, folded_product, product, rebalance, seams, term_sizes,
+};
+use crate::record::{Method, Recorder, Tensor};
+use crate::{Error, Result};
+
+pub(crate) const KRON_SUM: Function = Function {
+    name: "kron_sum",
+    parameters: &[Parameter::Array("A"), Parameter::Array("B"), Parameter::OptionalInteger("terms")],
+    help: "the sum of A^k ⊗ B^k over k < terms, which is A's order if not given",
+    domain: Domain::Numbers,
+    growth: Growth::Bounded(|_| Some(f64::INFINITY)),
+    body: add_kron_sum,
+};
+
+pub(crate) const KRON_SUM_ROWS: Function = Function {
+    name: "kron_sum_rows",
+    parameters: &[
+        Parameter::Array("A"),
+        Parameter::Array("B"),
+        Parameter::Integer("terms"),
+        Parameter::Size("first"),
+        Parameter::Size("end"),
+    ],
+    help: "the rows of kron_sum from first up to, but not including, end",
+    domain: Domain::Numbers,
+    growth: Growth::Bounded(|_| Some(f64::INFINITY)),
+    body: add_kron_sum,
+};
+
+fn add_kron_sum(graph: &mut Graph, arguments: &Arguments) -> Result<Value> {
+    let [a, b] = arguments.arrays();
+    let (batch, n, m) = graph.square_pair("kron_sum", a, b)?;
+    let rows = if let [first, end] = arguments.sizes[..] { first..end } else { 0..n * m };
+    if rows.start > rows.end || rows.end > n * m {
+        return Err(Error::Input(format!("the rows {rows:?} are not within the sum's 0..{}", n * m)));
+    }
+    let terms = arguments.integers.first().map_or(Ok(n.into()), |terms| terms.count("the number of terms"))?;
+    let shape = [&batch[..], &[rows.end - rows.start, n * m]].concat();
+    graph.add(KronSum { terms, rows }, &[a, b], shape)
+}
+
+#[derive(Debug, PartialEq, Eq, Hash)]
+struct KronSum {
+    terms: BigUint,
+    rows: Range<u64>,
+}
+
+impl Operation for KronSum {
+    fn name(&self) -> &'static str {
+        "Kronecker sum"
+    }
+
+    fn roles(&self) -> &'static [Role] {
+        &[Role::Matrix; 2]
+    }
+
+    fn record(&self, recorder: &mut Recorder, node: &Lowering) -> Result<Vec<Tensor>> {
+        let [a, b] = node.operands();
+        Ok(vec![kron_sum(recorder, a, b, &self.terms, self.rows.clone(), node.attempt.method)?])
+    }
+}
 
 /// The `rows` of Γ, for each pair of matrices.
-pub(crate) fn kron_sum(
+fn kron_sum(
     recorder: &mut Recorder,
     a: &Tensor,
     b: &Tensor,
     terms: &BigUint,
     rows: Range<u64>,
-    attempt: Attempt,
+    method: Method,
 ) -> Result<Tensor> {
     let batch = common_batch(&[a, b]);
     let (n, m, height) = (a.matrices().1, b.matrices().1, rows.end - rows.start);
-    let result = recorder.alloc(a.arith, &[&batch[..], &[height, n * m]].concat())?;
+    let result = recorder.alloc(a.dtype, &[&batch[..], &[height, n * m]].concat())?;
     if result.len() == 0 || terms.bits() == 0 {
         fill(recorder, &result, 0)?;
         return Ok(result);
@@ -45,25 +106,25 @@ pub(crate) fn kron_sum(
     let band = Band { gamma, rows: rows.clone() };
 
     let direct = u64::try_from(terms).ok().filter(|&terms| is_direct(recorder, &band.gamma, terms));
-    match (direct, attempt.method) {
-        (Some(terms), Method::First) if terms <= DRIFTLESS_STEPS || !a.arith.is_float() => {
-            let (sides, levels) = powers(recorder, &a, &b, terms)?;
-            if a.arith.is_float() && terms > 2 {
-                check_powers(recorder, &band.blocks(), &sides, &levels, attempt)?;
+    match (direct, method) {
+        (Some(terms), Method::First) if terms <= DRIFTLESS_STEPS || !a.dtype.rounds() => {
+            let (sides, magnitudes) = powers(recorder, &a, &b, terms)?;
+            if a.dtype.rounds() && terms > 2 {
+                check_powers(recorder, &band.blocks(), &sides, &magnitudes)?;
             }
             band.blocks()
                 .iter()
                 .try_for_each(|block| block.add_terms(recorder, &block.rows_of(&sides), Mode::Assign))?;
         }
         (Some(_), _) | (None, Method::Stepped) => {
-            band.sum_extended_powers(recorder, [&a, &b], terms, direct, attempt)?
+            band.sum_extended_powers(recorder, [&a, &b], terms, direct, method)?
         }
         (None, _) => {
             // Row r of Γ, as an n×m matrix, is Σ (Aᵀ)ᵏ·E·Bᵏ, where E has its only 1 at flat position r.
-            let units = recorder.zeros(a.arith, &[height, n * m])?;
-            fill(recorder, &units.slice(1, rows).diagonal(), a.arith.bits_of(1))?;
+            let units = recorder.zeros(a.dtype, &[height, n * m])?;
+            fill(recorder, &units.slice(1, rows).diagonal(), a.dtype.bits_of(1))?;
             let [a, b] = [a, b].map(|factor| factor.transposed().repeat(1, 1));
-            let images = sum_of_images(recorder, [&a, &b, &units.reshape(&[height, n, m])], terms, pairs, attempt)?;
+            let images = sum_of_images(recorder, [&a, &b, &units.reshape(&[height, n, m])], terms, pairs, method)?;
             return Ok(images.reshape(&result.shape));
         }
     }
@@ -119,14 +180,14 @@ impl Band {
         factors: [&Tensor; 2],
         terms: &BigUint,
         direct: Option<u64>,
-        attempt: Attempt,
+        method: Method,
     ) -> Result<()> {
-        let (arith, [pairs, height, n, m]) = (self.gamma.arith, [0, 1, 2, 3].map(|axis| self.gamma.shape[axis]));
+        let (dtype, [pairs, height, n, m]) = (self.gamma.dtype, [0, 1, 2, 3].map(|axis| self.gamma.shape[axis]));
         // This is the bound of `sum_of_images`, whose fallback this is for a sum of very many terms.
         let most = direct.unwrap_or_else(|| most_steps(recorder, [pairs * height, n.max(m), m]));
         let mut sequence = |factor: &Tensor| -> Result<Krylov> {
-            let unit = extended_identity(recorder, arith, factor.shape[1])?;
-            Ok(Krylov::new(&extended(recorder, factor)?, &unit, attempt.method))
+            let unit = extended_identity(recorder, dtype, factor.shape[1])?;
+            Ok(Krylov::new(&extended(recorder, factor)?, &unit, method))
         };
         let mut sides = [sequence(factors[0])?, sequence(factors[1])?];
         let (steps, part) = (steps_for(terms, most), sides[0].part(recorder).min(sides[1].part(recorder)));
@@ -146,46 +207,40 @@ impl Band {
                     let [a, b] = [&a_sizes, &b_sizes].map(|sizes| LogSizes(sizes.0.slice(1, count - 1..count)));
                     term_sizes(recorder, [&a, &b], false, &last)?;
                 }
-                let powers = [recorder.alloc(arith, &a.shape[..4])?, recorder.alloc(arith, &b.shape[..4])?];
+                let powers = [recorder.alloc(dtype, &a.shape[..4])?, recorder.alloc(dtype, &b.shape[..4])?];
                 Conversion::of(&a).balanced(&a_sizes, &b_sizes).store(recorder, &powers[0])?;
                 Conversion::of(&b).balanced(&b_sizes, &a_sizes).store(recorder, &powers[1])?;
                 block.add_terms(recorder, &powers, if first == 0 { Mode::Assign } else { Mode::Add })?;
             }
         }
         let word = largest.worst_error(recorder)?;
-        check_end(recorder, arith, terms, most, &[last, largest])?;
-        let fallback = on_to_terms(arith, terms, most, attempt);
-        recorder.checks.push(Check::Estimate(Estimate { word, what: "Kronecker sum", fallback }));
+        check_end(recorder, dtype, terms, most, &[last, largest])?;
+        let fallback = on_to_terms(dtype, terms, most, method);
+        recorder.check(Estimate { word, what: "Kronecker sum", fallback });
         Ok(())
     }
 }
 
 /// Asks for extended numbers if a term of the blocks is further from one true step than a few roundings of their
 /// largest.
-fn check_powers(
-    recorder: &mut Recorder,
-    blocks: &[Block],
-    sides: &[Tensor; 2],
-    levels: &Tensor,
-    attempt: Attempt,
-) -> Result<()> {
-    let (arith, pairs, terms) = (sides[0].arith, sides[0].shape[0], sides[0].shape[1]);
+fn check_powers(recorder: &mut Recorder, blocks: &[Block], sides: &[Tensor; 2], magnitudes: &Tensor) -> Result<()> {
+    let (dtype, pairs, terms) = (sides[0].dtype, sides[0].shape[0], sides[0].shape[1]);
     // All sizes share one array, so that one dispatch clears them.
-    let words = recorder.zeros(Arith::WORDS, &[pairs, 1 + 2 * blocks.len() as u64 * (terms - 1), 2])?;
+    let words = recorder.zeros(DType::WORDS, &[pairs, 1 + 2 * blocks.len() as u64 * (terms - 1), 2])?;
     let largest = LogSizes(words.slice(1, 0..1));
     for (index, block) in (0..).zip(blocks) {
         let sizes = [2 * index, 2 * index + 1]
             .map(|at| LogSizes(words.slice(1, 1 + at * (terms - 1)..1 + (at + 1) * (terms - 1))));
         // Each row of the powers is a recurrence of its own, in which A multiplies from the right.
         for (side, rows) in block.rows_of(sides).iter().enumerate() {
-            let (step, how) = (sides[side].at(1, 1).transposed(), Rebalanced { levels, side: side as u32 });
+            let (step, how) = (sides[side].at(1, 1).transposed(), Rebalanced { magnitudes, side: side as u32 });
             seams(recorder, &step, &rows.transposed(), Some(how), &sizes[side])?;
         }
         term_sizes(recorder, sizes.each_ref(), true, &largest)?;
     }
-    let tolerance = few_roundings(recorder, arith, sides[0].shape[2].max(sides[1].shape[2]), terms);
-    let (word, fallback) = (largest.worst_error(recorder)?, Some((tolerance, attempt.by(Method::Extended))));
-    recorder.checks.push(Check::Estimate(Estimate { word, what: "Kronecker sum", fallback }));
+    let tolerance = few_roundings(recorder, dtype, sides[0].shape[2].max(sides[1].shape[2]), terms);
+    let (word, fallback) = (largest.worst_error(recorder)?, Some((tolerance, Method::Extended)));
+    recorder.check(Estimate { word, what: "Kronecker sum", fallback });
     Ok(())
 }
 
@@ -196,21 +251,21 @@ fn is_direct(recorder: &Recorder, gamma: &Tensor, terms: u64) -> bool {
     let direct = terms * (entries + n.powi(3) + m.powi(3));
     // Each round of doubling also moves the whole sum through memory a few times.
     let doubling = 1.5 * terms.log2().max(1.0) * (entries * (n + m + 256.0) + n.powi(3) + m.powi(3));
-    let bytes = pairs * terms * (n * n + m * m) * gamma.arith.bytes() as f64;
+    let bytes = pairs * terms * (n * n + m * m) * gamma.dtype.bytes() as f64;
     terms <= 2.0 || (direct <= doubling && bytes <= recorder.target.adapter.max_memory as f64 / 2.0)
 }
 
 /// The first `terms` powers of each factor, as [pairs, terms, n, n]. For floats, the k-th powers are
-/// scaled by opposite powers of two, which follow from the levels that come with them.
+/// scaled by opposite powers of two, which follow from the log magnitudes that come with them.
 fn powers(recorder: &mut Recorder, a: &Tensor, b: &Tensor, terms: u64) -> Result<([Tensor; 2], Tensor)> {
-    let (pairs, arith) = (a.shape[0], a.arith);
+    let (pairs, dtype) = (a.shape[0], a.dtype);
     // Factors of one order share a tensor, and so each round's dispatches.
     let orders = if a.shape == b.shape { vec![(a.shape[1], 2)] } else { vec![(a.shape[1], 1), (b.shape[1], 1)] };
     let mut families = Vec::new();
     for (order, sides) in orders {
-        let family = recorder.alloc(arith, &[pairs, sides, terms, order, order])?;
+        let family = recorder.alloc(dtype, &[pairs, sides, terms, order, order])?;
         fill(recorder, &family.at(2, 0), 0)?;
-        fill(recorder, &family.at(2, 0).diagonal(), arith.bits_of(1))?;
+        fill(recorder, &family.at(2, 0).diagonal(), dtype.bits_of(1))?;
         families.push(family);
     }
     let last = &families[families.len() - 1];
@@ -221,16 +276,16 @@ fn powers(recorder: &mut Recorder, a: &Tensor, b: &Tensor, terms: u64) -> Result
     }
 
     let rounds = u64::from((terms - 1).next_power_of_two().ilog2());
-    let levels = recorder.zeros(Arith::WORDS, &[if arith.is_float() { rounds } else { 0 }, pairs, 2])?;
+    let magnitudes = recorder.zeros(DType::WORDS, &[if dtype.rounds() { rounds } else { 0 }, pairs, 2])?;
     for round in 0..rounds {
         let known = 1 << round;
         let new = known.min(terms - 1 - known);
         let jumps: Vec<Tensor> = families.iter().map(|family| family.at(2, known)).collect();
-        rebalance(recorder, &jumps, &levels.at(0, round))?;
+        rebalance(recorder, &jumps, &magnitudes.at(0, round))?;
         for (family, jump) in families.iter().zip(&jumps) {
             let stacked = |first: u64| family.slice(2, first..first + new).merge(2);
             product(recorder, &stacked(1), jump, &stacked(known + 1), Mode::Assign)?;
         }
     }
-    Ok((sides, levels))
+    Ok((sides, magnitudes))
 }

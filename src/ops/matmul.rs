@@ -1,12 +1,52 @@
-//! The product of batches of matrices.
+//! The product of batches of matrices. A vector is a row on the left and a column on the right.
 
-use super::common_batch;
+use super::reshape::{as_columns, reshaped};
 use crate::Result;
-use crate::kernels::{Mode, Recorder, Tensor, product};
+use crate::algorithms::forced::Role;
+use crate::algorithms::products::matmul;
+use crate::graph::{Arguments, BATCHES, Domain, Function, Graph, Growth, Lowering, Operation, Parameter, Value};
+use crate::record::{Recorder, Tensor, broadcast};
 
-pub(crate) fn matmul(recorder: &mut Recorder, a: &Tensor, b: &Tensor) -> Result<Tensor> {
-    let shape = [common_batch(&[a, b]), vec![a.matrices().1, b.matrices().2]].concat();
-    let result = recorder.alloc(a.arith, &shape)?;
-    product(recorder, a, b, &result, Mode::Assign)?;
-    Ok(result)
+pub(crate) const MATMUL: Function = Function {
+    name: "matmul",
+    parameters: &[Parameter::Array("A"), Parameter::Array("B")],
+    help: "A @ B: the matrix product",
+    domain: Domain::Numbers,
+    growth: Growth::Bounded(|x| Some(x[0].order() * x[0].most * x[1].most)),
+    body: add_matmul,
+};
+
+fn add_matmul(graph: &mut Graph, arguments: &Arguments) -> Result<Value> {
+    let [a, b] = arguments.arrays();
+    let (a_shape, b_shape) = (graph.extents(a)?, graph.extents(b)?);
+    let left = if let [length] = a_shape[..] { reshaped(graph, a, vec![1, length])? } else { a };
+    let right = as_columns(graph, b)?;
+    let ((a_batch, rows, depth), (b_batch, inner, cols)) =
+        (graph.matrices("matmul", left)?, graph.matrices("matmul", right)?);
+    if depth != inner {
+        let reason = format!("the first has {depth} columns and the second {inner} rows");
+        return Err(graph.mismatch("matmul", a, b, &reason));
+    }
+    let mut shape = broadcast(&a_batch, &b_batch).ok_or_else(|| graph.mismatch("matmul", a, b, BATCHES))?;
+    let product = graph.add(Matmul, &[left, right], [&shape[..], &[rows, cols]].concat())?;
+    shape.extend([(a_shape.len() > 1).then_some(rows), (b_shape.len() > 1).then_some(cols)].into_iter().flatten());
+    reshaped(graph, product, shape)
+}
+
+#[derive(Debug, PartialEq, Eq, Hash)]
+struct Matmul;
+
+impl Operation for Matmul {
+    fn name(&self) -> &'static str {
+        "matrix product"
+    }
+
+    fn roles(&self) -> &'static [Role] {
+        &[Role::Rows, Role::Columns]
+    }
+
+    fn record(&self, recorder: &mut Recorder, node: &Lowering) -> Result<Vec<Tensor>> {
+        let [a, b] = node.operands();
+        Ok(vec![matmul(recorder, a, b)?])
+    }
 }

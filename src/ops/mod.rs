@@ -1,82 +1,102 @@
-//! One file an algorithm. Each turns tensors, whose shapes the plan has checked, into steps.
+//! One file an operation: its row of the table of functions, its rules for shapes, its lowering, and its checks.
 
-mod careful;
-mod determinant;
-mod elimination;
-mod exact_rank;
-mod extended;
-mod factor;
-pub(crate) mod forced;
-mod inverse;
-mod iterate;
-mod kron;
-mod kron_apply;
-mod kron_sum;
-mod krylov;
-mod matmul;
-mod power;
-mod reduction;
-mod solve;
-mod spanning;
-mod stein;
-mod stein_direct;
-mod stein_extended;
+pub(crate) mod determinant;
+pub(crate) mod elementwise;
+pub(crate) mod eye;
+pub(crate) mod inverse;
+pub(crate) mod iterate;
+pub(crate) mod kron;
+pub(crate) mod kron_sum;
+pub(crate) mod kron_sum_apply;
+pub(crate) mod matmul;
+pub(crate) mod norm;
+pub(crate) mod power;
+pub(crate) mod reshape;
+pub(crate) mod row_reduction;
+pub(crate) mod solve;
+pub(crate) mod stein;
+pub(crate) mod sum;
 #[cfg(test)]
 mod tests;
-mod totals;
+pub(crate) mod trace;
+pub(crate) mod transpose;
 
-pub(crate) use determinant::determinant;
-pub(crate) use inverse::inverse;
-pub(crate) use iterate::{Recurrence, iterate};
-pub(crate) use kron::kron;
-pub(crate) use kron_apply::kron_apply;
-pub(crate) use kron_sum::kron_sum;
-pub(crate) use matmul::matmul;
-pub(crate) use power::{identity, power};
-pub(crate) use reduction::{Reduction, reduce_rows};
-pub(crate) use solve::solve;
-pub(crate) use stein::stein;
-pub(crate) use stein_direct::MAX_DIRECT_UNKNOWNS;
-pub(crate) use totals::{norm, sum, trace};
+use crate::graph::{Argument, Function, Graph, Value};
+use crate::text::excerpt;
+use crate::{Error, Result};
 
-use crate::Result;
-use crate::kernels::{Recorder, Tensor};
+/// The table of functions, in the order of the help and the manual.
+static FUNCTIONS: &[Function] = &[
+    matmul::MATMUL,
+    inverse::INV,
+    solve::SOLVE,
+    determinant::DET,
+    determinant::SLOGDET,
+    power::MATRIX_POWER,
+    kron::KRON,
+    kron_sum::KRON_SUM,
+    kron_sum::KRON_SUM_ROWS,
+    kron_sum_apply::KRON_SUM_APPLY,
+    iterate::ITERATE,
+    stein::STEIN,
+    stein::LYAPUNOV,
+    row_reduction::RANK,
+    row_reduction::RREF,
+    row_reduction::NULLSPACE,
+    eye::EYE,
+    reshape::RESHAPE,
+    transpose::MATRIX_TRANSPOSE,
+    sum::SUM,
+    trace::TRACE,
+    norm::NORM,
+    elementwise::ADD,
+    elementwise::SUBTRACT,
+    elementwise::MULTIPLY,
+    elementwise::DIVIDE,
+    elementwise::NEGATIVE,
+    elementwise::POWER,
+    elementwise::ABS,
+    elementwise::MIN,
+    elementwise::MAX,
+    elementwise::SQRT,
+    elementwise::EXP,
+    elementwise::LOG,
+    elementwise::SIN,
+    elementwise::COS,
+    elementwise::TANH,
+];
 
-/// The shape that two shapes broadcast to, as in NumPy.
-pub(crate) fn broadcast(a: &[u64], b: &[u64]) -> Option<Vec<u64>> {
-    let rank = a.len().max(b.len());
-    let extent = |shape: &[u64], axis: usize| (axis + shape.len()).checked_sub(rank).map_or(1, |axis| shape[axis]);
-    (0..rank)
-        .map(|axis| match (extent(a, axis), extent(b, axis)) {
-            (1, other) | (other, 1) => Some(other),
-            (left, right) => (left == right).then_some(left),
-        })
-        .collect()
-}
-
-/// The batch that these batches of matrices broadcast to.
-fn common_batch(tensors: &[&Tensor]) -> Vec<u64> {
-    tensors.iter().fold(Vec::new(), |batch, tensor| broadcast(&batch, tensor.matrices().0).unwrap_or(batch))
-}
-
-/// Dense matrices broadcast to `batch`, with that as one axis.
-fn flattened(recorder: &mut Recorder, tensor: &Tensor, batch: &[u64]) -> Result<Tensor> {
-    let (own, rows, cols) = tensor.matrices();
-    let shape = [batch.iter().product(), rows, cols];
-    if own.iter().all(|&extent| extent == 1) {
-        return Ok(recorder.dense(tensor)?.reshape(&[rows, cols]).repeat(0, shape[0]));
+impl Function {
+    /// Every function.
+    pub fn all() -> &'static [Self] {
+        FUNCTIONS
     }
-    Ok(recorder.dense(&tensor.broadcast(&[batch, &[rows, cols]].concat()))?.reshape(&shape))
+
+    /// The function of this name.
+    ///
+    /// # Errors
+    /// [`Error::Input`], which lists the names, if there is none.
+    pub fn named(name: &str) -> Result<&'static Self> {
+        FUNCTIONS.iter().find(|function| function.name == name).ok_or_else(|| {
+            let mut names: Vec<&str> = FUNCTIONS.iter().map(Self::name).collect();
+            names.sort_unstable();
+            Error::Input(format!("no function is named {}; the functions are {}", excerpt(name), names.join(", ")))
+        })
+    }
 }
 
-/// As [`flattened`], but matrices that the whole batch shares stay a batch of 1.
-fn members(recorder: &mut Recorder, tensor: &Tensor, batch: &[u64]) -> Result<Tensor> {
-    let shared = tensor.matrices().0.iter().all(|&extent| extent == 1);
-    flattened(recorder, tensor, if shared { &[] } else { batch })
-}
-
-/// A dense batch as [matrices, 1, entries].
-fn as_lines(matrices: &Tensor) -> Tensor {
-    let (batch, rows, cols) = matrices.matrices();
-    matrices.reshape(&[batch.iter().product(), 1, rows * cols])
+impl Graph {
+    /// Calls the [`Function`] of this name.
+    ///
+    /// Its arrays are promoted to one type: `f32` to `f64`, and truth values and indices to the numbers beside them. A
+    /// literal takes the type of the arrays. Indices stay indices in sums, differences, products, `abs`, `min` and
+    /// `max`.
+    ///
+    /// # Errors
+    /// - [`Error::Input`] for an unknown name, or arguments of the wrong number or kind.
+    /// - [`Error::Unsupported`] for a type that the function does not take, or residues beside another number type.
+    /// - [`Error::Shape`] or [`Error::Limit`], as for the method of [`Plan`](crate::Plan) that does the same.
+    pub fn call(&mut self, name: &str, arguments: &[Argument]) -> Result<Value> {
+        self.apply(Function::named(name)?, arguments).map_err(|refused| refused.error)
+    }
 }

@@ -2,74 +2,85 @@
 //!
 //! The powers of a matrix that is far from normal swell before they shrink, and squaring then magnifies rounding errors
 //! far more than the plain loop does. So floats carry an estimate of their error. Small matrices start in extended
-//! numbers, and large ones as twins.
+//! numbers, and large ones as a perturbed pair.
 
 use num_bigint::BigUint;
 
-use super::extended::{extended, is_small, rounded, widest};
-use super::factor::{Factor, Twins, few_roundings};
-use super::flattened;
-use super::krylov::{advanced, on_to_steps};
+use super::inverse::add_inverse;
 use crate::Result;
-use crate::kernels::{Attempt, Check, Estimate, Method, Recorder, Tensor, fill};
-use crate::ring::Arith;
+use crate::algorithms::batches::flattened;
+use crate::algorithms::estimate::Estimate;
+use crate::algorithms::extended::{extended, is_small, rounded, widest};
+use crate::algorithms::factor::{PerturbedPair, few_roundings, power_times};
+use crate::algorithms::forced::Role;
+use crate::algorithms::krylov::{advanced, on_to_steps};
+use crate::algorithms::products::identity;
+use crate::graph::{Arguments, Domain, Function, Graph, Growth, Lowering, Operation, Parameter, Value};
+use crate::record::{Method, Recorder, Tensor};
 
-/// Identity matrices of this shape.
-pub(crate) fn identity(recorder: &mut Recorder, arith: Arith, shape: &[u64]) -> Result<Tensor> {
-    let result = recorder.zeros(arith, shape)?;
-    fill(recorder, &result.diagonal(), arith.bits_of(1))?;
-    Ok(result)
+pub(crate) const MATRIX_POWER: Function = Function {
+    name: "matrix_power",
+    parameters: &[Parameter::Array("A"), Parameter::Integer("exponent")],
+    help: "A to a whole power; a negative one inverts first",
+    domain: Domain::Numbers,
+    growth: Growth::Bounded(|x| (!x[1].may_cancel).then(|| (x[0].order() * x[0].most).powf(x[1].most).max(1.0))),
+    body: add_power,
+};
+
+fn add_power(graph: &mut Graph, arguments: &Arguments) -> Result<Value> {
+    let ([a], exponent) = (arguments.arrays(), &arguments.integers[0]);
+    graph.square("power", a)?;
+    let base = if exponent.is_negative() { add_inverse(graph, arguments)? } else { a };
+    graph.add(Power { exponent: exponent.0.magnitude().clone() }, &[base], graph.extents(a)?)
 }
 
-pub(crate) fn power(recorder: &mut Recorder, a: &Tensor, exponent: &BigUint, attempt: Attempt) -> Result<Tensor> {
-    let arith = a.arith;
-    if !arith.is_float() || exponent.bits() <= 1 || a.len() == 0 {
+#[derive(Debug, PartialEq, Eq, Hash)]
+struct Power {
+    exponent: BigUint,
+}
+
+impl Operation for Power {
+    fn name(&self) -> &'static str {
+        "matrix power"
+    }
+
+    fn roles(&self) -> &'static [Role] {
+        &[Role::Matrix]
+    }
+
+    fn record(&self, recorder: &mut Recorder, node: &Lowering) -> Result<Vec<Tensor>> {
+        Ok(vec![power(recorder, &node.operands[0], &self.exponent, node.attempt.method)?])
+    }
+}
+
+fn power(recorder: &mut Recorder, a: &Tensor, exponent: &BigUint, method: Method) -> Result<Tensor> {
+    let dtype = a.dtype;
+    if !dtype.rounds() || exponent.bits() <= 1 || a.len() == 0 {
         let power = if a.len() == 0 { Some(a.clone()) } else { power_times(recorder, a, exponent, None)? };
-        return power.map_or_else(|| identity(recorder, arith, &a.shape), Ok);
+        return power.map_or_else(|| identity(recorder, dtype, &a.shape), Ok);
     }
     let matrices = flattened(recorder, a, a.matrices().0)?;
     let [batch, order, _] = [0, 1, 2].map(|axis| matrices.shape[axis]);
-    let (result, word, fallback) =
-        if attempt.method == Method::First && !is_small(recorder, [batch, order, order, order]) {
-            // Past this exponent f32 would have few digits left, and f64 is far cheaper than extended numbers.
-            let has_room = a.len() <= recorder.target.adapter.max_memory / 128;
-            let wide = if exponent.bits() > 13 && has_room { widest(recorder) } else { arith };
-            let twins = Twins::of(recorder, &matrices, wide)?;
-            let (result, word) =
-                power_times(recorder, &twins, exponent, None)?.unwrap_or(twins).compared(recorder, batch)?;
-            // Any squaring makes an error of about the exponent in roundings, which is accepted while digits are left.
-            let count = u64::try_from(exponent).unwrap_or(u64::MAX) as f64;
-            let tolerance = (few_roundings(recorder, arith, order, 0) * (1.0 + count / 16.0)).min(1e-3);
-            let result = if wide == arith { result } else { recorder.converted(&result, arith)? };
-            (result, word, Some((tolerance, attempt.by(Method::Extended))))
-        } else {
-            let m = extended(recorder, &matrices)?;
-            let power = match attempt.method {
-                Method::Stepped => advanced(recorder, &m, &(exponent - 1u32), &m, attempt.method)?,
-                _ => power_times(recorder, &m, exponent, None)?.unwrap_or(m),
-            };
-            let (result, sizes) = rounded(recorder, &power, arith, batch)?;
-            (result, sizes.worst_error(recorder)?, on_to_steps(recorder, arith, power.shape(), exponent, attempt))
+    let (result, word, fallback) = if method == Method::First && !is_small(recorder, [batch, order, order, order]) {
+        // Past this exponent f32 would have few digits left, and f64 is far cheaper than extended numbers.
+        let has_room = a.len() <= recorder.target.adapter.max_memory / 128;
+        let wide = if exponent.bits() > 13 && has_room { widest(recorder) } else { dtype };
+        let pair = PerturbedPair::of(recorder, &matrices, wide)?;
+        let (result, word) = power_times(recorder, &pair, exponent, None)?.unwrap_or(pair).compared(recorder, batch)?;
+        // Any squaring makes an error of about the exponent in roundings, which is accepted while digits are left.
+        let count = u64::try_from(exponent).unwrap_or(u64::MAX) as f64;
+        let tolerance = (few_roundings(recorder, dtype, order, 0) * (1.0 + count / 16.0)).min(1e-3);
+        let result = if wide == dtype { result } else { recorder.converted(&result, dtype)? };
+        (result, word, Some((tolerance, Method::Extended)))
+    } else {
+        let m = extended(recorder, &matrices)?;
+        let power = match method {
+            Method::Stepped => advanced(recorder, &m, &(exponent - 1u32), &m, method)?,
+            _ => power_times(recorder, &m, exponent, None)?.unwrap_or(m),
         };
-    recorder.checks.push(Check::Estimate(Estimate { word, what: "matrix power", fallback }));
-    Ok(result)
-}
-
-/// M^exponent·V, where no V is the identity. The result is none if it is that identity.
-pub(super) fn power_times<T: Factor>(
-    recorder: &mut Recorder,
-    m: &T,
-    exponent: &BigUint,
-    v: Option<&T>,
-) -> Result<Option<T>> {
-    let (mut square, mut result) = (m.clone(), v.cloned());
-    for bit in 0..exponent.bits() {
-        if bit > 0 {
-            square = square.squared(recorder)?;
-        }
-        if exponent.bit(bit) {
-            result = Some(result.map_or_else(|| Ok(square.clone()), |result| square.times(recorder, &result))?);
-        }
-    }
+        let (result, sizes) = rounded(recorder, &power, dtype, batch)?;
+        (result, sizes.worst_error(recorder)?, on_to_steps(recorder, dtype, power.shape(), exponent, method))
+    };
+    recorder.check(Estimate { word, what: "matrix power", fallback });
     Ok(result)
 }

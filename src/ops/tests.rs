@@ -6,15 +6,13 @@ use std::process::Command;
 use std::sync::Arc;
 
 use naga::back::{hlsl, msl, spv};
-use num_bigint::BigUint;
 use rayon::prelude::*;
 
-use super::*;
-use crate::kernels::{Alarm, Attempt, Formula, Method, Term, elementwise_with};
+use crate::graph::{Attempts, Function, Graph, Lowered, lower};
 use crate::program::{SOURCES, Variant};
-use crate::ring::Arith;
+use crate::record::{Attempt, Method};
 use crate::settings::{Target, Units};
-use crate::{Adapter, Modular, Options};
+use crate::{Adapter, DType, Modular, Options};
 
 fn card() -> Adapter {
     Adapter {
@@ -48,50 +46,48 @@ fn targets() -> [Target; 3] {
     })
 }
 
-/// One call into each file of `math/`, which is then validated and translated whole.
-fn every_function() -> Formula {
-    let mut formula = Formula::call("square_root", &[Term::Operand(0)]);
-    formula.0.extend([Term::Call("sine", vec![1]), Term::Call("power", vec![1, 2])]);
-    formula
+/// A formula over inputs of many shapes, with its last operation done by `method`.
+fn lowered(target: &Target, dtype: DType, formula: &str, method: Method) -> Lowered {
+    // A matrix of the larger order does not fit a buffer of the default size.
+    let large = if target.options.portable { 8000 } else { 9000 };
+    let orders = [("S", 7), ("A", 128), ("B", 1001), ("C", 2500), ("L", large)];
+    let others = [
+        ("s", [7, 1]),
+        ("a", [128, 1]),
+        ("b", [1001, 1]),
+        ("R", [2, 128]),
+        ("Q", [48, 48]),
+        ("T", [200_000, 48]),
+        ("W", [1000, large]),
+    ];
+    let mut graph = Graph::new(dtype).unwrap();
+    let shapes = orders.map(|(name, order)| (name, [order; 2])).into_iter().chain(others);
+    let mut names: Vec<_> = shapes.map(|(name, shape)| (name, graph.placeholder(dtype, &shape).unwrap())).collect();
+    for (name, other) in [("mask", DType::Bool), ("index", DType::I32)] {
+        names.push((name, graph.placeholder(other, &[128, 128]).unwrap()));
+        names.push((if name == "mask" { "nonzero" } else { "whole" }, graph.cast(names[1].1, other).unwrap()));
+    }
+    let result = graph.eval(formula, &names).and_then(|value| graph.output(value)).expect(formula);
+    let attempts = Attempts::from([(result.node, Attempt { method, suspects: Vec::new() })]);
+    lower(&graph, &[result], target, &attempts).expect(formula)
 }
 
-fn record_everything(recorder: &mut Recorder, arith: Arith) -> Result<()> {
-    let attempt = Attempt { node: 0, method: Method::First };
-    for order in [7, 128, 1001] {
-        let (a, v) = (recorder.input(arith, &[order, order])?, recorder.input(arith, &[order, 1])?);
-        solve(recorder, &a, &v, attempt)?;
-        iterate(recorder, &a, &v, &Recurrence { steps: 10_000, skip: BigUint::ZERO }, attempt)?;
+/// Formulas that reach every kernel between them.
+fn everything(dtype: DType) -> Vec<(&'static str, Method)> {
+    let mut formulas = vec!["solve(S, s)", "solve(A, a)", "solve(B, b)", "inv(L)", "det(A)", "T @ Q", "kron(A, R)"];
+    formulas.extend(["iterate(S, s, 10000)", "iterate(A, a, 10000)", "iterate(B, b, 10000)", "kron_sum(A, A)"]);
+    formulas.extend(["A * mask - abs(index * whole - 1) + nonzero", "max(-index, 3)"]);
+    let mut later = Vec::new();
+    if dtype.rounds() {
+        formulas.extend(["stein(S, S, S)", "kron_sum(S, S, 2000)", "matrix_power(A, 5)", "norm(A)", "kron(inv(S), S)"]);
+        // One call into each file of `math/`, which is then validated and translated whole.
+        formulas.push("sqrt(A) ** sin(sqrt(A))");
+        later.extend([Method::Careful, Method::Extended, Method::Stepped].map(|method| ("lyapunov(S, S)", method)));
+        later.push(("inv(C)", Method::Careful));
+    } else if dtype.modulus().is_some_and(|ring| ring.is_prime()) {
+        formulas.extend(["rref(A)", "nullspace(A)", "rref(W)", "rref(T.T)"]);
     }
-    let (a, tall) = (recorder.input(arith, &[128, 128])?, recorder.input(arith, &[200_000, 48])?);
-    kron_sum(recorder, &a, &a, &128u32.into(), 0..16384, attempt)?;
-    kron(recorder, &a, &a.slice(0, 0..2), &[256, 16384], Alarm::NotFinite)?;
-    matmul(recorder, &tall, &a.slice(0, 0..48).slice(1, 0..48))?;
-    recorder.gated(1, |recorder| determinant(recorder, &a, false, attempt))?;
-    if arith.is_float() {
-        let small = recorder.input(arith, &[7, 7])?;
-        stein(recorder, &small, Some(&small), &small, attempt)?;
-        for method in [Method::Careful, Method::Extended, Method::Stepped] {
-            stein(recorder, &small, None, &small, attempt.by(method))?;
-        }
-        kron_sum(recorder, &small, &small, &2000u32.into(), 0..49, attempt)?;
-        power(recorder, &a, &5u32.into(), attempt)?;
-        let past_extended = recorder.input(arith, &[2500, 2500])?;
-        inverse(recorder, &past_extended, attempt.by(Method::Careful))?;
-        norm(recorder, &a)?;
-        elementwise_with(recorder, &every_function(), &[&a], &a, Alarm::NewNan)?;
-        kron(recorder, &small, &small, &[49, 49], Alarm::NotFiniteUnlessFrom(&[true, false]))?;
-    }
-    // A matrix of the larger order does not fit a buffer of the default size.
-    let order = if recorder.target.options.portable { 8000 } else { 9000 };
-    let large = recorder.input(arith, &[order, order])?;
-    inverse(recorder, &large, attempt)?;
-    if matches!(arith, Arith::Mod(ring) if ring.is_prime()) {
-        reduce_rows(recorder, &a, Reduction::Echelon)?;
-        reduce_rows(recorder, &a, Reduction::NullSpace)?;
-        reduce_rows(recorder, &large.slice(0, 0..1000), Reduction::Echelon)?;
-        reduce_rows(recorder, &tall.transposed(), Reduction::Echelon)?;
-    }
-    Ok(())
+    formulas.into_iter().map(|formula| (formula, Method::First)).chain(later).collect()
 }
 
 fn check(variant: &Variant, adapter: &Adapter) {
@@ -133,12 +129,12 @@ fn check(variant: &Variant, adapter: &Adapter) {
 /// The variants of every operation in every class of ring.
 fn variants(target: &Target) -> HashSet<Arc<Variant>> {
     let residues =
-        [251, 65521, 4294967291, 1 << 32, 3486784401].map(|modulus| Arith::Mod(Modular::new(modulus).unwrap()));
+        [251, 65521, 4294967291, 1 << 32, 3486784401].map(|modulus| DType::Mod(Modular::new(modulus).unwrap()));
     let mut variants = HashSet::new();
-    for arith in [Arith::F32].into_iter().chain(target.adapter.f64.then_some(Arith::F64)).chain(residues) {
-        let mut recorder = Recorder::new(target);
-        record_everything(&mut recorder, arith).unwrap();
-        variants.extend(recorder.finish().unwrap().0.steps.into_iter().map(|step| step.variant));
+    for dtype in [DType::F32].into_iter().chain(target.adapter.f64.then_some(DType::F64)).chain(residues) {
+        for (formula, method) in everything(dtype) {
+            variants.extend(lowered(target, dtype, formula, method).program.steps.into_iter().map(|step| step.variant));
+        }
     }
     variants
 }
@@ -182,10 +178,41 @@ fn every_variant_is_standard_wgsl() {
 #[test]
 fn the_reference_kronecker_sum_needs_little_more_than_its_result() {
     let [target, ..] = targets();
-    let mut recorder = Recorder::new(&target);
-    let a = recorder.input(Arith::F32, &[128, 128]).unwrap();
-    let gamma =
-        kron_sum(&mut recorder, &a, &a, &128u32.into(), 0..16384, Attempt { node: 0, method: Method::First }).unwrap();
-    recorder.output(&gamma).unwrap();
-    assert!(crate::program::Placement::of(&recorder.finish().unwrap().0).total_bytes < (1 << 30) + (1 << 25));
+    assert!(
+        lowered(&target, DType::F32, "kron_sum(A, A)", Method::First).placement.total_bytes < (1 << 30) + (1 << 25)
+    );
+}
+
+#[test]
+fn a_graph_is_lowered_with_no_device() {
+    let [target, ..] = targets();
+    let Lowered { explanation, inputs, .. } = lowered(&target, DType::F32, "exp(inv(S) @ s * 2 + 1)", Method::First);
+    let stages: Vec<&str> = explanation.stages.iter().map(|stage| stage.operation.as_str()).collect();
+    assert_eq!(stages, ["input", "input", "inverse", "matrix product", "formula", "end of the run"]);
+    assert_eq!(explanation.stages[4].kernels, [("elementwise", 1)]);
+    assert!(inputs.iter().all(|input| input.strict));
+}
+
+#[test]
+fn the_results_of_one_row_reduction_share_its_elimination() {
+    let ([target, ..], dtype) = (targets(), DType::Mod(Modular::new(7).unwrap()));
+    let mut graph = Graph::new(dtype).unwrap();
+    let a = graph.placeholder(dtype, &[300, 300]).unwrap();
+    let results = ["rref", "nullspace", "rank"].map(|function| graph.call(function, &[a.into()]).unwrap());
+    let panels = |results: &[_]| {
+        let program = lower(&graph, &graph.outputs(results).unwrap(), &target, &Attempts::new()).unwrap().program;
+        program.steps.iter().filter(|step| step.variant.kernel == "panel").count()
+    };
+    assert!(panels(&results) > 0);
+    assert_eq!(panels(&results), panels(&results[..1]));
+}
+
+#[test]
+fn the_manual_lists_the_table_of_functions() {
+    let (_, section) = include_str!("../../docs/formulas.md").split_once("## Functions").unwrap();
+    let rows = section.lines().skip_while(|line| !line.starts_with("| `")).take_while(|line| line.starts_with('|'));
+    let listed: Vec<&str> = rows.map(|row| row.rsplit_once(" | ").unwrap().0).collect();
+    let table: Vec<String> =
+        Function::all().iter().map(|function| format!("| `{function}` | {}", function.help())).collect();
+    assert_eq!(listed, table);
 }

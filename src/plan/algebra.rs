@@ -1,15 +1,19 @@
-//! The matrix operations of a [`Plan`], and their rules for shapes.
+//! The matrix operations of a [`Plan`].
 
 use std::ops::Range;
 
-use super::graph::Op;
-use super::shapes::BATCHES;
-use super::{Plan, Value};
-use crate::ops::{Recurrence, Reduction, broadcast};
-use crate::ring::Ring;
-use crate::{Error, Integer, Result};
+use super::Plan;
+#[cfg(doc)]
+use crate::Error;
+use crate::dtype::NumberSystem;
+use crate::graph::{Argument, Value};
+use crate::ops::{
+    determinant, eye, inverse, iterate, kron, kron_sum, kron_sum_apply, matmul, power, reshape, row_reduction, solve,
+    transpose,
+};
+use crate::{Integer, Result};
 
-impl<R: Ring> Plan<'_, R> {
+impl<R: NumberSystem> Plan<'_, R> {
     /// The product, as NumPy's `matmul`: a vector is a row on the left and a column on the right.
     ///
     /// ```
@@ -25,23 +29,7 @@ impl<R: Ring> Plan<'_, R> {
     /// # Errors
     /// [`Error::Shape`] for a scalar, or if the inner sizes or the batches differ.
     pub fn matmul(&mut self, a: Value, b: Value) -> Result<Value> {
-        let (a_shape, b_shape) = (self.graph.shape(a)?, self.graph.shape(b)?);
-        let left = if let [length] = a_shape[..] { self.viewed(a, vec![1, length])? } else { a };
-        let right = self.as_matrix(b)?;
-        let ((a_batch, rows, depth), (b_batch, inner, cols)) =
-            (self.matrices("matmul", left)?, self.matrices("matmul", right)?);
-        if depth != inner {
-            return Err(self.mismatch(
-                "matmul",
-                a,
-                b,
-                &format!("the first has {depth} columns and the second {inner} rows"),
-            ));
-        }
-        let mut shape = broadcast(&a_batch, &b_batch).ok_or_else(|| self.mismatch("matmul", a, b, BATCHES))?;
-        let product = self.graph.add(Op::Matmul, &[left, right], [&shape[..], &[rows, cols]].concat())?;
-        shape.extend([(a_shape.len() > 1).then_some(rows), (b_shape.len() > 1).then_some(cols)].into_iter().flatten());
-        self.viewed(product, shape)
+        self.apply(&matmul::MATMUL, &[a.into(), b.into()])
     }
 
     /// The Kronecker product A ⊗ B, as NumPy's `kron`: every axis is multiplied out, leading ones too.
@@ -59,16 +47,7 @@ impl<R: Ring> Plan<'_, R> {
     /// # Errors
     /// [`Error::Limit`] if the result would have more than 2⁵⁶ entries.
     pub fn kron(&mut self, a: Value, b: Value) -> Result<Value> {
-        let shapes = [self.graph.shape(a)?, self.graph.shape(b)?];
-        let mut shape = vec![1u64; shapes[0].len().max(shapes[1].len())];
-        for factor in shapes {
-            shape
-                .iter_mut()
-                .rev()
-                .zip(factor.iter().rev())
-                .for_each(|(size, &extent)| *size = size.saturating_mul(extent));
-        }
-        self.graph.add(Op::Kron, &[a, b], shape)
+        self.apply(&kron::KRON, &[a.into(), b.into()])
     }
 
     /// Γ = Σ_{k<terms} Aᵏ ⊗ Bᵏ for square A and B of any two orders. The cost grows with the logarithm
@@ -87,8 +66,7 @@ impl<R: Ring> Plan<'_, R> {
     /// # Errors
     /// [`Error::Shape`] unless both are square; [`Error::Input`] if `terms` is negative.
     pub fn kron_sum(&mut self, a: Value, b: Value, terms: impl Into<Integer>) -> Result<Value> {
-        let (_, n, m) = self.square_pair("kron_sum", a, b)?;
-        self.kron_sum_rows(a, b, terms, 0..(n * m) as usize)
+        self.apply(&kron_sum::KRON_SUM, &[a.into(), b.into(), Argument::from(terms.into())])
     }
 
     /// A band of the rows of [`kron_sum`](Self::kron_sum), at a cost in proportion to it.
@@ -112,13 +90,16 @@ impl<R: Ring> Plan<'_, R> {
         terms: impl Into<Integer>,
         rows: Range<usize>,
     ) -> Result<Value> {
-        let (batch, n, m) = self.square_pair("kron_sum", a, b)?;
-        let rows = rows.start as u64..rows.end as u64;
-        if rows.start > rows.end || rows.end > n * m {
-            return Err(Error::Input(format!("the rows {rows:?} are not within the sum's 0..{}", n * m)));
-        }
-        let shape = [&batch[..], &[rows.end - rows.start, n * m]].concat();
-        self.graph.add(Op::KronSum(terms.into().count("the number of terms")?, rows), &[a, b], shape)
+        self.apply(
+            &kron_sum::KRON_SUM_ROWS,
+            &[
+                a.into(),
+                b.into(),
+                Argument::from(terms.into()),
+                Integer::from(rows.start).into(),
+                Integer::from(rows.end).into(),
+            ],
+        )
     }
 
     /// Σ_{k<terms} Aᵏ X (Bᵏ)ᵀ, which is Γ times X flattened by rows, in O(n³ log terms) and without forming Γ.
@@ -136,8 +117,7 @@ impl<R: Ring> Plan<'_, R> {
     /// # Errors
     /// As for [`kron_sum`](Self::kron_sum), and [`Error::Shape`] unless X has A's rows and B's columns.
     pub fn kron_sum_apply(&mut self, a: Value, b: Value, terms: impl Into<Integer>, x: Value) -> Result<Value> {
-        let shape = self.between("kron_sum", a, b, x)?;
-        self.graph.add(Op::KronApply(terms.into().count("the number of terms")?), &[a, b, x], shape)
+        self.apply(&kron_sum_apply::KRON_SUM_APPLY, &[a.into(), b.into(), Argument::from(terms.into()), x.into()])
     }
 
     /// A to a power, as NumPy's `matrix_power`. A negative one inverts first.
@@ -155,10 +135,7 @@ impl<R: Ring> Plan<'_, R> {
     /// # Errors
     /// [`Error::Shape`] unless A is square.
     pub fn power(&mut self, a: Value, exponent: impl Into<Integer>) -> Result<Value> {
-        self.square("power", a)?;
-        let exponent = exponent.into();
-        let base = if exponent.is_negative() { self.inverse(a)? } else { a };
-        self.graph.add(Op::Power(exponent.0.magnitude().clone()), &[base], self.graph.shape(a)?)
+        self.apply(&power::MATRIX_POWER, &[a.into(), Argument::from(exponent.into())])
     }
 
     /// The states of v ← M v: row i, from 0, is M^(skip + i + 1)·v. A vector of d gives steps×d, and d×s
@@ -177,8 +154,7 @@ impl<R: Ring> Plan<'_, R> {
     /// # Errors
     /// [`Error::Shape`] unless M is square and v has its order; [`Error::Input`] if `skip` is negative.
     pub fn iterate(&mut self, m: Value, v: Value, steps: usize, skip: impl Into<Integer>) -> Result<Value> {
-        let which = Recurrence { steps: steps as u64, skip: skip.into().count("the skip")? };
-        self.applied("iterate", m, v, &[steps as u64], Op::Iterate(which))
+        self.apply(&iterate::ITERATE, &[m.into(), v.into(), Integer::from(steps).into(), Argument::from(skip.into())])
     }
 
     /// The inverse, by Gauss-Jordan elimination with partial pivoting. Prefer [`solve`](Self::solve) to
@@ -198,8 +174,7 @@ impl<R: Ring> Plan<'_, R> {
     /// # Errors
     /// [`Error::Shape`] unless A is square.
     pub fn inverse(&mut self, a: Value) -> Result<Value> {
-        self.square("inverse", a)?;
-        self.graph.add(Op::Inverse, &[a], self.graph.shape(a)?)
+        self.apply(&inverse::INV, &[a.into()])
     }
 
     /// X with A X = B; B is a vector only if it has one axis. Floats are refined to a small residual,
@@ -218,7 +193,7 @@ impl<R: Ring> Plan<'_, R> {
     /// # Errors
     /// [`Error::Shape`] unless A is square and B has its order.
     pub fn solve(&mut self, a: Value, b: Value) -> Result<Value> {
-        self.applied("solve", a, b, &[], Op::Solve)
+        self.apply(&solve::SOLVE, &[a.into(), b.into()])
     }
 
     /// The determinant. In floats nothing overflows on the way, and the run fails with
@@ -237,8 +212,7 @@ impl<R: Ring> Plan<'_, R> {
     /// # Errors
     /// [`Error::Shape`] unless A is square.
     pub fn det(&mut self, a: Value) -> Result<Value> {
-        let (batch, _) = self.square("det", a)?;
-        self.graph.add(Op::Determinant { logarithm: false }, &[a], batch)
+        self.apply(&determinant::DET, &[a.into()])
     }
 
     /// The sign of the determinant and the natural logarithm of its absolute value, along a last axis of 2.
@@ -257,11 +231,7 @@ impl<R: Ring> Plan<'_, R> {
     /// # Errors
     /// [`Error::Shape`] unless A is square; [`Error::Unsupported`] mod m.
     pub fn log_det(&mut self, a: Value) -> Result<Value> {
-        let (batch, _) = self.square("det", a)?;
-        if !self.graph.arith.is_float() {
-            return Err(Error::Unsupported("a determinant mod m has no logarithm, and never overflows".into()));
-        }
-        self.graph.add(Op::Determinant { logarithm: true }, &[a], [batch, vec![2]].concat())
+        self.apply(&determinant::SLOGDET, &[a.into()])
     }
 
     /// The rank mod a prime. It is a count, not a residue, so it can be a result but not an operand.
@@ -279,8 +249,7 @@ impl<R: Ring> Plan<'_, R> {
     /// # Errors
     /// [`Error::Unsupported`] unless the ring is mod a prime; [`Error::Shape`] unless A is a matrix.
     pub fn rank(&mut self, a: Value) -> Result<Value> {
-        let (batch, ..) = self.over_a_field("rank", a)?;
-        self.graph.add(Op::ReduceRows(Reduction::Rank), &[a], batch)
+        self.apply(&row_reduction::RANK, &[a.into()])
     }
 
     /// The reduced row echelon form mod a prime.
@@ -298,8 +267,7 @@ impl<R: Ring> Plan<'_, R> {
     /// # Errors
     /// As for [`rank`](Self::rank).
     pub fn rref(&mut self, a: Value) -> Result<Value> {
-        self.over_a_field("rref", a)?;
-        self.graph.add(Op::ReduceRows(Reduction::Echelon), &[a], self.graph.shape(a)?)
+        self.apply(&row_reduction::RREF, &[a.into()])
     }
 
     /// A basis of the null space mod a prime. Shapes are fixed before the rank is known, so for n columns
@@ -318,8 +286,7 @@ impl<R: Ring> Plan<'_, R> {
     /// # Errors
     /// As for [`rank`](Self::rank).
     pub fn nullspace(&mut self, a: Value) -> Result<Value> {
-        let (batch, _, cols) = self.over_a_field("nullspace", a)?;
-        self.graph.add(Op::ReduceRows(Reduction::NullSpace), &[a], [batch, vec![cols, cols]].concat())
+        self.apply(&row_reduction::NULLSPACE, &[a.into()])
     }
 
     /// Each matrix transposed; a vector or a scalar stays as it is.
@@ -327,10 +294,7 @@ impl<R: Ring> Plan<'_, R> {
     /// # Errors
     /// [`Error::Input`] if the value is another plan's.
     pub fn transpose(&mut self, a: Value) -> Result<Value> {
-        let mut shape = self.graph.shape(a)?;
-        let Some(rows) = shape.len().checked_sub(2) else { return Ok(a) };
-        shape.swap(rows, rows + 1);
-        self.graph.add(Op::Transpose, &[a], shape)
+        self.apply(&transpose::MATRIX_TRANSPOSE, &[a.into()])
     }
 
     /// The same entries, in row-major order, in another shape.
@@ -350,11 +314,8 @@ impl<R: Ring> Plan<'_, R> {
     /// # Errors
     /// [`Error::Shape`] if their number differs.
     pub fn reshape(&mut self, a: Value, shape: &[usize]) -> Result<Value> {
-        let length = shape.iter().fold(1u64, |length, &extent| length.saturating_mul(extent as u64));
-        if length != self.graph.shape(a)?.iter().product::<u64>() {
-            return Err(Error::Shape(format!("cannot reshape {} to {shape:?}", self.graph.describe(a))));
-        }
-        self.viewed(a, shape.iter().map(|&extent| extent as u64).collect())
+        let sizes = shape.iter().map(|&extent| Integer::from(extent).into());
+        self.apply(&reshape::RESHAPE, &[a.into()].into_iter().chain(sizes).collect::<Vec<_>>())
     }
 
     /// The identity matrix.
@@ -362,6 +323,6 @@ impl<R: Ring> Plan<'_, R> {
     /// # Errors
     /// [`Error::Limit`] if it would have more than 2⁵⁶ entries.
     pub fn eye(&mut self, order: usize) -> Result<Value> {
-        self.graph.add(Op::Identity, &[], vec![order as u64; 2])
+        self.apply(&eye::EYE, &[Integer::from(order).into()])
     }
 }

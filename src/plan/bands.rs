@@ -5,7 +5,11 @@ use std::ops::Range;
 
 use ndarray::{ArrayD, ArrayViewD, AsArray, Dimension};
 
-use crate::{Error, Gpu, Integer, Plan, Prepared, Report, Result, Ring, Value};
+use super::Plan;
+use super::prepared::Prepared;
+use crate::dtype::NumberSystem;
+use crate::graph::Value;
+use crate::{Error, Gpu, Integer, Report, Result};
 
 /// Adds to a plan the band of these rows, given its two inputs.
 type Build<'a, R> = dyn Fn(&mut Plan<'a, R>, [Value; 2], Range<usize>) -> Result<Value> + Send + Sync + 'a;
@@ -26,10 +30,10 @@ type Build<'a, R> = dyn Fn(&mut Plan<'a, R>, [Value; 2], Range<usize>) -> Result
 /// assert_eq!(last, 765);
 /// # Ok::<(), kronwave::Error>(())
 /// ```
-pub struct Bands<'a, R: Ring> {
+pub struct Bands<'a, R: NumberSystem> {
     gpu: Gpu,
     ring: R,
-    inputs: [ArrayViewD<'a, R::Elem>; 2],
+    inputs: [ArrayViewD<'a, R::Scalar>; 2],
     labels: [String; 2],
     build: Box<Build<'a, R>>,
     shape: Vec<usize>,
@@ -55,11 +59,11 @@ impl Gpu {
     ///
     /// # Errors
     /// Those of [`Plan::kron_sum_rows`], and [`Error::TooLarge`] if not even one row fits the budget.
-    pub fn kron_sum_bands<'a, R: Ring, D: Dimension, E: Dimension>(
+    pub fn kron_sum_bands<'a, R: NumberSystem, D: Dimension, E: Dimension>(
         &self,
         ring: R,
-        a: impl AsArray<'a, R::Elem, D>,
-        b: impl AsArray<'a, R::Elem, E>,
+        a: impl AsArray<'a, R::Scalar, D>,
+        b: impl AsArray<'a, R::Scalar, E>,
         terms: impl Into<Integer>,
         rows: Option<Range<usize>>,
     ) -> Result<Bands<'a, R>> {
@@ -80,11 +84,11 @@ impl Gpu {
     ///
     /// # Errors
     /// Those of [`Plan::iterate`], and [`Error::TooLarge`] if not even one state fits the budget.
-    pub fn iterate_bands<'a, R: Ring, D: Dimension, E: Dimension>(
+    pub fn iterate_bands<'a, R: NumberSystem, D: Dimension, E: Dimension>(
         &self,
         ring: R,
-        m: impl AsArray<'a, R::Elem, D>,
-        v: impl AsArray<'a, R::Elem, E>,
+        m: impl AsArray<'a, R::Scalar, D>,
+        v: impl AsArray<'a, R::Scalar, E>,
         steps: usize,
         skip: impl Into<Integer>,
     ) -> Result<Bands<'a, R>> {
@@ -97,11 +101,11 @@ impl Gpu {
     }
 }
 
-impl<'a, R: Ring> Bands<'a, R> {
+impl<'a, R: NumberSystem> Bands<'a, R> {
     fn new(
         gpu: &Gpu,
         ring: R,
-        inputs: [ArrayViewD<'a, R::Elem>; 2],
+        inputs: [ArrayViewD<'a, R::Scalar>; 2],
         rows: Range<usize>,
         batched: bool,
         build: Box<Build<'a, R>>,
@@ -130,7 +134,7 @@ impl<'a, R: Ring> Bands<'a, R> {
             match fits(start..start + bands.height).and_then(|_| fits(end - bands.height..end)) {
                 Err(Error::TooLarge { needed, available }) if bands.height > 1 && !batched => {
                     // A fallback in floats needs some room beside the band.
-                    let filled = if ring.arith().is_float() { 0.75 } else { 0.9 };
+                    let filled = if ring.dtype().rounds() { 0.75 } else { 0.9 };
                     let share = (available as f64 / needed as f64 * filled).min(0.75);
                     bands.height = ((bands.height as f64 * share) as usize).max(1);
                 }
@@ -161,7 +165,7 @@ impl<'a, R: Ring> Bands<'a, R> {
     ///
     /// # Errors
     /// Those of [`Plan::run`], and the first error of `sink`. Earlier bands have been handed over by then.
-    pub fn stream(mut self, mut sink: impl FnMut(&[R::Elem]) -> Result<()>) -> Result<Report> {
+    pub fn stream(mut self, mut sink: impl FnMut(&[R::Scalar]) -> Result<()>) -> Result<Report> {
         while self.has_next() {
             let mut has_handed_over = false;
             let outcome = self.prepare_next().and_then(|mut band| {
@@ -219,8 +223,8 @@ impl<'a, R: Ring> Bands<'a, R> {
     }
 }
 
-impl<R: Ring> Iterator for Bands<'_, R> {
-    type Item = Result<ArrayD<R::Elem>>;
+impl<R: NumberSystem> Iterator for Bands<'_, R> {
+    type Item = Result<ArrayD<R::Scalar>>;
 
     /// The next band. There is none after an error.
     fn next(&mut self) -> Option<Self::Item> {
@@ -242,7 +246,7 @@ impl<R: Ring> Iterator for Bands<'_, R> {
     }
 }
 
-impl<R: Ring> fmt::Debug for Bands<'_, R> {
+impl<R: NumberSystem> fmt::Debug for Bands<'_, R> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Bands").field("ring", &self.ring).field("shape", &self.shape).finish_non_exhaustive()
     }

@@ -2,9 +2,12 @@
 
 use std::sync::Arc;
 
+use super::array::Array;
+use super::device_array::DeviceArray;
+use crate::dtype::NumberSystem;
 use crate::error::Bytes;
 use crate::gpu::Device;
-use crate::{DeviceArray, Error, Gpu, Options, Result, Ring};
+use crate::{Error, Gpu, Options, Result};
 
 impl Gpu {
     /// Works on a device that is open already, with the features and limits that it was opened with.
@@ -27,7 +30,7 @@ impl Gpu {
     }
 }
 
-impl<R: Ring> DeviceArray<R> {
+impl<R: NumberSystem> DeviceArray<R> {
     /// The array that lies in row-major order at the start of a buffer of `gpu`'s device, for
     /// [`Plan::input_device`](crate::Plan::input_device). Nothing is copied, and no plan writes to it.
     /// Needs the feature `wgpu-31`.
@@ -39,13 +42,14 @@ impl<R: Ring> DeviceArray<R> {
     /// [`Error::Input`] without the usage `STORAGE`; [`Error::Shape`] if the buffer is too small;
     /// [`Error::Limit`] past [`Adapter::max_buffer`](crate::Adapter::max_buffer).
     pub fn from_wgpu(gpu: &Gpu, ring: R, buffer: &wgpu::Buffer, shape: &[usize]) -> Result<Self> {
-        let bytes = shape.iter().fold(ring.arith().bytes(), |bytes, &extent| bytes.saturating_mul(extent as u64));
+        let bytes = shape.iter().fold(ring.dtype().bytes(), |bytes, &extent| bytes.saturating_mul(extent as u64));
         let span = gpu.device().borrow_buffer(buffer, bytes)?;
         if bytes > gpu.adapter().max_buffer {
             let limit = Bytes(gpu.adapter().max_buffer.into());
             return Err(Error::Limit(format!("an array in one buffer has at most {limit} under these options")));
         }
-        Ok(Self { gpu: gpu.clone(), ring, shape: shape.to_vec(), span, holds_counts: false, last_run: None })
+        let array = Array { gpu: gpu.clone(), dtype: ring.dtype(), shape: shape.to_vec(), span, last_run: None };
+        Ok(Self { ring, array })
     }
 
     /// The buffer at whose start the array lies, in row-major order; it may be longer than the array.
@@ -55,6 +59,6 @@ impl<R: Ring> DeviceArray<R> {
     /// # Errors
     /// [`Error::Limit`] if the array is so large that it spans several buffers.
     pub fn wgpu_buffer(&self) -> Result<&wgpu::Buffer> {
-        self.span.lend()
+        self.array.span.lend()
     }
 }

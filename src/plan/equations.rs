@@ -1,12 +1,14 @@
 //! The matrix equations of a [`Plan`].
 
-use super::graph::Op;
-use super::{Plan, Value};
-use crate::ops::MAX_DIRECT_UNKNOWNS;
-use crate::ring::Ring;
-use crate::{Error, Result};
+use super::Plan;
+#[cfg(doc)]
+use crate::Error;
+use crate::Result;
+use crate::dtype::NumberSystem;
+use crate::graph::Value;
+use crate::ops::stein;
 
-impl<R: Ring> Plan<'_, R> {
+impl<R: NumberSystem> Plan<'_, R> {
     /// X with X = A X B + C, for square A and B of any two orders. Note that B is not transposed.
     ///
     /// In floats, the series Σ Aᵏ C Bᵏ is summed by doubling and refined, in one submission, and the
@@ -32,8 +34,7 @@ impl<R: Ring> Plan<'_, R> {
     /// [`Error::Shape`] unless A and B are square, and C has A's rows and B's columns; [`Error::Limit`]
     /// mod m if X has more than 4096 entries.
     pub fn stein(&mut self, a: Value, b: Value, c: Value) -> Result<Value> {
-        let shape = self.unknowns("stein", a, b, c)?;
-        self.graph.add(Op::Stein, &[a, b, c], shape)
+        self.apply(&stein::STEIN, &[a.into(), b.into(), c.into()])
     }
 
     /// X with X = A X Aᵀ + Q, as SciPy's `solve_discrete_lyapunov`: a controllability Gramian, or the
@@ -54,18 +55,6 @@ impl<R: Ring> Plan<'_, R> {
     /// # Errors
     /// [`Error::Shape`] unless A and Q are square and of one order; [`Error::Limit`] mod m if that is above 64.
     pub fn lyapunov(&mut self, a: Value, q: Value) -> Result<Value> {
-        let shape = self.unknowns("lyapunov", a, a, q)?;
-        self.graph.add(Op::Lyapunov, &[a, q], shape)
-    }
-
-    /// The shape of X.
-    fn unknowns(&self, operation: &str, a: Value, b: Value, c: Value) -> Result<Vec<u64>> {
-        let (shape, (_, n, m)) = (self.between(operation, a, b, c)?, self.matrices(operation, c)?);
-        if !self.graph.arith.is_float() && n * m > MAX_DIRECT_UNKNOWNS {
-            return Err(Error::Limit(format!(
-                "mod m, {operation} solves a system of at most {MAX_DIRECT_UNKNOWNS} unknowns, and X is {n}×{m}"
-            )));
-        }
-        Ok(shape)
+        self.apply(&stein::LYAPUNOV, &[a.into(), q.into()])
     }
 }

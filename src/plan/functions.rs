@@ -1,18 +1,21 @@
 //! The elementwise functions of a [`Plan`], which only floats have. They fuse as the operators do, and
 //! take and give infinities, NaN and signed zeros as NumPy's do.
 
-use super::graph::Op;
-use super::{Plan, Value};
-use crate::ring::Ring;
-use crate::{Error, Result};
+use super::Plan;
+#[cfg(doc)]
+use crate::Error;
+use crate::Result;
+use crate::dtype::NumberSystem;
+use crate::graph::Value;
+use crate::ops::elementwise;
 
-impl<R: Ring> Plan<'_, R> {
+impl<R: NumberSystem> Plan<'_, R> {
     /// The absolute value of each entry.
     ///
     /// # Errors
     /// [`Error::Unsupported`] mod m.
     pub fn abs(&mut self, x: Value) -> Result<Value> {
-        self.unary("abs", "absolute", x)
+        self.apply(&elementwise::ABS, &[x.into()])
     }
 
     /// The square root of each entry; NaN below zero.
@@ -20,7 +23,7 @@ impl<R: Ring> Plan<'_, R> {
     /// # Errors
     /// [`Error::Unsupported`] mod m.
     pub fn sqrt(&mut self, x: Value) -> Result<Value> {
-        self.unary("sqrt", "square_root", x)
+        self.apply(&elementwise::SQRT, &[x.into()])
     }
 
     /// e to the power of each entry.
@@ -28,7 +31,7 @@ impl<R: Ring> Plan<'_, R> {
     /// # Errors
     /// [`Error::Unsupported`] mod m.
     pub fn exp(&mut self, x: Value) -> Result<Value> {
-        self.unary("exp", "exponential", x)
+        self.apply(&elementwise::EXP, &[x.into()])
     }
 
     /// The natural logarithm of each entry; minus infinity at zero, and NaN below.
@@ -36,7 +39,7 @@ impl<R: Ring> Plan<'_, R> {
     /// # Errors
     /// [`Error::Unsupported`] mod m.
     pub fn log(&mut self, x: Value) -> Result<Value> {
-        self.unary("log", "logarithm", x)
+        self.apply(&elementwise::LOG, &[x.into()])
     }
 
     /// The sine of each entry, in radians and of any size.
@@ -44,7 +47,7 @@ impl<R: Ring> Plan<'_, R> {
     /// # Errors
     /// [`Error::Unsupported`] mod m.
     pub fn sin(&mut self, x: Value) -> Result<Value> {
-        self.unary("sin", "sine", x)
+        self.apply(&elementwise::SIN, &[x.into()])
     }
 
     /// The cosine of each entry, in radians and of any size.
@@ -52,7 +55,7 @@ impl<R: Ring> Plan<'_, R> {
     /// # Errors
     /// [`Error::Unsupported`] mod m.
     pub fn cos(&mut self, x: Value) -> Result<Value> {
-        self.unary("cos", "cosine", x)
+        self.apply(&elementwise::COS, &[x.into()])
     }
 
     /// The hyperbolic tangent of each entry.
@@ -60,7 +63,7 @@ impl<R: Ring> Plan<'_, R> {
     /// # Errors
     /// [`Error::Unsupported`] mod m.
     pub fn tanh(&mut self, x: Value) -> Result<Value> {
-        self.unary("tanh", "hyperbolic_tangent", x)
+        self.apply(&elementwise::TANH, &[x.into()])
     }
 
     /// The smaller of each two entries, as NumPy's `minimum`: NaN if either is.
@@ -68,8 +71,7 @@ impl<R: Ring> Plan<'_, R> {
     /// # Errors
     /// [`Error::Shape`] if the shapes do not broadcast; [`Error::Unsupported`] mod m.
     pub fn min(&mut self, x: Value, y: Value) -> Result<Value> {
-        self.for_floats("min")?;
-        self.binary("minimum", x, y)
+        self.apply(&elementwise::MIN, &[x.into(), y.into()])
     }
 
     /// The larger of each two entries, as NumPy's `maximum`: NaN if either is.
@@ -77,8 +79,7 @@ impl<R: Ring> Plan<'_, R> {
     /// # Errors
     /// [`Error::Shape`] if the shapes do not broadcast; [`Error::Unsupported`] mod m.
     pub fn max(&mut self, x: Value, y: Value) -> Result<Value> {
-        self.for_floats("max")?;
-        self.binary("maximum", x, y)
+        self.apply(&elementwise::MAX, &[x.into(), y.into()])
     }
 
     /// Each entry of x to the power of y's. A negative base gives NaN unless its exponent is whole, and
@@ -100,19 +101,6 @@ impl<R: Ring> Plan<'_, R> {
     /// # Errors
     /// [`Error::Shape`] if the shapes do not broadcast; [`Error::Unsupported`] mod m.
     pub fn pow(&mut self, x: Value, y: Value) -> Result<Value> {
-        self.for_floats("a power with an array as its exponent")?;
-        self.binary("power", x, y)
-    }
-
-    fn unary(&mut self, name: &str, function: &'static str, x: Value) -> Result<Value> {
-        self.for_floats(name)?;
-        self.graph.add(Op::Call(function), &[x], self.graph.shape(x)?)
-    }
-
-    pub(super) fn for_floats(&self, operation: &str) -> Result<()> {
-        if self.graph.arith.is_float() {
-            return Ok(());
-        }
-        Err(Error::Unsupported(format!("{operation} needs floats; it has no meaning mod m")))
+        self.apply(&elementwise::POWER, &[x.into(), y.into()])
     }
 }

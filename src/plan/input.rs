@@ -1,62 +1,77 @@
-//! A plan's inputs, and what is asked of their entries.
+//! What is asked of the entries of a host array on its way to the device.
 
 use std::borrow::Cow;
 
+use bytemuck::Pod;
 use ndarray::ArrayViewD;
 use rayon::prelude::*;
 
-use super::DeviceArray;
-use crate::ring::{Arith, Ring};
+use crate::dtype::{DType, Float, HostView};
 use crate::{Error, Result};
 
 /// The entries that one thread looks through.
 const PART: usize = 1 << 18;
 
-pub(super) enum Input<'a, R: Ring> {
-    Host(ArrayViewD<'a, R::Elem>),
-    Device(DeviceArray<R>),
+/// The bytes of an array's entries, borrowed if they are as the device needs them already.
+pub(super) type Entries<'a> = Box<dyn AsRef<[u8]> + Send + 'a>;
+
+struct AsBytes<'a, E: Pod>(Cow<'a, [E]>);
+
+impl<E: Pod> AsRef<[u8]> for AsBytes<'_, E> {
+    fn as_ref(&self) -> &[u8] {
+        bytemuck::cast_slice(&self.0)
+    }
 }
 
-/// The entries as the device needs them: in row-major order, reduced, and finite if `strict`.
-pub(super) fn entries<'a, R: Ring>(
-    ring: R,
-    array: &ArrayViewD<'a, R::Elem>,
-    strict: bool,
-    name: &str,
-) -> Result<Cow<'a, [R::Elem]>> {
-    let mut entries = array.to_slice().map_or_else(|| Cow::Owned(array.iter().copied().collect()), Cow::Borrowed);
-    let bound = match ring.arith() {
-        Arith::Mod(ring) => ring.modulus() as f64,
-        _ if strict => f64::INFINITY,
-        _ => return Ok(entries),
-    };
-    let is_good = |entry: &R::Elem| (*entry).into().abs() < bound;
+/// The entries as the device needs them: in row-major order, reduced, and finite if `strict`. `name` is the array's in
+/// messages.
+pub(super) fn device_entries<'a>(dtype: DType, array: &HostView<'a>, strict: bool, name: &str) -> Result<Entries<'a>> {
+    if array.host_type() != dtype.host() {
+        let (given, wanted) = (array.host_type().numpy_name(), dtype.numpy_name());
+        return Err(Error::Input(format!("{name} is an array of {given}, and {dtype} needs one of {wanted}")));
+    }
+    match array {
+        HostView::F32(view) => floats(view, strict, name),
+        HostView::F64(view) => floats(view, strict, name),
+        HostView::U32(view) => {
+            let mut entries = in_order(view);
+            if let Some(ring) = dtype.modulus()
+                && !all(&entries, |entry| u64::from(entry) < ring.modulus())
+            {
+                entries.to_mut().iter_mut().for_each(|entry| *entry = ring.reduce(*entry));
+            }
+            Ok(Box::new(AsBytes(entries)))
+        }
+        HostView::I32(view) => Ok(Box::new(AsBytes(in_order(view)))),
+        HostView::Bool(view) => Ok(Box::new(AsBytes(view.iter().map(|&truth| u32::from(truth)).collect()))),
+    }
+}
+
+fn in_order<'a, E: Copy>(view: &ArrayViewD<'a, E>) -> Cow<'a, [E]> {
+    view.to_slice().map_or_else(|| Cow::Owned(view.iter().copied().collect()), Cow::Borrowed)
+}
+
+fn all<E: Copy + Sync>(entries: &[E], is_good: impl Fn(E) -> bool + Sync) -> bool {
     // With no early exit, this loop vectorises.
-    let all_good = |part: &[R::Elem]| part.iter().fold(true, |good, entry| good & is_good(entry));
-    if if entries.len() <= PART { all_good(&entries) } else { entries.par_chunks(PART).all(all_good) } {
-        return Ok(entries);
-    }
-    if let Some(flat) = entries.iter().position(|entry| !is_good(entry)).filter(|_| ring.arith().is_float()) {
-        let index: Vec<usize> = (0..array.ndim())
-            .map(|axis| flat / array.shape()[axis + 1..].iter().product::<usize>() % array.shape()[axis])
-            .collect();
-        let place = match index[..] {
-            [row, col] => format!("row {}, column {}", row + 1, col + 1),
-            _ => format!("index {index:?}, counted from 0"),
-        };
-        return Err(Error::Input(format!(
-            "{name} has {} at {place}; only elementwise formulas take values that are not finite",
-            entries[flat]
-        )));
-    }
-    entries.to_mut().iter_mut().for_each(|entry| *entry = ring.of_integer((*entry).into() as i128));
-    Ok(entries)
+    let all_good = |part: &[E]| part.iter().fold(true, |good, &entry| good & is_good(entry));
+    if entries.len() <= PART { all_good(entries) } else { entries.par_chunks(PART).all(all_good) }
 }
 
-/// A zeroed host array, or an error if the host has no room for it.
-pub(super) fn host_array<E: crate::Element>(shape: &[usize]) -> Result<ndarray::ArrayD<E>> {
-    let length: usize = shape.iter().product();
-    let no_room = || Error::OutOfMemory { needed: length as u128 * size_of::<E>() as u128 };
-    let entries = bytemuck::allocation::try_zeroed_vec(length).map_err(|()| no_room())?;
-    ndarray::ArrayD::from_shape_vec(shape, entries).map_err(|_| no_room())
+fn floats<'a, E: Float>(view: &ArrayViewD<'a, E>, strict: bool, name: &str) -> Result<Entries<'a>> {
+    let (entries, shape) = (in_order(view), view.shape());
+    let is_finite = |entry: E| entry.into().is_finite();
+    if !strict || all(&entries, is_finite) {
+        return Ok(Box::new(AsBytes(entries)));
+    }
+    let flat = entries.iter().take_while(|&&entry| is_finite(entry)).count();
+    let index: Vec<usize> =
+        (0..shape.len()).map(|axis| flat / shape[axis + 1..].iter().product::<usize>() % shape[axis]).collect();
+    let place = match index[..] {
+        [row, col] => format!("row {}, column {}", row + 1, col + 1),
+        _ => format!("index {index:?}, counted from 0"),
+    };
+    let entry = entries[flat];
+    Err(Error::Input(format!(
+        "{name} has {entry} at {place}; only elementwise formulas take values that are not finite"
+    )))
 }

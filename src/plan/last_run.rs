@@ -13,6 +13,11 @@ impl LastRun {
         self.0.load(Ordering::SeqCst) != 0
     }
 
+    /// Whether anything but the plan holds this, and so may hold the results.
+    pub fn is_shared(&self) -> bool {
+        Arc::strong_count(&self.0) > 1
+    }
+
     /// A run counts as failed until it is accepted, whatever stops it.
     pub fn begin(&self) {
         self.0.store(0, Ordering::SeqCst);

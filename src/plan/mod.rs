@@ -1,54 +1,42 @@
-//! The public builder: a graph of operations with checked shapes, which is lowered to one program. The methods
-//! of [`Gpu`] that build plans are here too.
+//! The two public faces of a graph, typed and untyped, and the runner that they share. The methods of [`Gpu`] that
+//! build plans are here too.
 
 mod algebra;
+mod array;
 mod bands;
 mod device_array;
 mod elementwise;
 #[cfg(feature = "wgpu-31")]
 mod embedding;
-mod equation_verdict;
 mod equations;
-mod explanation;
 mod functions;
-mod fusion;
-mod graph;
 mod input;
 mod last_run;
 mod loaded;
-mod lower;
 mod prepared;
 #[cfg(feature = "wgpu-31")]
 mod recorded;
-mod shapes;
+mod runner;
 mod shortcuts;
-mod spoiling;
 mod totals;
-mod verdict;
+pub mod untyped;
 
 use std::fmt;
-use std::sync::atomic::{AtomicU64, Ordering};
 
+use array::Input;
+pub(crate) use array::mapped_entries;
 pub use bands::Bands;
 pub use device_array::DeviceArray;
-pub use explanation::{Explanation, Stage};
-use graph::{Graph, Op};
-use input::Input;
 use ndarray::{ArrayD, ArrayView, AsArray, Dimension};
 pub use prepared::{Outcome, Prepared};
 #[cfg(feature = "wgpu-31")]
 pub use recorded::Recorded;
+pub(crate) use runner::Runner;
 
+use crate::dtype::{DType, NumberSystem};
 use crate::gpu::Wait;
-use crate::ring::Ring;
+use crate::graph::{Argument, Explanation, Function, Graph, Value};
 use crate::{Error, Gpu, Result};
-
-/// An array in a [`Plan`]: an input, or the result of an operation that has not run yet.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Value {
-    plan: u64,
-    node: usize,
-}
 
 /// A pipeline in one ring. Each call checks shapes and adds an operation; nothing runs until
 /// [`run`](Self::run), and then all of it in one submission. Leading axes are a batch, and batches
@@ -70,23 +58,21 @@ pub struct Value {
 /// assert_eq!(x, array![37, 89].into_dyn());
 /// # Ok::<(), kronwave::Error>(())
 /// ```
-pub struct Plan<'a, R: Ring> {
+pub struct Plan<'a, R: NumberSystem> {
     gpu: Gpu,
     ring: R,
     graph: Graph,
-    inputs: Vec<Input<'a, R>>,
+    inputs: Vec<Input<'a>>,
 }
 
 impl Gpu {
     /// An empty pipeline in a ring.
-    pub fn plan<'a, R: Ring>(&self, ring: R) -> Plan<'a, R> {
-        static PLANS: AtomicU64 = AtomicU64::new(0);
-        let graph = Graph::new(PLANS.fetch_add(1, Ordering::Relaxed), ring.arith());
-        Plan { gpu: self.clone(), ring, graph, inputs: Vec::new() }
+    pub fn plan<'a, R: NumberSystem>(&self, ring: R) -> Plan<'a, R> {
+        Plan { gpu: self.clone(), ring, graph: Graph::of_numbers(ring.dtype()), inputs: Vec::new() }
     }
 }
 
-impl<'a, R: Ring> Plan<'a, R> {
+impl<'a, R: NumberSystem> Plan<'a, R> {
     /// The ring that this plan computes in.
     pub fn ring(&self) -> R {
         self.ring
@@ -97,10 +83,11 @@ impl<'a, R: Ring> Plan<'a, R> {
     ///
     /// # Errors
     /// [`Error::Limit`] if it has more than 32 axes or 2⁵⁶ entries.
-    pub fn input<D: Dimension>(&mut self, array: impl AsArray<'a, R::Elem, D>) -> Result<Value> {
+    pub fn input<D: Dimension>(&mut self, array: impl AsArray<'a, R::Scalar, D>) -> Result<Value> {
         let view = array.into().into_dyn();
-        let shape = view.shape().to_vec();
-        self.add_input(Input::Host(view), &shape)
+        let value = self.graph.placeholder(self.ring.dtype(), view.shape())?;
+        self.inputs.push(Input::Host(view.into()));
+        Ok(value)
     }
 
     /// Adds a slice that holds an array of this shape in row-major order.
@@ -116,7 +103,7 @@ impl<'a, R: Ring> Plan<'a, R> {
     ///
     /// # Errors
     /// [`Error::Shape`] if its length is not the shape's; those of [`input`](Self::input).
-    pub fn input_slice(&mut self, entries: &'a [R::Elem], shape: &[usize]) -> Result<Value> {
+    pub fn input_slice(&mut self, entries: &'a [R::Scalar], shape: &[usize]) -> Result<Value> {
         let view = ArrayView::from_shape(shape, entries).ok().filter(|view| view.len() == entries.len());
         self.input(
             view.ok_or_else(|| Error::Shape(format!("{} entries do not make the shape {shape:?}", entries.len())))?,
@@ -129,21 +116,59 @@ impl<'a, R: Ring> Plan<'a, R> {
     /// # Errors
     /// [`Error::Input`] if it is of another device or ring, or was made under another buffer limit.
     pub fn input_device(&mut self, array: &DeviceArray<R>) -> Result<Value> {
-        array.check_usable(&self.gpu, self.ring)?;
-        let input = self.add_input(Input::Device(array.clone()), array.shape())?;
-        // The kernels need residues. A count may pass the modulus, and so may the words of a buffer that the
-        // caller holds.
-        if (array.holds_counts || array.span.is_lent()) && !self.graph.arith.is_float() {
-            return self.graph.add(Op::Call("reduce_word"), &[input], self.graph.shape(input)?);
+        array.array.check_usable(&self.gpu)?;
+        if array.ring != self.ring {
+            return Err(Error::Input("this array has another modulus than the plan".into()));
         }
-        Ok(input)
+        // The kernels need residues, and the words of a buffer that the caller holds may pass the modulus.
+        let mut array = array.array.clone();
+        if array.span.is_lent() && array.dtype.modulus().is_some() {
+            array.dtype = DType::WORDS;
+        }
+        let input = self.graph.placeholder(array.dtype, array.shape())?;
+        self.inputs.push(Input::Device(array));
+        self.graph.cast(input, self.ring.dtype())
     }
 
-    fn add_input(&mut self, input: Input<'a, R>, shape: &[usize]) -> Result<Value> {
-        let value =
-            self.graph.add(Op::Input(self.inputs.len()), &[], shape.iter().map(|&extent| extent as u64).collect())?;
-        self.inputs.push(input);
-        Ok(value)
+    /// Adds the operations of a formula, in which each of `names` stands for its value.
+    ///
+    /// The operators are `+`, `-`, `*`, `/` and `**` on each entry, `@` for the matrix product, and `.T` and `.mT` for
+    /// the transpose of one matrix and of each in a batch. They have NumPy's precedence, and operands broadcast. The
+    /// functions are those of [`Function::all`](crate::untyped::Function::all), which the manual and `kronwave eval
+    /// --help` list.
+    ///
+    /// Whole numbers are exact up to 16384 bits, so `2**127 - 1` can be an exponent or a residue.
+    /// A formula may be of any length, and may nest 100 levels deep.
+    ///
+    /// ```
+    /// use kronwave::ndarray::array;
+    /// use kronwave::{F32, Gpu};
+    ///
+    /// let (a, v) = (array![[2.0, 0.0], [0.0, 4.0]], array![2.0, 2.0]);
+    /// let mut plan = Gpu::new()?.plan(F32);
+    /// let names = [("A", plan.input(&a)?), ("v", plan.input(&v)?)];
+    /// let x = plan.eval("inv(A).T @ v - v ** 2", &names)?;
+    /// assert_eq!(plan.run([x])?[0], array![-3.0, -3.5].into_dyn());
+    /// # Ok::<(), kronwave::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// The message of a mistake in the formula ends with it, and a caret under the place.
+    /// - [`Error::Input`] for bad syntax, a name that is unknown or given twice, or a
+    ///   number that is not in the ring.
+    /// - [`Error::Limit`] for deeper nesting or a larger number.
+    /// - Those of the methods that the formula calls.
+    pub fn eval(&mut self, formula: &str, names: &[(&str, Value)]) -> Result<Value> {
+        self.graph.eval(formula, names)
+    }
+
+    fn apply(&mut self, function: &Function, arguments: &[Argument]) -> Result<Value> {
+        self.graph.apply(function, arguments).map_err(|refused| refused.error)
+    }
+
+    /// The operations so far, with a placeholder for each input.
+    pub fn graph(&self) -> &Graph {
+        &self.graph
     }
 
     /// Names a value in error messages and in [`explain`](Self::explain).
@@ -169,7 +194,7 @@ impl<'a, R: Ring> Plan<'a, R> {
     /// # Errors
     /// [`Error::Input`] if the value is another plan's.
     pub fn shape(&self, value: Value) -> Result<Vec<usize>> {
-        Ok(self.graph.shape(value)?.iter().map(|&extent| extent as usize).collect())
+        self.graph.shape(value)
     }
 
     /// The operations, dispatches and memory that these results take. Nothing is compiled or allocated.
@@ -189,7 +214,7 @@ impl<'a, R: Ring> Plan<'a, R> {
     /// # Errors
     /// [`Error::TooLarge`], [`Error::Limit`] and [`Error::Unsupported`], as for [`prepare`](Self::prepare).
     pub fn explain(&self, results: &[Value]) -> Result<Explanation> {
-        Ok(lower::lower(&self.graph, &self.graph.results(results)?, self.gpu.target(), &[])?.explanation)
+        self.gpu.explain(&self.graph, results)
     }
 
     /// Compiles, allocates and takes the inputs, for a plan that runs many times or whose results stay
@@ -201,15 +226,17 @@ impl<'a, R: Ring> Plan<'a, R> {
     /// - [`Error::Input`] for a NaN or an infinity in an input to anything but an elementwise operation.
     /// - [`Error::OutOfMemory`] or [`Error::Device`] if the device fails.
     pub fn prepare(self, results: &[Value]) -> Result<Prepared<R>> {
-        pollster::block_on(Prepared::new(self, results, Wait::Here))
+        let wait = self.gpu.blocking();
+        pollster::block_on(Prepared::new(self, results, &wait))
     }
 
     /// Runs the plan, and returns these results in standard layout.
     ///
     /// # Errors
     /// Those of [`prepare`](Self::prepare) and of [`Prepared::run`].
-    pub fn run<const N: usize>(self, results: [Value; N]) -> Result<[ArrayD<R::Elem>; N]> {
-        pollster::block_on(self.run_once(results, Wait::Here))
+    pub fn run<const N: usize>(self, results: [Value; N]) -> Result<[ArrayD<R::Scalar>; N]> {
+        let wait = self.gpu.blocking();
+        pollster::block_on(self.run_once(results, &wait))
     }
 
     /// [`run`](Self::run) for any executor. The future is pending while the device works; compiling and
@@ -229,21 +256,21 @@ impl<'a, R: Ring> Plan<'a, R> {
     ///
     /// # Errors
     /// As for [`run`](Self::run).
-    pub async fn run_async<const N: usize>(self, results: [Value; N]) -> Result<[ArrayD<R::Elem>; N]> {
-        self.run_once(results, Wait::Elsewhere).await
+    pub async fn run_async<const N: usize>(self, results: [Value; N]) -> Result<[ArrayD<R::Scalar>; N]> {
+        self.run_once(results, &Wait::Elsewhere).await
     }
 
-    async fn run_once<const N: usize>(self, results: [Value; N], wait: Wait) -> Result<[ArrayD<R::Elem>; N]> {
+    async fn run_once<const N: usize>(self, results: [Value; N], wait: &Wait) -> Result<[ArrayD<R::Scalar>; N]> {
         let mut arrays = Prepared::new(self, &results, wait).await?.run_to_host(wait).await?.arrays.into_iter();
         Ok(std::array::from_fn(|_| arrays.next().unwrap_or_default()))
     }
 }
 
-impl<R: Ring> fmt::Debug for Plan<'_, R> {
+impl<R: NumberSystem> fmt::Debug for Plan<'_, R> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Plan")
             .field("ring", &self.ring)
-            .field("values", &self.graph.nodes.len())
+            .field("values", &self.graph.nodes().len())
             .finish_non_exhaustive()
     }
 }

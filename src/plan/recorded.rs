@@ -2,28 +2,27 @@
 
 use std::fmt;
 
-use super::Prepared;
 use super::last_run::LastRun;
-use super::verdict::judge;
-use crate::gpu::{Receipt, Wait};
-use crate::kernels::Check;
-use crate::ring::{Arith, Ring};
+use super::prepared::Prepared;
+use super::runner::Runner;
+use crate::dtype::NumberSystem;
+use crate::gpu::{PendingStatus, Wait};
+use crate::graph::{Attempts, Checks, Judgement};
 use crate::{Error, Gpu, Report, Result};
 
 /// The verdict to come on a run from [`Prepared::record`]. Needs the feature `wgpu-31`.
 #[must_use = "the results may be garbage unless `finish` succeeds"]
 pub struct Recorded {
     gpu: Gpu,
-    arith: Arith,
-    checks: Vec<Check>,
-    receipt: Receipt,
+    checks: Checks,
+    pending: PendingStatus,
     report: Report,
     last_run: LastRun,
     /// The number that `last_run` gave this run.
     run: u64,
 }
 
-impl<R: Ring> Prepared<R> {
+impl<R: NumberSystem> Prepared<R> {
     /// Records one run into an encoder of the device that [`Gpu::from_wgpu`] was given, for the caller to
     /// submit. Later commands in the encoder can use the buffers of [`result`](Self::result). Needs the
     /// feature `wgpu-31`.
@@ -63,19 +62,24 @@ impl<R: Ring> Prepared<R> {
     ///   encoder itself to the caller, when they finish it.
     /// - [`Error::Input`] if an input is the result of a plan whose last run failed.
     pub fn record(&mut self, encoder: &mut wgpu::CommandEncoder) -> Result<Recorded> {
+        self.runner.record(encoder)
+    }
+}
+
+impl Runner {
+    fn record(&mut self, encoder: &mut wgpu::CommandEncoder) -> Result<Recorded> {
         self.last_run.begin();
         self.check_inputs()?;
         let mut report = Report { stats: std::mem::take(&mut self.stats), ..Report::default() };
         let first = self.take_first()?;
         let first = self.first.insert(first);
         report.stats.device_bytes = first.device_bytes;
-        let receipt =
+        let pending =
             self.gpu.device().record_into(&first.executable, &mut self.uploads, encoder, &mut report.stats)?;
         Ok(Recorded {
             gpu: self.gpu.clone(),
-            arith: self.graph.arith,
             checks: first.checks.clone(),
-            receipt,
+            pending,
             report,
             last_run: self.last_run.clone(),
             run: self.last_run.accept(),
@@ -93,7 +97,8 @@ impl Recorded {
     /// - [`Error::NoSolution`] too where [`Prepared::run`] would go on to a second method.
     /// - [`Error::Device`] if the encoder was not submitted, or the device failed.
     pub fn finish(self) -> Result<Report> {
-        pollster::block_on(self.judged(Wait::Here))
+        let wait = self.gpu.blocking();
+        pollster::block_on(self.judged(&wait))
     }
 
     /// [`finish`](Self::finish) for any executor. The future is pending while the device works.
@@ -101,19 +106,22 @@ impl Recorded {
     /// # Errors
     /// As for [`finish`](Self::finish).
     pub async fn finish_async(self) -> Result<Report> {
-        self.judged(Wait::Elsewhere).await
+        self.judged(&Wait::Elsewhere).await
     }
 
-    async fn judged(self, wait: Wait) -> Result<Report> {
+    async fn judged(self, wait: &Wait) -> Result<Report> {
         let (last_run, run) = (self.last_run.clone(), self.run);
         self.verdict(wait).await.inspect_err(|_| last_run.reject(run))
     }
 
-    async fn verdict(mut self, wait: Wait) -> Result<Report> {
-        let status = self.gpu.device().redeem(self.receipt, wait).await?;
-        match judge(&self.checks, &status, self.arith, self.gpu.options().force, |_| false, &mut self.report)? {
-            None => Ok(self.report),
-            Some(_) => Err(Error::NoSolution(
+    async fn verdict(mut self, wait: &Wait) -> Result<Report> {
+        let status = self.gpu.device().await_status(self.pending, wait).await?;
+        match self.checks.judge(&status, self.gpu.options().force, &Attempts::new(), &|_| false)? {
+            Judgement::Accepted(remarks) => {
+                self.report.take_remarks(remarks);
+                Ok(self.report)
+            }
+            Judgement::Retry(_) => Err(Error::NoSolution(
                 "these inputs need a second method, and a recorded plan has no fallback; use Prepared::run".into(),
             )),
         }

@@ -1,26 +1,28 @@
 //! The operations of a [`Plan`] that add entries up.
 
-use super::graph::Op;
-use super::{Plan, Value};
+use super::Plan;
+#[cfg(doc)]
+use crate::Error;
 use crate::Result;
-use crate::ring::Ring;
+use crate::dtype::NumberSystem;
+use crate::graph::Value;
+use crate::ops::{norm, sum, trace};
 
-impl<R: Ring> Plan<'_, R> {
+impl<R: NumberSystem> Plan<'_, R> {
     /// The sum of all entries, over every axis.
     ///
     /// # Errors
-    /// [`Error::Input`](crate::Error::Input) if the value is another plan's.
+    /// [`Error::Input`] if the value is another plan's.
     pub fn sum(&mut self, x: Value) -> Result<Value> {
-        self.graph.add(Op::Sum, &[x], Vec::new())
+        self.apply(&sum::SUM, &[x.into()])
     }
 
     /// The sum of the diagonal of each matrix, which need not be square.
     ///
     /// # Errors
-    /// [`Error::Shape`](crate::Error::Shape) for a vector or a scalar.
+    /// [`Error::Shape`] for a vector or a scalar.
     pub fn trace(&mut self, a: Value) -> Result<Value> {
-        let (batch, ..) = self.matrices("trace", a)?;
-        self.graph.add(Op::Trace, &[a], batch)
+        self.apply(&trace::TRACE, &[a.into()])
     }
 
     /// The square root of the sum of the squares of all entries: a vector's length, or a matrix's Frobenius
@@ -39,9 +41,8 @@ impl<R: Ring> Plan<'_, R> {
     /// ```
     ///
     /// # Errors
-    /// [`Error::Unsupported`](crate::Error::Unsupported) mod m.
+    /// [`Error::Unsupported`] mod m.
     pub fn norm(&mut self, x: Value) -> Result<Value> {
-        self.for_floats("norm")?;
-        self.graph.add(Op::Norm, &[x], Vec::new())
+        self.apply(&norm::NORM, &[x.into()])
     }
 }

@@ -73,22 +73,21 @@ fn length(module: &Module, function: &Function, types: &FunctionInfo, base: Hand
 #[cfg(test)]
 mod tests {
     use crate::gpu::{Uploads, Wait};
-    use crate::kernels::Recorder;
     use crate::program::{Placement, Variant};
-    use crate::ring::Arith;
-    use crate::{Error, Gpu, Options, Result};
+    use crate::record::Recorder;
+    use crate::{DType, Error, Gpu, Options, Result};
 
     /// Fills 1024 floats through a binding of this many bytes.
     fn fill_through(gpu: &Gpu, bytes: u64) -> Result<()> {
         let mut recorder = Recorder::new(gpu.target());
-        recorder.zeros(Arith::F32, &[1024])?;
-        let mut program = recorder.finish()?.0;
+        recorder.zeros(DType::F32, &[1024])?;
+        let mut program = recorder.finish()?;
         program.steps[0].windows[0].bytes = bytes;
         let placement = Placement::of(&program);
         let mut loaded =
             gpu.device().load(program, &placement, Default::default(), placement.total_bytes, gpu.target())?;
         let (uploads, stats) = (&mut Uploads::default(), &mut Default::default());
-        pollster::block_on(gpu.device().run(&mut loaded, uploads, &[], Wait::Here, stats)).map(drop)
+        pollster::block_on(gpu.device().run(&mut loaded, uploads, &[], &Wait::Here, stats)).map(drop)
     }
 
     #[test]

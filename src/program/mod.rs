@@ -11,11 +11,20 @@ pub(crate) use memory::Placement;
 pub(crate) use shader::SOURCES;
 pub(crate) use shader::{Define, Fields, Variant, sources_hash};
 
+use crate::Error;
+
 /// Bindings start at multiples of this many bytes, which every adapter accepts.
 pub(crate) const ALIGNMENT: u64 = 256;
 
 /// The buffer of status words. Word 0 counts finished submissions; the rest are 0 when a run starts.
 pub(crate) const STATUS: usize = 0;
+
+/// The most dispatches in a program.
+pub(crate) const MAX_STEPS: usize = 1 << 19;
+
+pub(crate) fn too_many_steps() -> Error {
+    Error::Limit(format!("the plan needs more than {MAX_STEPS} dispatches, which is the limit"))
+}
 
 /// Every dispatch of a pipeline, in order, with the buffers that they use.
 #[derive(Debug, Default)]

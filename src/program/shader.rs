@@ -8,7 +8,7 @@ use minijinja::{Environment, UndefinedBehavior, Value};
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 
 use super::index_checks::with_index_checks;
-use crate::{Error, Result};
+use crate::{Error, Reason, Result};
 
 macro_rules! sources {
     ($($name:literal),* $(,)?) => {
@@ -19,6 +19,8 @@ macro_rules! sources {
 /// Every file under `shaders/`. Those at its top level are the kernels.
 pub(crate) const SOURCES: &[(&str, &str)] = sources![
     "arrange",
+    "completion",
+    "convergence",
     "determinant",
     "determinant_value",
     "dot",
@@ -32,30 +34,28 @@ pub(crate) const SOURCES: &[(&str, &str)] = sources![
     "full_rank",
     "gemm",
     "invert_small",
-    "irregular",
     "jump",
     "lu_pivot",
     "lu_update",
+    "max_abs",
     "panel",
     "panel_tall",
     "panel_update",
     "parity",
-    "peak",
     "probe",
+    "pseudorandom",
     "ratio",
     "rebalance",
-    "seal",
     "seams",
-    "settle",
     "tall",
     "term_sizes",
     "unit_gemm",
     "unit_pack",
-    "common/book",
     "common/extended",
     "common/log_size",
     "common/lu",
     "common/panel",
+    "common/pivot_state",
     "common/pivot_steps",
     "common/prelude",
     "common/product",
@@ -66,6 +66,7 @@ pub(crate) const SOURCES: &[(&str, &str)] = sources![
     "math/division",
     "math/exponential",
     "math/functions",
+    "math/integers",
     "math/logarithm",
     "math/pairs",
     "math/residues",
@@ -153,6 +154,6 @@ impl Variant {
     }
 
     fn invalid(&self, reason: String) -> Error {
-        Error::Device(format!("the shader {} is not valid, which is a bug in kronwave: {reason}", self.kernel))
+        Error::Device(format!("the shader {} is not valid, {}: {reason}", self.kernel, Reason::Bug))
     }
 }

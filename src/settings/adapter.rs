@@ -1,7 +1,7 @@
 //! An adapter's features and limits.
 
 use super::Options;
-use crate::{Error, Result};
+use crate::{DType, Error, Result};
 
 /// A GPU or a software driver, with the features and limits that kronwave uses.
 ///
@@ -62,6 +62,14 @@ pub(crate) struct Units {
 }
 
 impl Adapter {
+    /// Whether it can compute in a type.
+    pub fn offers(&self, dtype: DType) -> bool {
+        match dtype {
+            DType::F64 => self.f64,
+            DType::F32 | DType::Mod(_) | DType::Bool | DType::I32 => true,
+        }
+    }
+
     /// Whether it has matrix units that kronwave can use.
     pub fn has_matrix_units(&self) -> bool {
         self.units.is_some()

@@ -2,6 +2,7 @@
 
 mod adapter;
 mod choice;
+mod knobs;
 mod options;
 mod saved;
 mod tuning;
@@ -9,12 +10,12 @@ mod tuning;
 pub use adapter::Adapter;
 pub(crate) use adapter::Units;
 pub(crate) use choice::{Choice, preference};
+pub(crate) use knobs::{Knobs, Tile};
 pub use options::Options;
 pub(crate) use saved::{load_tuning, save_tuning};
-pub(crate) use tuning::Knobs;
 pub use tuning::Tuning;
 
-use crate::Result;
+use crate::{DType, Error, Result};
 
 /// Everything that planning needs to know. It holds no device, so plans can be made without one.
 #[derive(Clone, Debug)]
@@ -32,6 +33,15 @@ impl Target {
         let saved = load_tuning(&adapter).and_then(|saved| preset.with(&saved, &adapter).ok());
         let knobs = saved.unwrap_or(preset).with(&options.tuning, &adapter)?;
         Ok(Self { adapter, options: options.clone(), knobs })
+    }
+
+    /// Fails if the adapter cannot compute in the type.
+    pub fn check_offers(&self, dtype: DType) -> Result<()> {
+        if self.adapter.offers(dtype) {
+            return Ok(());
+        }
+        let who = if self.options.portable { "portable mode" } else { &self.adapter.name };
+        Err(Error::Unsupported(format!("{who} has no {dtype}; use f32, or another adapter")))
     }
 
     /// The most work that a fallback may take where it is far slower than the first method: some seconds.

@@ -110,3 +110,31 @@ fn an_empty_array_may_have_a_huge_axis() {
         desk.run(&format!("{job} --verify -o x.npy")).mentions(&["verified"]);
     }
 }
+
+#[test]
+fn it_follows_every_function_of_the_table() {
+    let desk = Desk::with(&[("a.csv", "2,1\n1,3\n")]);
+    for function in kronwave::untyped::Function::all() {
+        // Each parameter is named in the usage. Arrays get the matrix, and sizes and exponents a small number.
+        let usage = function.to_string().replace(['[', ']'], "").replace("size, ...", "4");
+        let (name, parameters) = usage.trim_end_matches(')').split_once('(').unwrap();
+        let argument = |parameter| match parameter {
+            "4" => "4",
+            "terms" | "first" | "exponent" | "order" | "skip" => "2",
+            "end" | "steps" => "3",
+            _ => "A",
+        };
+        let formula = format!("{name}({})", parameters.split(", ").map(argument).collect::<Vec<_>>().join(","));
+        let ring = if function.help().contains("mod a prime") { "--mod 7" } else { "--dtype f32" };
+        desk.run(&format!("eval '{formula}' A=a.csv {ring} --verify -o x.npy")).mentions(&["verified: "]);
+    }
+}
+
+#[test]
+fn an_exponent_past_the_range_of_the_floats_is_no_operand() {
+    let desk = Desk::with(&[("swap.csv", "0,1\n1,0\n")]);
+    assert_eq!(
+        desk.gives("eval 'matrix_power(P, 2**200 + 1)' P=swap.csv --dtype f32 --verify", "0,1\n1,0").verified(),
+        0.0
+    );
+}

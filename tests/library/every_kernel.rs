@@ -76,21 +76,21 @@ macro_rules! tours {
 }
 
 tours! {
-    a_transpose_is_exact: elementwise, seal;
+    a_transpose_is_exact: elementwise, completion;
     products: dot, gemm, tall;
     small_inverses: invert_small;
-    blocked_inverses: panel, panel_update, extract_leads, arrange, probe, peak;
+    blocked_inverses: panel, panel_update, extract_leads, arrange, probe, max_abs;
     panels_too_tall_for_registers: panel_tall;
     solutions: doubt;
     determinants: determinant, determinant_value, parity;
     an_echelon_form: full_rank;
     a_recurrence: jump, seams;
     a_kronecker_sum: rebalance, term_sizes;
-    a_stein_equation: settle;
+    a_stein_equation: convergence;
     powers_in_extended_numbers: extended_convert, extended_product;
     single_steps_in_extended_numbers: extended_steps;
     elimination_in_extended_numbers: lu_pivot, lu_update, ratio, final_verdict;
-    careful_elimination_with_no_room_for_extended_numbers: irregular;
+    careful_elimination_with_no_room_for_extended_numbers: pseudorandom;
 }
 
 #[test]

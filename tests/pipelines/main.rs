@@ -11,4 +11,7 @@ mod functions;
 mod mistakes;
 #[cfg(feature = "wgpu-31")]
 mod own_device;
+mod scopes;
 mod support;
+mod types;
+mod untyped;

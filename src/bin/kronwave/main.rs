@@ -17,20 +17,21 @@ mod verify;
 use std::process::ExitCode;
 
 use clap::Parser;
-use kronwave::{Gpu, Result};
+use kronwave::Gpu;
 
 use args::{Cli, Command};
+use failure::Failure;
 
 fn main() -> ExitCode {
     // SAFETY: no other thread has started.
     unsafe { messages::quiet_mesa() };
-    run(&Cli::parse()).map_or_else(|error| failure::report(&error), |()| ExitCode::SUCCESS)
+    run(&Cli::parse()).map_or_else(|failure| failure.report(), |()| ExitCode::SUCCESS)
 }
 
-fn run(cli: &Cli) -> Result<()> {
+fn run(cli: &Cli) -> Result<(), Failure> {
     messages::init(cli.global.verbose);
     match &cli.command {
-        Command::Compute(operation) => compute::run(&cli.global, operation),
+        Command::Compute(operation) => return compute::run(&cli.global, operation),
         Command::Merge { shards, output } => shards::merge(shards, output),
         Command::Demo(args) => demo::run(&cli.global.open()?, args),
         Command::Bench(args) => bench::run(&cli.global.open()?, args),
@@ -38,4 +39,5 @@ fn run(cli: &Cli) -> Result<()> {
         Command::Devices => devices::run(&Gpu::with_options(&cli.global.options())?),
         Command::Completions { shell } => messages::print(args::completions(*shell)),
     }
+    .map_err(Failure::from)
 }

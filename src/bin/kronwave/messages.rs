@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::sync::Mutex;
 
-use kronwave::{Error, Result};
+use kronwave::{Error, Result, printable};
 use log::{Level, LevelFilter};
 
 /// The name of standard output in messages.
@@ -59,6 +59,5 @@ pub fn say(line: impl Display) {
 
 /// A file's name for a message, with its control characters as escapes.
 pub fn shown(path: &Path) -> String {
-    let escaped = |letter: char| if letter.is_control() { letter.escape_debug().to_string() } else { letter.into() };
-    path.to_string_lossy().chars().map(escaped).collect()
+    printable(&path.to_string_lossy())
 }

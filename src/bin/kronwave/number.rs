@@ -11,11 +11,8 @@ pub enum Kind {
 
 pub trait Number: Element + bytemuck::Pod {
     const KIND: Kind;
-    const NAME: &str;
     /// NumPy's name for it.
     const DTYPE: &str;
-    /// The binary digits of an integer that it always holds exactly.
-    const DIGITS: u32;
     /// The spacing of the numbers next to 1; zero for residues.
     const EPSILON: f64;
 
@@ -25,9 +22,7 @@ pub trait Number: Element + bytemuck::Pod {
 
 impl Number for f32 {
     const KIND: Kind = Kind::F32;
-    const NAME: &str = "f32";
     const DTYPE: &str = "float32";
-    const DIGITS: u32 = f32::MANTISSA_DIGITS;
     const EPSILON: f64 = f32::EPSILON as f64;
 
     fn nearest(value: f64) -> Self {
@@ -37,9 +32,7 @@ impl Number for f32 {
 
 impl Number for f64 {
     const KIND: Kind = Kind::F64;
-    const NAME: &str = "f64";
     const DTYPE: &str = "float64";
-    const DIGITS: u32 = f64::MANTISSA_DIGITS;
     const EPSILON: f64 = f64::EPSILON;
 
     fn nearest(value: f64) -> Self {
@@ -49,9 +42,7 @@ impl Number for f64 {
 
 impl Number for u32 {
     const KIND: Kind = Kind::Residue;
-    const NAME: &str = "u32";
     const DTYPE: &str = "uint32";
-    const DIGITS: u32 = u32::BITS;
     const EPSILON: f64 = 0.0;
 
     fn nearest(value: f64) -> Self {

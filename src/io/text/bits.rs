@@ -1,8 +1,8 @@
 //! Rows of bits with no separators, which is how matrices mod 2 are often printed.
 
+use crate::dtype::DType;
 use crate::io::entries::Entries;
 use crate::io::input::Name;
-use crate::ring::Arith;
 use crate::{Result, Ring};
 
 /// Watches a table of one column for cells that are all runs of 0s and 1s.
@@ -19,7 +19,7 @@ pub(super) struct Bits {
 
 impl Bits {
     pub fn new(columns: usize, ring: impl Ring) -> Self {
-        let mod_2 = matches!(ring.arith(), Arith::Mod(ring) if ring.modulus() == 2);
+        let mod_2 = matches!(ring.dtype(), DType::Mod(ring) if ring.modulus() == 2);
         Self { mod_2, all_runs: columns == 1, shortest: usize::MAX, longest: 0, padded: false, digits: String::new() }
     }
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use kronwave::Modular;
+use kronwave::{DType, Modular};
 
 use crate::global::count;
 
@@ -35,6 +35,15 @@ pub struct Flags {
 pub enum Dtype {
     F32,
     F64,
+}
+
+impl From<Dtype> for DType {
+    fn from(flag: Dtype) -> Self {
+        match flag {
+            Dtype::F32 => Self::F32,
+            Dtype::F64 => Self::F64,
+        }
+    }
 }
 
 /// A formula's `NAME=FILE`.

@@ -2,11 +2,12 @@
 
 use std::path::Path;
 
+use kronwave::advice::{self, FloatChoice, Origin};
 use kronwave::io::Source;
 use kronwave::ndarray::ArrayD;
-use kronwave::{Error, F32, F64, Modular, Result, Ring};
+use kronwave::{DType, Element, Error, F32, F64, Modular, Result, Ring};
 
-use super::flags::{Dtype, Flags};
+use super::flags::Flags;
 use crate::messages::shown;
 
 /// An input file's array.
@@ -22,12 +23,20 @@ pub struct Operand<E> {
     pub is_float: bool,
 }
 
+impl<E: Element> Operand<E> {
+    pub fn origin(&self) -> Origin<'_> {
+        let mut origin = Origin::new(&self.name, self.array.view().into());
+        (origin.integer_bound, origin.was_float) = (self.integer_bound, self.is_float);
+        origin
+    }
+}
+
 pub type Operands<E> = Vec<Operand<E>>;
 
 /// The operands, in the ring that they will be computed in if the adapter has it.
 pub enum Typed {
     F32(Operands<f32>),
-    F64(Operands<f64>),
+    F64(FloatChoice, Operands<f64>),
     Mod(Modular, Operands<u32>),
 }
 
@@ -37,11 +46,12 @@ impl Typed {
             return Err(Error::Input("standard input can be read only once; give the other operands as files".into()));
         }
         let sources: Vec<Source> = paths.iter().map(Source::open).collect::<Result<_>>()?;
-        let all_single = !sources.is_empty() && sources.iter().all(Source::is_single_precision);
-        Ok(match (flags.modulus, flags.dtype.unwrap_or(if all_single { Dtype::F32 } else { Dtype::F64 })) {
+        let floats = FloatChoice::new(flags.dtype.map(DType::from), sources.iter().map(Source::is_single_precision));
+        Ok(match (flags.modulus, floats.wanted()) {
             (Some(ring), _) => Self::Mod(ring, read_all(paths, sources, ring)?),
-            (None, Dtype::F32) => Self::F32(read_all(paths, sources, F32)?),
-            (None, Dtype::F64) => Self::F64(read_all(paths, sources, F64)?),
+            (None, DType::F32) => Self::F32(read_all(paths, sources, F32)?),
+            (None, DType::F64) => Self::F64(floats, read_all(paths, sources, F64)?),
+            (None, other) => return Err(Error::Unsupported(format!("the command does not compute in {other}"))),
         })
     }
 }
@@ -66,8 +76,5 @@ fn read_all<R: Ring>(paths: &[&Path], sources: Vec<Source>, ring: R) -> Result<O
 /// An operand in f32, for an adapter that turned out to have no f64.
 pub fn narrowed(operand: Operand<f64>) -> Result<Operand<f32>> {
     let Operand { name, array, integer_bound, is_text, is_float } = operand;
-    if let Some(value) = array.iter().find(|&&value| value.is_finite() && (value as f32).is_infinite()) {
-        return Err(Error::Input(format!("{name}: {value:e} is too large for f32; scale the data")));
-    }
-    Ok(Operand { name, array: array.mapv(|value| value as f32), integer_bound, is_text, is_float })
+    Ok(Operand { array: advice::narrowed(&name, &array)?, name, integer_bound, is_text, is_float })
 }

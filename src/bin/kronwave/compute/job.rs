@@ -1,22 +1,38 @@
 //! Runs one command in one ring, and streams its result to the output.
 
+use kronwave::advice::IntegerWatch;
 use kronwave::ndarray::{ArrayD, Axis, Slice};
-use kronwave::{Error, Gpu, Plan, Report, Result, Ring, Value};
+use kronwave::untyped::Graph;
+use kronwave::{DType, Error, Gpu, Plan, Report, Result, Ring, Value};
 
 use super::Operation;
-use super::advice::{Exactness, with_remedy};
-use super::check::Check;
-use super::inputs::Operands;
+use super::broadcast::warn_of_columns;
+use super::inputs::{Operand, Operands};
+use super::remedies::{Circumstances, EXACT_INTEGERS};
+use crate::failure::Failure;
 use crate::messages::{print, say, shown};
-use crate::number::{Kind, Number};
+use crate::number::Number;
 use crate::output::{Output, Push};
 use crate::shards::{Checksum, Record};
+use crate::verify::{Check, judge};
+
+type Outcome = std::result::Result<Report, Failure>;
+
+/// Makes a result, and hands over its parts.
+type Produce<'a, E> = Box<dyn FnOnce(&mut Push<E>) -> Result<Report> + 'a>;
+
+/// What looks at a result while it is written.
+struct Onlookers<'a> {
+    graph: &'a Graph,
+    result: Value,
+    integers: IntegerWatch<'a>,
+}
 
 pub struct Job<'a, R: Ring> {
-    pub(super) gpu: &'a Gpu,
-    pub(super) ring: R,
-    pub(super) operation: &'a Operation,
-    pub(super) operands: Operands<R::Elem>,
+    gpu: &'a Gpu,
+    ring: R,
+    operation: &'a Operation,
+    operands: Operands<R::Elem>,
 }
 
 impl<'a, R: Ring<Elem: Number>> Job<'a, R> {
@@ -30,15 +46,29 @@ impl<'a, R: Ring<Elem: Number>> Job<'a, R> {
         Self { gpu, ring, operation, operands }
     }
 
-    pub fn run(&self, output: Output) -> Result<Report> {
-        let has_f64 = self.gpu.adapter().f64;
-        self.dispatch(output).map_err(|error| with_remedy(error, self.operation, &self.operands, has_f64))
+    pub fn run(&self, output: Output) -> Outcome {
+        let (plan, results) = self.operation.plan(self.gpu, self.ring, &self.operands)?;
+        let (graph, result) = (plan.graph(), results[0]);
+        if let Operation::Eval { inputs, .. } = self.operation {
+            warn_of_columns(graph, inputs, &self.operands)?;
+        }
+        let integers = IntegerWatch::new(graph, result, self.operands.iter().map(Operand::origin).collect());
+        let inverts_a =
+            matches!(self.operation, Operation::Inverse { .. } | Operation::Solve { .. } | Operation::Power { .. });
+        let circumstances = Circumstances {
+            dtype: self.ring.dtype(),
+            has_f64: self.gpu.adapter().f64,
+            expects_integers: integers.expects_integers(),
+            inverted: inverts_a.then(|| self.operands[0].name.as_str()),
+        };
+        self.dispatch(output, Onlookers { graph, result, integers })
+            .map_err(|failure| circumstances.with_remedy(failure))
     }
 
-    fn dispatch(&self, mut output: Output) -> Result<Report> {
-        let (plan, results) = self.plan()?;
+    fn dispatch(&self, mut output: Output, onlookers: Onlookers) -> Outcome {
+        // A run uses up its plan, so the onlookers have the graph of another.
+        let (plan, results) = self.operation.plan(self.gpu, self.ring, &self.operands)?;
         let shape = plan.shape(results[0])?;
-        self.warn_of_broadcasts()?;
         let report = match self.operation {
             Operation::Eval { explain: true, .. } => {
                 print(format_args!("{}\n", plan.explain(&results)?))?;
@@ -47,40 +77,53 @@ impl<'a, R: Ring<Elem: Number>> Job<'a, R> {
             Operation::Nullspace { .. } => {
                 let (basis, report) = trimmed_basis(plan, &results)?;
                 let entries: Vec<_> = basis.iter().copied().collect();
-                self.write(&mut output, basis.shape(), |push| push(&entries).map(|()| report))?
+                self.write(&mut output, onlookers, basis.shape(), Box::new(|push| push(&entries).map(|()| report)))?
             }
             Operation::KronSum { rows, shard, .. } if rows.is_some() || shard.is_some() => {
-                return self.band(&shape, output);
+                return self.band(&shape, output, onlookers);
             }
             Operation::KronSum { apply: None, .. } | Operation::Iterate { .. } => {
-                self.write(&mut output, &shape, |push| self.stream_bands(push))?
+                self.write(&mut output, onlookers, &shape, Box::new(|push| self.stream_bands(push)))?
             }
-            _ => self.write(&mut output, &shape, |push| plan.prepare(&results)?.run_streaming(|_, part| push(part)))?,
+            _ => self.write(
+                &mut output,
+                onlookers,
+                &shape,
+                Box::new(|push| plan.prepare(&results)?.run_streaming(|_, part| push(part))),
+            )?,
         };
-        output.commit().map(|()| report)
+        Ok(output.commit().map(|()| report)?)
     }
 
     /// Writes a result, and watches it on the way.
-    fn write(
-        &self,
-        output: &mut Output,
-        shape: &[usize],
-        produce: impl FnOnce(&mut Push<R::Elem>) -> Result<Report>,
-    ) -> Result<Report> {
-        let mut exactness = Exactness::new(self.operation, &self.operands);
-        let (flags, mut check) = (self.operation.parts().1, None);
+    fn write(&self, output: &mut Output, onlookers: Onlookers, shape: &[usize], produce: Produce<R::Elem>) -> Outcome {
+        let (Onlookers { graph, result, mut integers }, flags) = (onlookers, self.operation.parts().1);
+        let is_formula = matches!(self.operation, Operation::Eval { .. });
+        let warn =
+            |warning: Option<String>| warning.inspect(|warning| log::warn!("{warning}; {EXACT_INTEGERS}")).is_some();
+        let has_rounded_input = warn(integers.of_inputs());
+        let mut check = None;
         let report = output.write(shape, |push| {
-            check = flags.verify.then(|| Check::new(self, shape)).transpose()?;
+            let inputs = self.operands.iter().map(|operand| &operand.array).collect();
+            check = match (flags.verify, is_formula) {
+                (false, _) => None,
+                (true, false) => Some(Check::of_call(self.ring, &graph.calls()[0], inputs, shape)?),
+                (true, true) => Some(Check::of_formula(self.gpu, self.ring, graph, result, inputs)?),
+            };
             produce(&mut |part| {
-                exactness.watch(part);
+                integers.see(part);
                 check.iter_mut().for_each(|check| check.take(part));
                 push(part)
             })
         })?;
-        if !exactness.finish::<R::Elem>() {
-            self.warn_of_rounded_steps()?;
+        // The other commands may be far too large to compute twice more.
+        let has_steps = is_formula || matches!(self.operation, Operation::Power { .. });
+        if !has_rounded_input {
+            warn(integers.of_result().or_else(|| has_steps.then(|| integers.of_steps(self.gpu))?));
         }
-        check.map_or(Ok(()), |check| check.finish(self.operation))?;
+        if let Some(check) = check {
+            judge::<R::Elem>(check.finish()?, is_formula, flags.force).announce(self.ring.dtype(), flags.force)?;
+        }
         Ok(report)
     }
 
@@ -91,44 +134,57 @@ impl<'a, R: Ring<Elem: Number>> Job<'a, R> {
             Operation::Iterate { steps, skip, .. } => {
                 self.gpu.iterate_bands(self.ring, &a.array, &b.array, *steps, skip)
             }
-            _ => self.gpu.kron_sum_bands(self.ring, &a.array, &b.array, self.terms(), Some(self.rows())),
+            _ => self.gpu.kron_sum_bands(
+                self.ring,
+                &a.array,
+                &b.array,
+                self.operation.terms(&self.operands),
+                Some(self.operation.rows(&self.operands)),
+            ),
         };
         bands?.labelled(&a.name, &b.name).stream(push)
     }
 
     /// Some rows of a Kronecker sum. As an `.npy` file they are a shard, with a record for `merge`.
-    fn band(&self, shape: &[usize], mut output: Output) -> Result<Report> {
+    fn band(&self, shape: &[usize], mut output: Output, onlookers: Onlookers) -> Outcome {
         let shard = if let Operation::KronSum { shard, .. } = self.operation { *shard } else { None };
         let Some(path) = output.npy_path().filter(|_| shape.len() == 2) else {
             if shard.is_some() {
                 log::warn!("this cannot be merged: a shard is one matrix in an .npy file");
             }
-            let report = self.write(&mut output, shape, |push| self.stream_bands(push))?;
-            return output.commit().map(|()| report);
+            let report = self.write(&mut output, onlookers, shape, Box::new(|push| self.stream_bands(push)))?;
+            return Ok(output.commit().map(|()| report)?);
         };
-        let record = Record::new(&self.method(), [0, 1].map(|at| &self.operands[at].array), self.rows(), shard);
+        let record = Record::new(
+            &self.method(),
+            [0, 1].map(|at| &self.operands[at].array),
+            self.operation.rows(&self.operands),
+            shard,
+        );
         if !self.operation.parts().1.verify && record.is_finished(path, self.ring) {
             say(format_args!("{} is finished already", shown(path)));
             return Ok(Report::default());
         }
         let mut checksum = Checksum::default();
-        let report = self.write(&mut output, shape, |push| {
-            self.stream_bands(&mut |part| {
-                checksum.add(part);
-                push(part)
-            })
-        })?;
-        record.commit(&checksum, path, output).map(|()| report)
+        let report = self.write(
+            &mut output,
+            onlookers,
+            shape,
+            Box::new(|push| {
+                self.stream_bands(&mut |part| {
+                    checksum.add(part);
+                    push(part)
+                })
+            }),
+        )?;
+        Ok(record.commit(&checksum, path, output).map(|()| report)?)
     }
 
     /// What decides a Kronecker sum besides A and B. Shards are matched by its hash, so it must never change.
     fn method(&self) -> String {
-        let ring = match self.operation.parts().1.modulus {
-            Some(ring) => format!("mod {}", ring.modulus()),
-            None if R::Elem::KIND == Kind::F32 && self.gpu.options().fast => "f32 fast".into(),
-            None => R::Elem::NAME.into(),
-        };
-        format!("{ring} {}", self.terms())
+        let dtype = self.ring.dtype();
+        let fast = if dtype == DType::F32 && self.gpu.options().fast { " fast" } else { "" };
+        format!("{dtype}{fast} {}", self.operation.terms(&self.operands))
     }
 }
 

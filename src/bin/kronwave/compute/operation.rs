@@ -5,10 +5,20 @@ use std::path::{Path, PathBuf};
 
 use clap::Subcommand;
 use kronwave::Integer;
+use kronwave::untyped::Function;
 
 use super::flags::{Flags, Named, named, rows};
 use crate::global::count;
 use crate::shards::Shard;
+
+const EVAL_EXAMPLES: &str = "Examples:
+  kronwave eval '1/a + 1/b' a=a.npy b=b.npy -o c.npy
+  kronwave eval 'solve(kron_sum(A, B, 9), v)' A=a.csv B=b.csv v=v.csv --mod 251";
+
+fn function_list() -> String {
+    let lines = Function::all().iter().map(|function| format!("  {function}\n      {}\n", function.help()));
+    format!("Functions:\n{}", lines.collect::<String>())
+}
 
 #[derive(Debug, Subcommand)]
 pub enum Operation {
@@ -172,12 +182,8 @@ pub enum Operation {
     /// A formula, as one pipeline
     ///
     /// The operators are NumPy's: + - * / and ** work on each entry and broadcast, @ is the matrix product, and .T
-    /// transposes. The functions are inv, solve, det, slogdet, matrix_power, kron, kron_sum, kron_sum_apply,
-    /// iterate, stein, lyapunov, rank, rref, nullspace, eye, reshape, sum, trace, norm, abs, sqrt, exp, log, sin,
-    /// cos, tanh, min and max.
-    #[command(after_help = "Examples:
-  kronwave eval '1/a + 1/b' a=a.npy b=b.npy -o c.npy
-  kronwave eval 'solve(kron_sum(A, B, 9), v)' A=a.csv B=b.csv v=v.csv --mod 251")]
+    /// transposes.
+    #[command(after_help = EVAL_EXAMPLES, after_long_help = format!("{}\n{EVAL_EXAMPLES}", function_list()))]
     Eval {
         /// The formula, in quotes; it may start with a minus
         #[arg(value_name = "EXPR", allow_hyphen_values = true)]

@@ -2,41 +2,46 @@
 
 use std::ops::Range;
 
-use kronwave::{Integer, Plan, Result, Ring, Value};
+use kronwave::{Gpu, Integer, Plan, Result, Ring, Value};
 
 use super::Operation;
-use super::job::Job;
+use super::inputs::Operand;
 
-impl<R: Ring> Job<'_, R> {
-    /// The whole result as one plan, whose shapes are checked.
-    pub(super) fn plan(&self) -> Result<(Plan<'_, R>, Vec<Value>)> {
-        let mut plan = self.gpu.plan(self.ring);
+impl Operation {
+    /// The whole result as one plan, whose shapes are checked. Its first call is the command's own operation.
+    pub(super) fn plan<'a, R: Ring>(
+        &self,
+        gpu: &Gpu,
+        ring: R,
+        operands: &'a [Operand<R::Elem>],
+    ) -> Result<(Plan<'a, R>, Vec<Value>)> {
+        let mut plan = gpu.plan(ring);
         let mut x = Vec::new();
-        for operand in &self.operands {
+        for operand in operands {
             let input = plan.input(&operand.array)?;
             plan.label(input, &operand.name)?;
             x.push(input);
         }
-        let result = match self.operation {
-            Operation::KronSum { apply: Some(_), .. } => plan.kron_sum_apply(x[0], x[1], self.terms(), x[2]),
-            Operation::KronSum { .. } => plan.kron_sum_rows(x[0], x[1], self.terms(), self.rows()),
-            Operation::Kron { .. } => plan.kron(x[0], x[1]),
-            Operation::Matmul { .. } => plan.matmul(x[0], x[1]),
-            Operation::Power { e, .. } => plan.power(x[0], e),
-            Operation::Iterate { steps, skip, .. } => plan.iterate(x[0], x[1], *steps, skip),
-            Operation::Inverse { .. } => plan.inverse(x[0]),
-            Operation::Solve { .. } => plan.solve(x[0], x[1]),
-            Operation::Det { log: false, .. } => plan.det(x[0]),
-            Operation::Det { log: true, .. } => plan.log_det(x[0]),
-            Operation::Rank { .. } => plan.rank(x[0]),
-            Operation::Rref { .. } => plan.rref(x[0]),
-            Operation::Nullspace { .. } => {
+        let result = match self {
+            Self::KronSum { apply: Some(_), .. } => plan.kron_sum_apply(x[0], x[1], self.terms(operands), x[2]),
+            Self::KronSum { .. } => plan.kron_sum_rows(x[0], x[1], self.terms(operands), self.rows(operands)),
+            Self::Kron { .. } => plan.kron(x[0], x[1]),
+            Self::Matmul { .. } => plan.matmul(x[0], x[1]),
+            Self::Power { e, .. } => plan.power(x[0], e),
+            Self::Iterate { steps, skip, .. } => plan.iterate(x[0], x[1], *steps, skip),
+            Self::Inverse { .. } => plan.inverse(x[0]),
+            Self::Solve { .. } => plan.solve(x[0], x[1]),
+            Self::Det { log: false, .. } => plan.det(x[0]),
+            Self::Det { log: true, .. } => plan.log_det(x[0]),
+            Self::Rank { .. } => plan.rank(x[0]),
+            Self::Rref { .. } => plan.rref(x[0]),
+            Self::Nullspace { .. } => {
                 let results = vec![plan.nullspace(x[0])?, plan.rank(x[0])?];
                 return Ok((plan, results));
             }
-            Operation::Stein { .. } => plan.stein(x[0], x[1], x[2]),
-            Operation::Lyapunov { .. } => plan.lyapunov(x[0], x[1]),
-            Operation::Eval { formula, inputs, .. } => {
+            Self::Stein { .. } => plan.stein(x[0], x[1], x[2]),
+            Self::Lyapunov { .. } => plan.lyapunov(x[0], x[1]),
+            Self::Eval { formula, inputs, .. } => {
                 let names: Vec<(&str, Value)> = inputs.iter().map(|input| input.name.as_str()).zip(x).collect();
                 plan.eval(formula, &names)
             }
@@ -45,24 +50,24 @@ impl<R: Ring> Job<'_, R> {
     }
 
     /// The number of terms of a Kronecker sum.
-    pub(super) fn terms(&self) -> Integer {
-        match self.operation {
-            Operation::KronSum { terms: Some(terms), .. } => terms.clone(),
-            _ => self.order(0).into(),
+    pub(super) fn terms<E>(&self, operands: &[Operand<E>]) -> Integer {
+        match self {
+            Self::KronSum { terms: Some(terms), .. } => terms.clone(),
+            _ => order(&operands[0]).into(),
         }
     }
 
     /// The rows of a Kronecker sum that were asked for.
-    pub(super) fn rows(&self) -> Range<usize> {
-        let total = self.order(0).saturating_mul(self.order(1));
-        match self.operation {
-            Operation::KronSum { rows: Some(rows), .. } => rows.clone(),
-            Operation::KronSum { shard: Some(shard), .. } => shard.rows(total),
+    pub(super) fn rows<E>(&self, operands: &[Operand<E>]) -> Range<usize> {
+        let total = order(&operands[0]).saturating_mul(order(&operands[1]));
+        match self {
+            Self::KronSum { rows: Some(rows), .. } => rows.clone(),
+            Self::KronSum { shard: Some(shard), .. } => shard.rows(total),
             _ => 0..total,
         }
     }
+}
 
-    fn order(&self, operand: usize) -> usize {
-        self.operands[operand].array.shape().last().copied().unwrap_or(1)
-    }
+fn order<E>(operand: &Operand<E>) -> usize {
+    operand.array.shape().last().copied().unwrap_or(1)
 }

@@ -77,7 +77,7 @@ fn check_files(parts: &[Part], problems: &mut Vec<String>) -> Option<&'static st
     let job = WRITTEN.into_iter().max_by_key(|dtype| votes(dtype)).filter(|dtype| votes(dtype) > (0, 0));
     for &(path, recorded, dtype) in &found {
         let cause = match (recorded, job) {
-            (Some(recorded), _) if recorded != dtype => format!("its record says {}", recorded.escape_debug()),
+            (Some(recorded), _) if recorded != dtype => format!("its record says {}", kronwave::printable(recorded)),
             (_, Some(job)) if job != dtype => format!("other shards hold {job}"),
             (_, None) => "no shard is written with that type".into(),
             _ => continue,

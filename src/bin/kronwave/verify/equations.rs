@@ -79,7 +79,8 @@ pub fn lyapunov<R: Ring>(ring: R, a: &Array<R>, q: &Array<R>, x: &Array<R>) -> F
     stein(ring, a, &transposed::<R>(a), q, x)
 }
 
-/// The largest relative residual alone. It takes O(n²), and is enough where the equation is known to be well-conditioned.
+/// The largest relative residual alone. It takes O(n²), and is enough where the equation is known to be
+/// well-conditioned.
 pub fn lyapunov_residual<R: Ring>(ring: R, a: &Array<R>, q: &Array<R>, x: &Array<R>) -> f64 {
     let transposed = transposed::<R>(a);
     each_stein_equation(Host::of(ring), [a, &transposed, q, x], |_, _, residual| Finding::of(residual)).overall_error()

@@ -1,9 +1,7 @@
 //! The host's arithmetic. Every number is held in an `f64`, which is exact for a residue.
 
-use std::any::Any;
-
 use kronwave::ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, linalg::general_mat_mul};
-use kronwave::{Element, Modular, Ring};
+use kronwave::{DType, Element, Ring};
 use rayon::prelude::*;
 
 /// The multiply-adds that are worth a task of their own.
@@ -30,8 +28,13 @@ impl Host {
 
     /// The arithmetic that checks this ring.
     pub fn of<R: Ring>(ring: R) -> Self {
-        let floats = if size_of::<R::Elem>() == size_of::<f32>() { Self::F32 } else { Self::F64 };
-        (&ring as &dyn Any).downcast_ref().map(Modular::modulus).map_or(floats, Self::modular)
+        let dtype = ring.dtype();
+        match (dtype, dtype.modulus()) {
+            (DType::F32, _) => Self::F32,
+            (DType::F64, _) => Self::F64,
+            (_, Some(ring)) => Self::modular(ring.modulus()),
+            (_, None) => unreachable!("every ring is one of those; a wider number system is not a `Ring`"),
+        }
     }
 
     /// a·b + c.
@@ -143,8 +146,8 @@ impl Host {
 }
 
 /// The largest absolute value.
-pub(super) fn peak<'a, E: Element>(entries: impl IntoIterator<Item = &'a E>) -> f64 {
-    entries.into_iter().fold(0.0, |peak, &entry| entry.into().abs().max(peak))
+pub(super) fn max_abs<'a, E: Element>(entries: impl IntoIterator<Item = &'a E>) -> f64 {
+    entries.into_iter().fold(0.0, |max_abs, &entry| entry.into().abs().max(max_abs))
 }
 
 /// x·2^exponent, for any exponent.

@@ -5,6 +5,7 @@
 //! Mod m it is the share of the compared numbers that differ: exactly 0 for a right result. Most checks compare images
 //! of random vectors.
 
+mod check;
 mod determinants;
 mod elimination;
 mod equations;
@@ -23,17 +24,17 @@ mod stack;
 mod tests;
 mod verdict;
 
+pub use check::Check;
 pub use determinants::{det, log_det};
 pub use elimination::{nullspace, rank, rref};
 pub use equations::{inverse, lyapunov, lyapunov_residual, solve, stein};
 pub use finding::Finding;
 use finding::TWO_DIGITS;
-pub use formula::formula;
 pub use host::Host;
 pub use iterate::IterateCheck;
 pub use kron_sum::{KronSumCheck, kron_sum_apply};
 pub use products::{kron, matmul, power};
-pub use verdict::{Verdict, judge};
+pub use verdict::judge;
 
 /// An operand or a result: any owned array or view of dynamic rank coerces to a reference to it.
 type Array<R> = kronwave::ndarray::ArrayRef<<R as kronwave::Ring>::Elem, kronwave::ndarray::IxDyn>;

@@ -9,7 +9,7 @@ use kronwave::ndarray::{Array2, ArrayView2};
 use rayon::prelude::*;
 
 use super::gap::Gap;
-use super::host::{GRAIN, peak};
+use super::host::{GRAIN, max_abs};
 use super::{Host, TWO_DIGITS};
 
 /// An image that is off by less than this, relative to the matrix's largest entry, raises no doubt.
@@ -36,7 +36,7 @@ pub(super) struct Probing {
     images: Array2<f64>,
     gap: Gap,
     /// The largest entry so far.
-    peak: f64,
+    max_abs: f64,
     rows_taken: usize,
     /// The rows whose images are furthest off, the worst first.
     suspects: Vec<Suspect>,
@@ -55,7 +55,7 @@ impl Probing {
         probes.iter_mut().flatten().for_each(|entry| *entry *= probe_size);
         let images = operator.times(as_columns(&probes))?;
         let (gap, suspects) = (Gap::default(), Vec::new());
-        Some(Self { host, probes, probe_size, images, gap, peak: 0.0, rows_taken: 0, suspects })
+        Some(Self { host, probes, probe_size, images, gap, max_abs: 0.0, rows_taken: 0, suspects })
     }
 
     /// Compares a whole matrix.
@@ -71,33 +71,34 @@ impl Probing {
         let compare = |(offset, row): (usize, &[E])| {
             let got = self.probes.iter().map(|probe| host.dot(row, probe));
             let gap = Gap::between(got, self.images.row(self.rows_taken + offset).iter().copied());
-            (gap, if host.modulus.is_none() { peak(row) } else { 0.0 })
+            (gap, if host.modulus.is_none() { max_abs(row) } else { 0.0 })
         };
         let compared: Vec<_> =
             rows.par_chunks(cols).enumerate().with_min_len(GRAIN.div_ceil(cols)).map(compare).collect();
         let most = if host.modulus.is_none() { (MOST_SUSPECT_ENTRIES / cols).clamp(1, MOST_SUSPECTS) } else { 0 };
-        for (row, (gap, peak)) in rows.chunks(cols).zip(compared) {
+        for (row, (gap, max_abs)) in rows.chunks(cols).zip(compared) {
             let place = self.suspects.partition_point(|suspect| suspect.difference >= gap.difference);
             if place < most {
                 let entries = row.iter().map(|&entry| entry.into()).collect();
                 self.suspects.truncate(most - 1);
                 self.suspects.insert(place, Suspect { difference: gap.difference, index: self.rows_taken, entries });
             }
-            (self.gap, self.peak, self.rows_taken) = (self.gap.and(gap), self.peak.max(peak), self.rows_taken + 1);
+            (self.gap, self.max_abs, self.rows_taken) =
+                (self.gap.and(gap), self.max_abs.max(max_abs), self.rows_taken + 1);
         }
     }
 
     /// The gap of all the rows.
     pub fn finish(self, operator: &impl Operator) -> Option<Gap> {
-        let peak = self.peak * self.probe_size;
-        if self.host.modulus.is_some() || (peak.is_finite() && self.gap.difference <= CLEAR * peak) {
-            return Some(self.gap.with_scale(peak));
+        let max_abs = self.max_abs * self.probe_size;
+        if self.host.modulus.is_some() || (max_abs.is_finite() && self.gap.difference <= CLEAR * max_abs) {
+            return Some(self.gap.with_scale(max_abs));
         }
         let indices: Vec<usize> = self.suspects.iter().map(|suspect| suspect.index).collect();
         let got = self.suspects.into_iter().flat_map(|suspect| suspect.entries);
         let gap = Gap::of_entries(self.host, got, operator.rows(&indices)?);
         // The largest entry may be in another row, where it is no further off.
-        Some(gap.with_scale(self.peak - gap.difference))
+        Some(gap.with_scale(self.max_abs - gap.difference))
     }
 }
 

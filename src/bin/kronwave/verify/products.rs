@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::elimination::unless_singular;
 use super::gap::Gap;
-use super::host::{GRAIN, peak};
+use super::host::{GRAIN, max_abs};
 use super::probing::{CLEAR, Operator, Probing, as_columns, unit_columns};
 use super::reference::{Arithmetic, Computation, Lu, Real, advance, reference};
 use super::stack::{Batch, Stack};
@@ -80,9 +80,9 @@ pub fn matmul<R: Ring>(ring: R, a: &Array<R>, b: &Array<R>, c: &Array<R>) -> Fin
             return Finding::of(gap.error(host));
         }
         // Plain f64 settles nearly every product, with no copy of the operands.
-        let (own_rounding, peak_c) = (f64::EPSILON * peak(a) * peak(b) * a.ncols() as f64, peak(c));
-        if peak_c.is_finite() && gap.difference + own_rounding <= CLEAR * peak_c {
-            return Finding::of(gap.with_scale(peak_c).error(host));
+        let (own_rounding, max_abs_c) = (f64::EPSILON * max_abs(a) * max_abs(b) * a.ncols() as f64, max_abs(c));
+        if max_abs_c.is_finite() && gap.difference + own_rounding <= CLEAR * max_abs_c {
+            return Finding::of(gap.with_scale(max_abs_c).error(host));
         }
         match Probing::whole(host, c, &Chain::new(host, &[(a, 1.into()), (b, 1.into())])) {
             Some(gap) if gap.error(host) >= TWO_DIGITS && gap.difference < usual_rounding(host, a, b) => {
@@ -96,8 +96,8 @@ pub fn matmul<R: Ring>(ring: R, a: &Array<R>, b: &Array<R>, c: &Array<R>) -> Fin
 /// About the most that the device's roundings add to an entry of A·B, also on matrix units.
 fn usual_rounding<E: Element>(host: Host, a: ArrayView2<E>, b: ArrayView2<E>) -> f64 {
     let rounding = (16.0 + (a.ncols() as f64).sqrt()) * host.epsilon;
-    let row_errors: Vec<f64> = b.rows().into_iter().map(|row| rounding * peak(row)).collect();
-    peak(&host.apply(a.mapv(|entry| entry.into().abs()).view(), &row_errors))
+    let row_errors: Vec<f64> = b.rows().into_iter().map(|row| rounding * max_abs(row)).collect();
+    max_abs(&host.apply(a.mapv(|entry| entry.into().abs()).view(), &row_errors))
 }
 
 /// Every entry of NumPy's `kron`.

@@ -3,6 +3,7 @@
 use kronwave::ndarray::{Array2, ArrayD, ArrayRef, Axis, Dimension, arr0, array, stack};
 use kronwave::{F32, F64, Integer, Modular};
 
+use super::verdict::Verdict;
 use super::*;
 use crate::bench::shared_gpu;
 
@@ -75,9 +76,16 @@ fn a_large_member_hides_no_error_of_a_small_one() {
     assert_second_member_counts(&batch * 1.25, |y| kron_sum_apply(F64, &half, &half, &two, &batch, y));
     assert_second_member_counts(&batch / 0.75, |x| lyapunov(F64, &half, &batch, x));
 
-    let (gpu, names) = (shared_gpu(), [("S", &batch)]);
-    assert_second_member_counts(&batch * 2.0, |y| formula(gpu, F64, "2 * S", &names, y).unwrap());
-    assert_second_member_counts(wide(&array![3e20, 3.0]), |y| formula(gpu, F64, "trace(S)", &names, y).unwrap());
+    let formula = |text: &str, result: &ArrayD<f64>| {
+        let mut graph = kronwave::untyped::Graph::new(kronwave::DType::F64).unwrap();
+        let input = graph.placeholder(graph.number_type(), batch.shape()).unwrap();
+        let value = graph.eval(text, &[("S", input)]).unwrap();
+        let mut check = Check::of_formula(shared_gpu(), F64, &graph, value, vec![&batch]).unwrap();
+        check.take(result.as_slice().unwrap());
+        check.finish().unwrap()
+    };
+    assert_second_member_counts(&batch * 2.0, |y| formula("2 * S", y));
+    assert_second_member_counts(wide(&array![3e20, 3.0]), |y| formula("trace(S)", y));
 }
 
 #[test]

@@ -1,6 +1,10 @@
 //! Judges what a check found, and puts it into words.
 
+use kronwave::DType;
+
 use super::{Finding, TWO_DIGITS};
+use crate::failure::Failure;
+use crate::messages::say;
 use crate::number::{Kind, Number};
 
 /// At this relative error no digit is right.
@@ -15,6 +19,26 @@ pub enum Verdict {
     Unconfirmed(String),
     /// A residue differs, or some member has no right digit.
     Wrong(String),
+}
+
+impl Verdict {
+    /// Says what was found, and fails if the result is wrong, unless it is forced.
+    pub fn announce(self, dtype: DType, force: bool) -> Result<(), Failure> {
+        match self {
+            Self::Verified(found) => say(format_args!("verified: {found}")),
+            Self::Unconfirmed(found) => log::warn!("the host's check does not confirm the result: {found}"),
+            Self::Wrong(found) if force => log::warn!("the host's check failed: {found}"),
+            Self::Wrong(found) => {
+                let unless = if dtype.digits().is_some() {
+                    "unless the problem is too ill-conditioned for the type, "
+                } else {
+                    ""
+                };
+                return Err(Failure::Unverified(format!("{found}; {unless}try --portable or another adapter")));
+            }
+        }
+        Ok(())
+    }
 }
 
 /// `force` tells whether the result may have members with no value.

@@ -1,98 +1,98 @@
 //! The operations of a formula that the host does itself.
 
-use std::convert::identity;
+use std::collections::HashMap;
 
-use kronwave::ndarray::{Array2, ArrayD, Zip, arr0};
-use kronwave::{Result, Ring};
-use num_bigint::{BigInt, Sign};
+use kronwave::ndarray::{Array2, ArrayD, CowArray, IxDyn, Zip, arr0};
+use kronwave::untyped::{Argument, Call, Literal};
+use kronwave::{Integer, Result, Value};
 
-use super::{Replay, Term, unknown};
-use crate::number::Number;
-use crate::verify::host::peak;
+use crate::verify::check::cannot_follow;
+use crate::verify::host::max_abs;
 use crate::verify::stack::{Batch, Stack};
 use crate::verify::{Host, TWO_DIGITS};
 
-impl<R: Ring<Elem: Number>> Replay<'_, R> {
-    /// The term in the ring.
-    pub(super) fn array(&self, term: Term) -> ArrayD<f64> {
-        let number = match (term, self.host.modulus) {
-            (Term::Array(array), _) => return array,
-            (Term::Real(real), _) => real,
-            (Term::Whole(whole), None) => float(&whole),
-            (Term::Whole(whole), Some(modulus)) => float(&((whole % modulus + modulus) % modulus)),
-        };
-        arr0(Self::rounded(number)).into_dyn()
-    }
+/// The values that have been worked out, and are still needed.
+pub(super) type Known = HashMap<Value, ArrayD<f64>>;
+type Array = kronwave::ndarray::ArrayRef<f64, IxDyn>;
 
-    pub(super) fn binary(&self, operator: &str, left: Term, right: Term) -> Result<Term> {
-        if let (Term::Whole(a), Term::Whole(b)) = (&left, &right)
-            && let Some(whole) = exactly(operator, a, b)
-        {
-            return Ok(Term::Whole(whole));
-        }
-        let function: fn(Host, f64, f64) -> f64 = match operator {
-            "+" => |host, x, y| host.mul_add(1.0, x, y),
-            "-" => |host, x, y| host.mul_add(host.minus_one(), y, x),
-            // Adding −0 keeps the sign of a zero.
-            "*" => |host, x, y| host.mul_add(x, y, -0.0),
-            "/" => |_, x, y| x / y,
-            "**" => |_, x, y| x.powf(y),
-            "min" => |_, x, y| if x.is_nan() || x < y { x } else { y },
-            "max" => |_, x, y| if x.is_nan() || x > y { x } else { y },
-            _ => return Err(unknown(operator)),
-        };
-        match (own_number(&left).zip(own_number(&right)), operator, right) {
-            (Some((x, y)), ..) if self.host.modulus.is_none() => Ok(Term::Real(function(self.host, x, y))),
-            (_, "**", Term::Whole(exponent)) => Ok(Self::map(self.array(left), self.to_the(&exponent))),
-            (_, "**", Term::Real(0.5)) => Ok(Self::map(self.array(left), f64::sqrt)),
-            (_, _, right) => {
-                Self::zip(&self.array(left), &self.array(right), |x, y| function(self.host, x, y)).map(Term::Array)
-            }
-        }
-    }
+pub(super) struct OnHost {
+    pub host: Host,
+    /// An array is rounded to the type after each operation, as in NumPy, and so overflows where the device's does.
+    pub rounded: fn(f64) -> f64,
+    /// Whether the terms of a sum have cancelled so far that the device's roundings leave it fewer than two digits.
+    pub has_cancelled: bool,
+}
 
-    pub(super) fn call(&mut self, name: &str, arguments: Vec<Term>) -> Result<Term> {
-        let function = match name {
-            "abs" => Some(f64::abs as fn(f64) -> f64),
-            "sqrt" => Some(f64::sqrt as _),
-            "exp" => Some(f64::exp as _),
-            "log" => Some(f64::ln as _),
-            "sin" => Some(f64::sin as _),
-            "cos" => Some(f64::cos as _),
-            "tanh" => Some(f64::tanh as _),
-            "min" | "max" | "eye" | "reshape" | "sum" | "norm" | "trace" => None,
-            _ => return self.on_device(name, arguments),
-        };
-        let mut arguments = arguments.into_iter();
-        let first = arguments.next().ok_or_else(|| unknown(name))?;
-        match (name, function) {
-            (_, Some(function)) => Ok(Self::map(self.array(first), function)),
-            ("min" | "max", _) => {
-                self.binary(name, Term::Array(self.array(first)), arguments.next().ok_or_else(|| unknown(name))?)
-            }
-            ("eye", _) => Ok(Term::Array(Array2::eye(size(first)?).into_dyn())),
-            ("reshape", _) => {
-                let shape = arguments.map(size).collect::<Result<Vec<_>>>()?;
-                self.array(first).into_shape_clone(shape).map(Term::Array).map_err(|_| unknown(name))
-            }
-            _ => Ok(Self::map(self.total(name, &self.array(first))?, identity)),
-        }
-    }
-
-    fn total(&mut self, name: &str, x: &ArrayD<f64>) -> Result<ArrayD<f64>> {
-        match name {
-            "sum" => Ok(arr0(self.sum(x.iter())).into_dyn()),
-            "norm" => {
-                let scale = peak(x).clamp(f64::MIN_POSITIVE, f64::MAX);
-                Ok(arr0(scale * x.iter().map(|entry| (entry / scale).powi(2)).sum::<f64>().sqrt()).into_dyn())
-            }
+impl OnHost {
+    /// An argument in the ring.
+    pub fn array<'a>(&self, argument: &Argument, known: &'a Known) -> Result<CowArray<'a, f64, IxDyn>> {
+        let number = match (argument, argument.whole().filter(|_| self.host.modulus.is_some())) {
+            (_, Some(whole)) => self.residue(whole),
+            (Argument::Literal(literal), _) => (self.rounded)(literal.to_f64()),
             _ => {
-                let stack = Stack::new(x);
-                let batch = Batch::of(&[&stack]);
-                let traces = (0..batch.count()).map(|index| self.sum(stack.at(&batch, index).diag().iter()));
-                ArrayD::from_shape_vec(batch.0.clone(), traces.collect()).map_err(|_| unknown(name))
+                let array = argument.array().and_then(|value| known.get(&value));
+                return array.map(|array| array.view().into()).ok_or_else(|| cannot_follow("this argument"));
             }
-        }
+        };
+        Ok(arr0(number).into_dyn().into())
+    }
+
+    fn residue(&self, whole: &Integer) -> f64 {
+        let size = whole.bits().rev().fold(0.0, |size, bit| self.host.mul_add(size, 2.0, bit.into()));
+        self.host.mul_add(size, if whole.is_negative() { self.host.minus_one() } else { 1.0 }, 0.0)
+    }
+
+    /// The result of a call, which has this shape; none if the call is a matrix operation.
+    pub fn call(&mut self, call: &Call, known: &Known, shape: &[usize]) -> Result<Option<ArrayD<f64>>> {
+        let (host, x) = (self.host, self.array(&call.arguments[0], known)?);
+        let with_second = |function: &dyn Fn(f64, f64) -> f64| {
+            let y = self.array(&call.arguments[1], known)?;
+            self.zip(&x, &y, function)
+        };
+        let result = match (call.function, call.arguments.get(1)) {
+            ("constant", _) => x.into_owned(),
+            ("add", _) => with_second(&|x, y| host.mul_add(1.0, x, y))?,
+            ("subtract", _) => with_second(&|x, y| host.mul_add(host.minus_one(), y, x))?,
+            // Adding −0 keeps the sign of a zero.
+            ("multiply", _) => with_second(&|x, y| host.mul_add(x, y, -0.0))?,
+            ("negative", _) => self.map(&x, &|x| host.mul_add(x, host.minus_one(), -0.0)),
+            ("divide", _) => with_second(&|x, y| x / y)?,
+            ("power", Some(Argument::Literal(Literal::Whole(exponent)))) => self.map(&x, &self.to_the(exponent)),
+            ("power", Some(Argument::Literal(Literal::Real(0.5)))) | ("sqrt", _) => self.map(&x, &f64::sqrt),
+            ("power", _) => with_second(&f64::powf)?,
+            ("min", _) => with_second(&|x, y| if x.is_nan() || x < y { x } else { y })?,
+            ("max", _) => with_second(&|x, y| if x.is_nan() || x > y { x } else { y })?,
+            ("abs", _) => self.map(&x, &f64::abs),
+            ("exp", _) => self.map(&x, &f64::exp),
+            ("log", _) => self.map(&x, &f64::ln),
+            ("sin", _) => self.map(&x, &f64::sin),
+            ("cos", _) => self.map(&x, &f64::cos),
+            ("tanh", _) => self.map(&x, &f64::tanh),
+            ("eye", _) => Array2::eye(shape[0]).into_dyn(),
+            ("reshape", _) => x.into_owned().into_shape_clone(shape).map_err(|_| cannot_follow("reshape"))?,
+            ("matrix_transpose", _) => {
+                let mut array = x.into_owned();
+                if let Some(rows) = array.ndim().checked_sub(2) {
+                    array.swap_axes(rows, rows + 1);
+                }
+                array
+            }
+            ("sum", _) => arr0((self.rounded)(self.sum(x.iter()))).into_dyn(),
+            ("norm", _) => {
+                let scale = max_abs(x.iter()).clamp(f64::MIN_POSITIVE, f64::MAX);
+                arr0((self.rounded)(scale * x.iter().map(|entry| (entry / scale).powi(2)).sum::<f64>().sqrt()))
+                    .into_dyn()
+            }
+            ("trace", _) => {
+                let stack = Stack::new(&x);
+                let batch = Batch::of(&[&stack]);
+                let traces =
+                    (0..batch.count()).map(|index| (self.rounded)(self.sum(stack.at(&batch, index).diag().iter())));
+                ArrayD::from_shape_vec(shape, traces.collect()).map_err(|_| cannot_follow("trace"))?
+            }
+            _ => return Ok(None),
+        };
+        Ok(Some(result))
     }
 
     /// Floats are added with Neumaier's compensation, and scaled down if a partial sum could overflow.
@@ -100,7 +100,7 @@ impl<R: Ring<Elem: Number>> Replay<'_, R> {
         if self.host.modulus.is_some() || terms.clone().any(|term| !term.is_finite()) {
             return terms.fold(0.0, |sum, &term| self.host.mul_add(1.0, term, sum));
         }
-        let unit = if peak(terms.clone()) > 1e280 { 2f64.powi(64) } else { 1.0 };
+        let unit = if max_abs(terms.clone()) > 1e280 { 2f64.powi(64) } else { 1.0 };
         let (mut sum, mut lost, mut magnitude) = (0.0_f64, 0.0, 0.0);
         for term in terms.map(|term| term / unit) {
             let (large, small) = if sum.abs() >= term.abs() { (sum, term) } else { (term, sum) };
@@ -112,68 +112,35 @@ impl<R: Ring<Elem: Number>> Replay<'_, R> {
         (sum + lost) * unit
     }
 
-    fn to_the(&self, exponent: &BigInt) -> impl Fn(f64) -> f64 {
-        let (host, rounded) = (self.host, float(exponent));
+    fn to_the(&self, exponent: &Integer) -> impl Fn(f64) -> f64 {
+        let (host, rounded) = (self.host, Literal::Whole(exponent.clone()).to_f64());
+        let is_odd = exponent.bits().next() == Some(true);
         move |x| match host.modulus {
             // A large exponent loses its parity as a float.
-            None => x.abs().powf(rounded).copysign(if exponent.bit(0) { x } else { 1.0 }),
-            Some(_) => (0..exponent.bits()).rev().fold(1.0, |power, bit| {
-                host.mul_add(host.mul_add(power, power, 0.0), if exponent.bit(bit) { x } else { 1.0 }, 0.0)
-            }),
+            None => x.abs().powf(rounded).copysign(if is_odd { x } else { 1.0 }),
+            Some(_) => exponent
+                .bits()
+                .rev()
+                .fold(1.0, |power, bit| host.mul_add(host.mul_add(power, power, 0.0), if bit { x } else { 1.0 }, 0.0)),
         }
     }
 
-    fn map(x: ArrayD<f64>, function: impl Fn(f64) -> f64) -> Term {
-        Term::Array(x.mapv_into(|x| Self::rounded(function(x))))
+    fn map(&self, x: &Array, function: &dyn Fn(f64) -> f64) -> ArrayD<f64> {
+        x.mapv(|x| (self.rounded)(function(x)))
     }
 
-    pub(super) fn zip(x: &ArrayD<f64>, y: &ArrayD<f64>, function: impl Fn(f64, f64) -> f64) -> Result<ArrayD<f64>> {
+    pub fn zip(&self, x: &Array, y: &Array, function: &dyn Fn(f64, f64) -> f64) -> Result<ArrayD<f64>> {
         let (long, short) = if x.ndim() >= y.ndim() { (x, y) } else { (y, x) };
         let mut shape = long.shape().to_vec();
         for (extent, &other) in shape.iter_mut().rev().zip(short.shape().iter().rev()) {
             *extent = if *extent == 1 { other } else { *extent };
         }
-        let (x, y) = x.broadcast(&shape[..]).zip(y.broadcast(&shape[..])).ok_or_else(|| unknown("broadcasting"))?;
+        let (x, y) =
+            x.broadcast(&shape[..]).zip(y.broadcast(&shape[..])).ok_or_else(|| cannot_follow("broadcasting"))?;
         // `Zip` would walk the other axes of an empty array, however long they are.
         if x.is_empty() {
             return Ok(ArrayD::zeros(shape));
         }
-        Ok(Zip::from(x).and(y).map_collect(|&x, &y| Self::rounded(function(x, y))))
-    }
-
-    /// An array is rounded to the type after each operation, as in NumPy, and so overflows where the device's does.
-    fn rounded(value: f64) -> f64 {
-        R::Elem::nearest(value).into()
-    }
-}
-
-fn own_number(term: &Term) -> Option<f64> {
-    match term {
-        Term::Whole(whole) => Some(float(whole)),
-        Term::Real(real) => Some(*real),
-        Term::Array(_) => None,
-    }
-}
-
-/// The outcome of an operator, if that is a whole number.
-fn exactly(operator: &str, a: &BigInt, b: &BigInt) -> Option<BigInt> {
-    match operator {
-        "+" => Some(a + b),
-        "-" => Some(a - b),
-        "*" => Some(a * b),
-        // Only 0 and ±1 can have an exponent past u32, and for them its parity is enough.
-        "**" if b.sign() != Sign::Minus => Some(a.pow(b.try_into().unwrap_or(2 + u32::from(b.bit(0))))),
-        _ => None,
-    }
-}
-
-fn float(whole: &BigInt) -> f64 {
-    whole.to_string().parse().unwrap_or(f64::NAN)
-}
-
-fn size(term: Term) -> Result<usize> {
-    match term {
-        Term::Whole(whole) => usize::try_from(&whole).map_err(|_| unknown(&whole.to_string())),
-        Term::Real(_) | Term::Array(_) => Err(unknown("a size that is no whole number")),
+        Ok(Zip::from(x).and(y).map_collect(|&x, &y| (self.rounded)(function(x, y))))
     }
 }

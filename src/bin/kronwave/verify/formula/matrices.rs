@@ -1,99 +1,64 @@
 //! The matrix operations of a formula: each runs alone on the device, and the host checks it.
 
 use kronwave::ndarray::ArrayD;
-use kronwave::{Integer, Result, Ring};
+use kronwave::untyped::{Argument, Call, Graph, Input};
+use kronwave::{Gpu, Result, Ring};
 
-use super::{Replay, Term, unknown};
+use super::entries::{Known, OnHost};
 use crate::number::Number;
+use crate::verify::check::cannot_follow;
 use crate::verify::stack::{Batch, Stack};
-use crate::verify::{self, Finding, IterateCheck, KronSumCheck};
+use crate::verify::{Check, Finding};
 
-impl<R: Ring<Elem: Number>> Replay<'_, R> {
-    /// `name` is a function's, or `@`.
-    pub(super) fn on_device(&mut self, name: &str, arguments: Vec<Term>) -> Result<Term> {
-        let word = |(index, term): (usize, &Term)| match term {
-            Term::Whole(whole) => whole.to_string(),
-            Term::Real(_) | Term::Array(_) => format!("x{index}"),
-        };
-        let words: Vec<String> = arguments.iter().enumerate().map(word).collect();
-        let mut arrays: Vec<_> = arguments.into_iter().map(|term| self.array(term)).collect();
-        // `--force` lets NaN reach an operation, but the library takes none as an input.
-        let has_nan = arrays.iter().flatten().any(|entry| !entry.is_finite());
-        if let ("kron", true, [a, b]) = (name, has_nan, &arrays[..]) {
-            return Self::kron(a, b);
-        }
-        let undefined = if has_nan { replace_undefined_members(name, &mut arrays) } else { Vec::new() };
-        let arrays: Vec<_> = arrays.into_iter().map(|array| array.mapv(R::Elem::nearest)).collect();
-
-        let (mut plan, mut names) = (self.gpu.plan(self.ring), Vec::new());
-        for (word, array) in words.iter().zip(&arrays).filter(|(word, _)| word.starts_with('x')) {
-            names.push((word.as_str(), plan.input(array)?));
-        }
-        let call = if name == "@" { words.join("@") } else { format!("{name}({})", words.join(",")) };
-        let value = plan.eval(&call, &names)?;
-        let [result] = plan.run([value])?;
-
-        let finding = self.check(name, &arrays, |index| words.get(index)?.parse().ok(), &result);
-        self.steps = self.steps.followed_by(finding.ok_or_else(|| unknown(name))?);
-        let mut result = result.mapv(Into::into);
-        let length = result.len().checked_div(undefined.len()).unwrap_or(0);
-        let is_undefined = undefined.iter().flat_map(|&undefined| std::iter::repeat_n(undefined, length));
-        result
-            .iter_mut()
-            .zip(is_undefined)
-            .filter(|(_, undefined)| *undefined)
-            .for_each(|(entry, _)| *entry = f64::NAN);
-        Ok(Term::Array(result))
+/// The result of a call, and what its check found.
+pub(super) fn on_device<R: Ring<Elem: Number>>(
+    gpu: &Gpu,
+    ring: R,
+    call: &Call,
+    known: &Known,
+    on_host: &OnHost,
+) -> Result<(ArrayD<f64>, Finding)> {
+    // Only a Kronecker product takes scalars, so any other literal is an exponent or a size.
+    let is_array = |argument: &Argument| argument.array().is_some() || call.function == "kron";
+    let arrays = call.arguments.iter().filter(|argument| is_array(argument));
+    let mut arrays: Vec<_> =
+        arrays.map(|argument| Ok(on_host.array(argument, known)?.into_owned())).collect::<Result<_>>()?;
+    // `--force` lets NaN reach an operation, but the library takes none as an input.
+    let has_nan = arrays.iter().flatten().any(|entry| !entry.is_finite());
+    if let ("kron", true, [a, b]) = (call.function, has_nan, &arrays[..]) {
+        return Ok((kron(on_host, a, b)?, Finding::default()));
     }
+    let undefined = if has_nan { replace_undefined_members(call.function, &mut arrays) } else { Vec::new() };
+    let arrays: Vec<_> = arrays.into_iter().map(|array| array.mapv(R::Elem::nearest)).collect();
 
-    /// NumPy's `kron` on the host: the product of the factors with their axes interleaved.
-    fn kron(a: &ArrayD<f64>, b: &ArrayD<f64>) -> Result<Term> {
-        let rank = a.ndim().max(b.ndim());
-        let [a_shape, b_shape] = [a, b].map(|factor| [&vec![1; rank - factor.ndim()][..], factor.shape()].concat());
-        let reshaped = |x: ArrayD<f64>, shape: Vec<usize>| x.into_shape_clone(shape).map_err(|_| unknown("kron"));
-        let a = reshaped(a.clone(), a_shape.iter().flat_map(|&extent| [extent, 1]).collect())?;
-        let b = reshaped(b.clone(), b_shape.iter().flat_map(|&extent| [1, extent]).collect())?;
-        let shape = a_shape.iter().zip(&b_shape).map(|(a, b)| a * b).collect();
-        reshaped(Self::zip(&a, &b, |x, y| x * y)?, shape).map(Term::Array)
+    let (mut graph, mut arguments) = (Graph::new(ring.dtype())?, call.arguments.clone());
+    for (argument, array) in arguments.iter_mut().filter(|argument| is_array(argument)).zip(&arrays) {
+        *argument = graph.placeholder(ring.dtype(), array.shape())?.into();
     }
+    let value = graph.call(call.function, &arguments)?;
+    let inputs: Vec<Input> = arrays.iter().map(|array| Input::Host(array.view().into())).collect();
+    let made = gpu.compile(&graph, &[value])?.call_to_host(&inputs)?.arrays.remove(0);
+    let entries: Vec<R::Elem> = made.view().reals().map(R::Elem::nearest).collect();
 
-    fn check(
-        &self,
-        name: &str,
-        arrays: &[ArrayD<R::Elem>],
-        whole: impl Fn(usize) -> Option<Integer>,
-        y: &ArrayD<R::Elem>,
-    ) -> Option<Finding> {
-        let ring = self.ring;
-        Some(match (name, arrays) {
-            ("@", [a, b]) => verify::matmul(ring, a, b, y),
-            ("det", [a]) => verify::det(ring, a, y),
-            ("inv", [a]) => verify::inverse(ring, a, y),
-            ("kron", [a, b]) => verify::kron(ring, a, b, y),
-            ("kron_sum_apply", [a, b, _, x]) => verify::kron_sum_apply(ring, a, b, &whole(2)?, x, y),
-            ("lyapunov", [a, q]) => verify::lyapunov(ring, a, q, y),
-            ("matrix_power", [a, _]) => verify::power(ring, a, &whole(1)?, y),
-            ("nullspace", [a]) => verify::nullspace(ring, a, y),
-            ("rank", [a]) => verify::rank(ring, a, y),
-            ("rref", [a]) => verify::rref(ring, a, y),
-            ("slogdet", [a]) => verify::log_det(ring, a, y),
-            ("solve", [a, b]) => verify::solve(ring, a, b, y),
-            ("stein", [a, b, c]) => verify::stein(ring, a, b, c, y),
-            ("kron_sum", [a, b, ..]) => {
-                let terms = whole(2).or_else(|| a.shape().last().map(|&order| order.into()))?;
-                let mut check = KronSumCheck::new(ring, a, b, &terms, None);
-                check.take(y.as_slice()?);
-                check.finish()
-            }
-            ("iterate", [m, v, ..]) => {
-                let steps = whole(2)?.to_u64()?.try_into().ok()?;
-                let mut check = IterateCheck::new(ring, m, v, steps, &whole(3).unwrap_or_default());
-                check.take(y.as_slice()?);
-                check.finish()
-            }
-            _ => return None,
-        })
-    }
+    let shape = graph.shape(value)?;
+    let mut check = Check::of_call(ring, call, arrays.iter().collect(), &shape)?;
+    check.take(&entries);
+    let length = entries.len().checked_div(undefined.len()).unwrap_or(1).max(1);
+    let defined =
+        |(at, entry): (usize, R::Elem)| if undefined.get(at / length) == Some(&true) { f64::NAN } else { entry.into() };
+    let result = ArrayD::from_shape_vec(shape, entries.into_iter().enumerate().map(defined).collect());
+    Ok((result.map_err(|_| cannot_follow(call.function))?, check.finish()?))
+}
+
+/// NumPy's `kron` on the host: the product of the factors with their axes interleaved.
+fn kron(on_host: &OnHost, a: &ArrayD<f64>, b: &ArrayD<f64>) -> Result<ArrayD<f64>> {
+    let rank = a.ndim().max(b.ndim());
+    let [a_shape, b_shape] = [a, b].map(|factor| [&vec![1; rank - factor.ndim()][..], factor.shape()].concat());
+    let reshaped = |x: ArrayD<f64>, shape: Vec<usize>| x.into_shape_clone(shape).map_err(|_| cannot_follow("kron"));
+    let a = reshaped(a.clone(), a_shape.iter().flat_map(|&extent| [extent, 1]).collect())?;
+    let b = reshaped(b.clone(), b_shape.iter().flat_map(|&extent| [1, extent]).collect())?;
+    let shape = a_shape.iter().zip(&b_shape).map(|(a, b)| a * b).collect();
+    reshaped(on_host.zip(&a, &b, &|x, y| x * y)?, shape)
 }
 
 /// Puts a harmless matrix in the place of each one that is not finite, and tells for each member of the result whether

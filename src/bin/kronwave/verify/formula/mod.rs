@@ -1,60 +1,83 @@
-//! The check of a formula, which is read again here and carried out an operation at a time.
+//! The check of a formula, whose calls are carried out again, one at a time, from its graph.
 //!
 //! The host does what is elementwise, and the sums. Each matrix operation runs alone on the device, and has to pass
-//! its own check. So neither the library's parser, nor its fusion, nor its reuse of buffers is taken on trust.
+//! its own check. So neither the library's fusion nor its reuse of buffers is taken on trust.
 
 mod entries;
 mod matrices;
-mod reader;
+
+use std::collections::HashMap;
 
 use kronwave::ndarray::ArrayD;
-use kronwave::{Error, Gpu, Result, Ring};
-use num_bigint::BigInt;
+use kronwave::untyped::{Argument, Graph};
+use kronwave::{Gpu, Result, Ring, Value};
 
+use super::check::cannot_follow;
 use super::gap::Gap;
-use super::{Array, Finding, Host, TWO_DIGITS};
+use super::{Array, Check, Finding, Host, TWO_DIGITS};
 use crate::number::Number;
+use entries::OnHost;
 
-/// What a part of a formula comes to.
-enum Term {
-    /// A whole number of the formula's own, which may be an exponent or a size.
-    Whole(BigInt),
-    /// Any other number of the formula's own. It stays in f64 until it meets an array or a function.
-    Real(f64),
-    Array(ArrayD<f64>),
+impl<'a, E: Number> Check<'a, E> {
+    /// The check of a value of a graph whose placeholders are `inputs`. The error is that of the worst matrix operation
+    /// if that is larger than the result's.
+    pub fn of_formula<R: Ring<Elem = E>>(
+        gpu: &'a Gpu,
+        ring: R,
+        graph: &'a Graph,
+        value: Value,
+        inputs: Vec<&'a ArrayD<E>>,
+    ) -> Result<Self> {
+        Self::of_whole(&graph.shape(value)?, Box::new(move |result| formula(gpu, ring, graph, value, &inputs, result)))
+    }
 }
 
-struct Replay<'a, R: Ring> {
-    gpu: &'a Gpu,
-    ring: R,
-    host: Host,
-    names: &'a [(&'a str, &'a ArrayD<R::Elem>)],
-    /// The part of the formula that is still to be read.
-    rest: &'a str,
-    /// Of the matrix operations so far.
-    steps: Finding,
-    /// Whether the terms of a sum have cancelled so far that the device's roundings leave it fewer than two digits.
-    has_cancelled: bool,
-}
-
-/// Compares the result with the replay's. The error is that of the worst matrix operation if that is larger.
-pub fn formula<R: Ring<Elem: Number>>(
+fn formula<R: Ring<Elem: Number>>(
     gpu: &Gpu,
     ring: R,
-    formula: &str,
-    names: &[(&str, &ArrayD<R::Elem>)],
+    graph: &Graph,
+    value: Value,
+    inputs: &[&ArrayD<R::Elem>],
     result: &Array<R>,
 ) -> Result<Finding> {
     let host = Host::of(ring);
-    let mut replay = Replay { gpu, ring, host, names, rest: formula, steps: Finding::default(), has_cancelled: false };
-    let wanted = replay.whole_formula()?;
+    let mut on_host = OnHost { host, rounded: |value| R::Elem::nearest(value).into(), has_cancelled: false };
+    let mut steps = Finding::default();
+    let arrays = graph.placeholders().iter().zip(inputs);
+    let mut known: HashMap<Value, ArrayD<f64>> =
+        arrays.map(|(&input, array)| (input, array.mapv(Into::into))).collect();
+    let reads = graph.calls().iter().enumerate();
+    let last_reads: HashMap<Value, usize> = reads
+        .flat_map(|(at, call)| call.arguments.iter().filter_map(move |argument| Some((argument.array()?, at))))
+        .collect();
+
+    for (at, call) in graph.calls().iter().enumerate() {
+        if !known.contains_key(&call.result) {
+            let made = match on_host.call(call, &known, &graph.shape(call.result)?)? {
+                Some(made) => made,
+                None => {
+                    let (made, finding) = matrices::on_device(gpu, ring, call, &known, &on_host)?;
+                    steps = steps.followed_by(finding);
+                    made
+                }
+            };
+            known.insert(call.result, made);
+        }
+        for operand in call.arguments.iter().filter_map(Argument::array) {
+            if last_reads[&operand] == at && operand != call.result && operand != value {
+                known.remove(&operand);
+            }
+        }
+    }
+
+    let wanted = known.remove(&value).ok_or_else(|| cannot_follow("this formula"))?;
     if wanted.shape() != result.shape() {
         return Ok(Finding::of(f64::INFINITY));
     }
-    let length = member_length(result.shape(), names.iter().map(|(_, input)| input.shape()));
+    let length = member_length(result.shape(), inputs.iter().map(|input| input.shape()));
     let (got, wanted) = (result.as_standard_layout(), wanted.as_standard_layout());
     let (got, wanted) = (got.as_slice().unwrap_or_default(), wanted.as_slice().unwrap_or_default());
-    let has_cancelled = replay.has_cancelled;
+    let has_cancelled = on_host.has_cancelled;
     let finding = Finding::over(got.len().checked_div(length).unwrap_or(0), |member| {
         match compare(host, &got[member * length..][..length], &wanted[member * length..][..length]) {
             finding if has_cancelled && finding.error >= TWO_DIGITS => Finding::cancelled(),
@@ -62,8 +85,8 @@ pub fn formula<R: Ring<Elem: Number>>(
         }
     });
     // The members of a step are not those of the result, so a step's error names none.
-    let members = if replay.steps.error > finding.error { 1 } else { finding.members };
-    Ok(Finding { members, residual: None, ..finding.followed_by(replay.steps) })
+    let members = if steps.error > finding.error { 1 } else { finding.members };
+    Ok(Finding { members, residual: None, ..finding.followed_by(steps) })
 }
 
 /// The entries in one member of a result: a matrix, or less where the formula has turned each matrix of an input's
@@ -85,9 +108,4 @@ fn compare<E: Number>(host: Host, got: &[E], wanted: &[f64]) -> Finding {
         }
     }
     Finding { nan_entries, ..Finding::of(gap.error(host)) }
-}
-
-/// The library accepted the formula, so this is for a part of the language that the check lacks.
-fn unknown(what: &str) -> Error {
-    Error::Unsupported(format!("the host's check cannot follow '{}'; leave out --verify", what.escape_debug()))
 }

@@ -20,7 +20,7 @@ pub trait Real: Clone + Default + From<f64> + Neg<Output = Self> + Send + Sync +
         Array2::from_shape_fn(matrix.dim(), |at| matrix[at].into())
     }
 
-    fn log_peak<'a>(entries: impl IntoIterator<Item = &'a Self>) -> f64 {
+    fn log_max_abs<'a>(entries: impl IntoIterator<Item = &'a Self>) -> f64 {
         entries.into_iter().map(Self::log_size).fold(f64::NEG_INFINITY, f64::max)
     }
 }

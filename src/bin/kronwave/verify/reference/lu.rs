@@ -13,7 +13,8 @@ pub struct Lu<'a, A: Arithmetic> {
     factors: Array2<A::Number>,
     /// The row of A that each row of the factors came from.
     origins: Vec<usize>,
-    /// log₂ of the largest entry in each row of A. Pivots are compared relative to it, so a row's scale does not matter.
+    /// log₂ of the largest entry in each row of A. Pivots are compared relative to it, so a row's scale does not
+    /// matter.
     row_sizes: Vec<f64>,
     /// Whether the number of exchanges was odd.
     odd: bool,
@@ -22,7 +23,7 @@ pub struct Lu<'a, A: Arithmetic> {
 impl<'a, A: Arithmetic> Lu<'a, A> {
     pub fn new(arithmetic: &'a A, factors: Array2<A::Number>) -> Self {
         let order = factors.nrows();
-        let row_sizes = factors.rows().into_iter().map(|row| A::Number::log_peak(row).max(f64::MIN)).collect();
+        let row_sizes = factors.rows().into_iter().map(|row| A::Number::log_max_abs(row).max(f64::MIN)).collect();
         let mut lu = Self { arithmetic, factors, origins: (0..order).collect(), row_sizes, odd: false };
         lu.factor(0..order);
         lu

@@ -59,7 +59,7 @@ pub fn series<A: Arithmetic>(
     let (x, factors) = (A::Number::matrix(x), balanced(arithmetic, factors.map(A::Number::matrix)));
     let (mut sum, mut powers) = (x.clone(), factors.clone());
     for bit in terms.bits().rev().skip(1) {
-        if powers.iter().map(A::Number::log_peak).sum::<f64>() + (x.len() as f64).log2() < NEGLIGIBLE {
+        if powers.iter().map(A::Number::log_max_abs).sum::<f64>() + (x.len() as f64).log2() < NEGLIGIBLE {
             return PartialSum { sum, converged: true };
         }
         (sum, powers) = (plus_image(sum.clone(), &powers, &sum), times(&powers, &powers));
@@ -72,7 +72,7 @@ pub fn series<A: Arithmetic>(
 
 /// Floats scaled against each other by a power of two, so that neither overflows before A ⊗ B does.
 fn balanced<A: Arithmetic>(arithmetic: &A, [a, b]: [Array2<A::Number>; 2]) -> [Array2<A::Number>; 2] {
-    let shift = (A::Number::log_peak(&b) - A::Number::log_peak(&a)) / 2.0;
+    let shift = (A::Number::log_max_abs(&b) - A::Number::log_max_abs(&a)) / 2.0;
     if arithmetic.is_modular() || !shift.is_finite() {
         return [a, b];
     }

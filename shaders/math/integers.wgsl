@@ -1,0 +1,22 @@
+// Indices and truth values in a formula of any ring. An index wraps, as in NumPy. A truth value is a word, 0 or 1.
+fn add_i32(a: i32, b: i32) -> i32 { return a + b; }
+fn difference_i32(a: i32, b: i32) -> i32 { return a - b; }
+fn mul_i32(a: i32, b: i32) -> i32 { return a * b; }
+fn negated_i32(a: i32) -> i32 { return 0 - a; }
+fn absolute_i32(a: i32) -> i32 { return select(a, 0 - a, a < 0); }
+fn minimum_i32(a: i32, b: i32) -> i32 { return min(a, b); }
+fn maximum_i32(a: i32, b: i32) -> i32 { return max(a, b); }
+
+{% if ring == "modular" %}
+fn residue_of_i32(x: i32) -> Elem {
+    let size = reduce_word(bitcast<u32>(absolute_i32(x)));
+    return select(size, neg(size), x < 0);
+}
+{% else %}
+// Rounds towards zero. What is out of range becomes the nearest end, and NaN becomes 0.
+fn truncated(x: Elem) -> i32 {
+    let in_range = exponent_field(x) < EXPONENT_BIAS + 31;
+    let end = select(2147483647, -2147483647 - 1, is_negative(x));
+    return select(select(end, 0, is_nan(x)), i32(select(ZERO, x, in_range)), in_range);
+}
+{% endif %}

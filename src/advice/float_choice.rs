@@ -1,0 +1,52 @@
+//! Chooses the type of float for a job.
+
+use ndarray::{ArrayD, ArrayRef, IxDyn};
+
+use crate::{Adapter, DType, Error, Result};
+
+/// The type of float for a job: the one that the user asked for, or else the narrowest that loses nothing of the
+/// inputs.
+///
+/// ```
+/// use kronwave::DType;
+/// use kronwave::advice::FloatChoice;
+///
+/// assert_eq!(FloatChoice::new(None, [true, true]).wanted(), DType::F32);
+/// assert_eq!(FloatChoice::new(None, [true, false]).wanted(), DType::F64);
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct FloatChoice {
+    wanted: DType,
+    was_asked: bool,
+}
+
+impl FloatChoice {
+    /// `are_single` tells for each input whether it holds floats of at most single precision. With no input, and with
+    /// integers or text, the choice is `f64`.
+    pub fn new(asked: Option<DType>, are_single: impl IntoIterator<Item = bool>) -> Self {
+        let all_single = are_single.into_iter().reduce(|all, is_single| all && is_single) == Some(true);
+        Self { wanted: asked.unwrap_or(if all_single { DType::F32 } else { DType::F64 }), was_asked: asked.is_some() }
+    }
+
+    /// The type on an adapter that has them all. Inputs can be read in it before the adapter is known.
+    pub fn wanted(self) -> DType {
+        self.wanted
+    }
+
+    /// The type on this adapter. If it is not the [`wanted`](Self::wanted) one it is `f32`, the inputs must be
+    /// [`narrowed`], and the user should be told. There is none if the user asked for a type that the adapter lacks.
+    pub fn on(self, adapter: &Adapter) -> Option<DType> {
+        if adapter.offers(self.wanted) { Some(self.wanted) } else { (!self.was_asked).then_some(DType::F32) }
+    }
+}
+
+/// An input in `f32`. `name` is the input's in messages.
+///
+/// # Errors
+/// [`Error::Input`] if a finite entry would become infinite.
+pub fn narrowed(name: &str, array: &ArrayRef<f64, IxDyn>) -> Result<ArrayD<f32>> {
+    match array.iter().find(|&&value| value.is_finite() && (value as f32).is_infinite()) {
+        Some(value) => Err(Error::Input(format!("{name}: {value:e} is too large for f32; scale the data"))),
+        None => Ok(array.mapv(|value| value as f32)),
+    }
+}

@@ -1,0 +1,88 @@
+//! Tests whether values of a graph are exact in floats, by computing them mod a prime as well.
+
+use std::collections::{HashMap, HashSet};
+use std::hash::{DefaultHasher, Hasher};
+
+use ndarray::{ArrayD, ArrayView1, ArrayViewD};
+
+use crate::dtype::{DType, HostType, HostView, Modular};
+use crate::graph::{Argument, Graph, Value};
+use crate::plan::{Runner, mapped_entries};
+use crate::untyped::Input;
+use crate::{Gpu, Result};
+
+/// The largest prime below 2³². Rounding changes an integer by small multiples of powers of two, not of this.
+const PRIME: u64 = 4_294_967_291;
+
+/// Whether the values come out below `limit`, and congruent to what they are mod a prime.
+pub(super) fn agree_with_residues(
+    gpu: &Gpu,
+    graph: &Graph,
+    inputs: &[HostView],
+    values: &[Value],
+    limit: f64,
+) -> Result<bool> {
+    let ring = Modular::new(PRIME)?;
+    let reduce = |entry: f64| ring.reduce(entry as i128);
+    let reduced = |input: &HostView| ArrayD::from_shape_vec(input.shape(), input.reals().map(reduce).collect());
+    let residues: Vec<ArrayD<u32>> = inputs.iter().flat_map(reduced).collect();
+    let residues: Vec<HostView> = residues.iter().map(|array| array.view().into()).collect();
+    let (modular, same_values) = in_ring(graph, values, ring)?;
+    let exact = checksums(gpu, modular, &residues, &same_values, reduce)?;
+
+    let mut in_range = true;
+    let rounded = checksums(gpu, graph.snapshot(), inputs, values, |entry| {
+        in_range &= entry.abs() < limit;
+        reduce(entry)
+    })?;
+    Ok(in_range && rounded == exact)
+}
+
+/// The calls that these values need, made again mod m, and the values there.
+fn in_ring(graph: &Graph, values: &[Value], ring: Modular) -> Result<(Graph, Vec<Value>)> {
+    let mut needed: HashSet<Value> = values.iter().copied().collect();
+    for call in graph.calls().iter().rev() {
+        if needed.contains(&call.result) {
+            needed.extend(call.arguments.iter().filter_map(Argument::array));
+        }
+    }
+    let (mut modular, mut same) = (Graph::of_numbers(DType::Mod(ring)), HashMap::new());
+    for &input in graph.placeholders() {
+        same.insert(input, modular.placeholder(DType::Mod(ring), &graph.shape(input)?)?);
+    }
+    for call in graph.calls().iter().filter(|call| needed.contains(&call.result)) {
+        let translated = |argument: &Argument| argument.array().map_or(argument.clone(), |value| same[&value].into());
+        let value = modular.call(call.function, &call.arguments.iter().map(translated).collect::<Vec<_>>())?;
+        same.insert(call.result, value);
+    }
+    Ok((modular, values.iter().map(|value| same[value]).collect()))
+}
+
+/// Runs the graph, and gives a checksum of the residues of each value.
+fn checksums(
+    gpu: &Gpu,
+    graph: Graph,
+    inputs: &[HostView],
+    values: &[Value],
+    mut residue: impl FnMut(f64) -> u32,
+) -> Result<Vec<u64>> {
+    let types = values.iter().map(|&value| graph.dtype(value)).collect::<Result<Vec<_>>>()?;
+    let mut runner = Runner::new(gpu, graph, values)?;
+    pollster::block_on(runner.bind(&inputs.iter().cloned().map(Input::Host).collect::<Vec<_>>(), &gpu.blocking()))?;
+    let mut hashers = vec![DefaultHasher::new(); values.len()];
+    runner.stream(&mut |index, bytes| {
+        let entries = match types[index].host() {
+            HostType::F32 => HostView::F32(view_of(bytes)?),
+            HostType::F64 => HostView::F64(view_of(bytes)?),
+            HostType::U32 | HostType::Bool => HostView::U32(view_of(bytes)?),
+            HostType::I32 => HostView::I32(view_of(bytes)?),
+        };
+        entries.reals().for_each(|entry| hashers[index].write_u32(residue(entry)));
+        Ok(())
+    })?;
+    Ok(hashers.iter().map(Hasher::finish).collect())
+}
+
+fn view_of<E: bytemuck::Pod>(bytes: &[u8]) -> Result<ArrayViewD<'_, E>> {
+    Ok(ArrayView1::from(mapped_entries(bytes)?).into_dyn())
+}

@@ -1,0 +1,225 @@
+//! Blocked Gauss-Jordan elimination with partial pivoting, for any ring and any shape.
+//!
+//! The columns are cut into slabs, and a slab into panels. One workgroup eliminates a panel and leaves
+//! its transform in its place; a second dispatch applies that to the slab. A finished slab holds its
+//! own transform, and one product applies it to the rest. A wide matrix has one more level, blocks of
+//! slabs, which makes most products deep. Rows never move, and the host reads nothing.
+//!
+//! Row reduction needs no transform of the whole matrix, so it applies a block only to the columns after it. Once
+//! every row has a pivot those columns are final, and a status word gates off the blocks that are left.
+
+use std::ops::Range;
+
+use crate::dtype::DType;
+use crate::error::Bytes;
+use crate::kernels::{
+    Eliminated, Mode, Panels, PivotState, assign, copy, detect_full_rank, extract_leads, fill, max_abs, product,
+};
+use crate::program::ALIGNMENT;
+use crate::record::{Recorder, Tensor};
+use crate::{Error, Result};
+
+/// What becomes of the columns that have a pivot.
+#[derive(Clone, Copy, PartialEq)]
+enum Transform {
+    /// They hold the transform that eliminates the matrix.
+    Kept,
+    /// They hold nothing of use.
+    Dropped,
+}
+
+/// Eliminates, in `dtype`, the matrices whose columns are the rows of `columns`, [batch, cols, rows].
+/// Floats are equilibrated first; residues may be of a multiple of `dtype`'s modulus.
+pub(crate) fn eliminate(recorder: &mut Recorder, columns: &Tensor, dtype: DType) -> Result<Eliminated> {
+    eliminate_with(recorder, columns, dtype, Transform::Kept)
+}
+
+/// As [`eliminate`] mod a prime, but only the pivots, the ranks and the columns with no pivot are right.
+pub(crate) fn row_reduce(recorder: &mut Recorder, columns: &Tensor) -> Result<Eliminated> {
+    eliminate_with(recorder, columns, columns.dtype, Transform::Dropped)
+}
+
+fn eliminate_with(recorder: &mut Recorder, columns: &Tensor, dtype: DType, transform: Transform) -> Result<Eliminated> {
+    let [batch, cols, rows] = [0, 1, 2].map(|axis| columns.shape[axis]);
+    let adapter = &recorder.target.adapter;
+    let line_bytes = rows.next_multiple_of(4) * dtype.bytes();
+    let lines_in_binding = (adapter.max_binding - ALIGNMENT) / line_bytes;
+    let most_rows = most_rows(recorder, dtype);
+    if rows > most_rows || cols > PivotState::MAX_COLS {
+        let limit = format!("{most_rows} rows and {} columns", PivotState::MAX_COLS);
+        return Err(Error::Limit(format!("elimination takes at most {limit}, and this matrix is {rows}×{cols}")));
+    } else if line_bytes * cols > adapter.max_buffer {
+        let (needed, limit) = (Bytes((line_bytes * cols).into()), Bytes(adapter.max_buffer.into()));
+        return Err(Error::Limit(format!(
+            "elimination needs the matrix, {needed}, in one buffer; the adapter's limit is {limit}"
+        )));
+    }
+    let slab = recorder.target.knobs.slab;
+    let [whole, width, fan] = [slab.max_single_cols, slab.cols, slab.slabs_per_block].map(u64::from);
+    let widest = 1 << lines_in_binding.ilog2();
+    // The columns that will probably be eliminated. Even mod 2, all but one random matrix in 2¹⁶ has full rank
+    // 16 columns after its square part.
+    let expected = match transform {
+        Transform::Kept => cols,
+        Transform::Dropped => cols.min((rows + 16).next_multiple_of(32).max(width)),
+    };
+    let slab_width = if expected <= whole.min(lines_in_binding) { expected } else { width.min(widest) };
+
+    let state = PivotState::new(recorder, dtype, batch, rows, cols)?;
+    let lines = recorder.alloc(dtype, &[batch, cols, state.pitch()])?;
+    // The padding of a line may hold anything, and growth is for the verdict to judge.
+    let lines = recorder.watching(0, |recorder| {
+        load(recorder, columns, &state, &lines.slice(2, 0..rows))?;
+        let panels = Panels::new(recorder, dtype, &state, slab_width.next_power_of_two())?;
+        let blocks = Blocks { state: &state, panels, slab_width, fan, widest };
+        match transform {
+            Transform::Kept => blocks.eliminate(recorder, &lines, 0),
+            Transform::Dropped => blocks.row_reduce(recorder, &lines, expected),
+        }
+    })?;
+    Ok(Eliminated { state, lines })
+}
+
+/// The most rows of one elimination: a pivot's key must name them, and a panel of four lines fit one binding.
+pub(crate) fn most_rows(recorder: &Recorder, dtype: DType) -> u64 {
+    PivotState::MAX_ROWS.min((recorder.target.adapter.max_binding - ALIGNMENT) / (16 * dtype.bytes()) * 4)
+}
+
+fn load(recorder: &mut Recorder, columns: &Tensor, state: &PivotState, lines: &Tensor) -> Result<()> {
+    if !lines.dtype.rounds() {
+        return copy(recorder, columns, lines);
+    }
+    let (line_magnitudes, cross_magnitudes) = (state.line_magnitudes(), state.cross_magnitudes());
+    max_abs(recorder, columns, &[], &line_magnitudes)?;
+    max_abs(recorder, &columns.transposed(), &[&line_magnitudes.repeat(1, 1)], &cross_magnitudes)?;
+    let [line, cross] = [line_magnitudes.repeat(2, 1), cross_magnitudes.repeat(1, 1)];
+    assign(recorder, lines, |f| f.equilibrated(f.read(columns), f.load(&line), f.load(&cross)))
+}
+
+/// How one elimination is cut up.
+struct Blocks<'a> {
+    state: &'a PivotState,
+    panels: Panels<'a>,
+    slab_width: u64,
+    /// The parts of a block that is wider than a slab.
+    fan: u64,
+    /// The most lines in a part.
+    widest: u64,
+}
+
+impl Blocks<'_> {
+    /// Eliminates `lines`, which are the columns from `first` on. Their transform is returned in `lines`
+    /// itself or in a second buffer.
+    fn eliminate(&self, recorder: &mut Recorder, lines: &Tensor, first: u64) -> Result<Tensor> {
+        let count = lines.shape[1];
+        if count <= self.slab_width {
+            return self.eliminate_slab(recorder, lines, first);
+        }
+        let width = self.part_width(count);
+        for start in (0..count).step_by(width as usize) {
+            let end = count.min(start + width);
+            let part = lines.slice(1, start..end);
+            let mut transform = self.eliminate(recorder, &part, first + start)?;
+            // One product over all lines fills the device better than two around a narrow part. What it
+            // makes of the part's own lines is then overwritten.
+            let narrow = 6 * (end - start) <= count;
+            if narrow && transform == part {
+                transform = recorder.converted(&part, part.dtype)?;
+            }
+            for others in if narrow { [0..count, 0..0] } else { [0..start, end..count] } {
+                self.apply(recorder, &transform, first + start, &lines.slice(1, others))?;
+            }
+            if transform != part {
+                copy(recorder, &transform, &part)?;
+            }
+        }
+        Ok(lines.clone())
+    }
+
+    /// Eliminates all the matrix's `lines` for [`row_reduce`]. A column with no pivot is zero in all rows that
+    /// lead later, so no later block would change it.
+    fn row_reduce(&self, recorder: &mut Recorder, lines: &Tensor, expected: u64) -> Result<Tensor> {
+        let (rows, cols) = (self.state.rows(), self.state.cols());
+        if cols <= self.slab_width {
+            return self.eliminate_slab(recorder, lines, 0);
+        }
+        // A block that is gated off leaves these ranks, and any other overwrites them.
+        if cols > rows {
+            fill(recorder, &self.state.running_ranks().slice(1, rows + 1..cols + 1), rows)?;
+        }
+        // Wider parts would go far past the column at which the rank is full.
+        let width = if expected >= self.fan * self.slab_width { self.part_width(cols) } else { self.slab_width };
+        let done = recorder.status(1)?;
+        for start in (0..cols).step_by(width as usize) {
+            let part = start..cols.min(start + width);
+            if start < rows {
+                self.reduce_part(recorder, lines, part)?;
+            } else {
+                detect_full_rank(recorder, self.state, start, done)?;
+                recorder.gated(done, |recorder| self.reduce_part(recorder, lines, part))?;
+            }
+        }
+        Ok(lines.clone())
+    }
+
+    /// Eliminates some of the matrix's `lines` in place, and applies their transform to the later ones.
+    fn reduce_part(&self, recorder: &mut Recorder, lines: &Tensor, columns: Range<u64>) -> Result<()> {
+        let (first, later) = (columns.start, lines.slice(1, columns.end..lines.shape[1]));
+        let part = lines.slice(1, columns);
+        let transform = self.eliminate(recorder, &part, first)?;
+        self.apply(recorder, &transform, first, &later)?;
+        if transform == part { Ok(()) } else { copy(recorder, &transform, &part) }
+    }
+
+    /// The lines in each part of a block of `count`.
+    fn part_width(&self, count: u64) -> u64 {
+        let nested = count >= 2 * self.fan * self.slab_width;
+        if nested { (self.fan * self.slab_width).min(self.widest) } else { self.slab_width }
+    }
+
+    /// Applies the transform of the columns from `first` on to other lines.
+    fn apply(&self, recorder: &mut Recorder, transform: &Tensor, first: u64, others: &Tensor) -> Result<()> {
+        let [batch, steps] = [0, 1].map(|axis| transform.shape[axis]);
+        let leads = recorder.alloc(others.dtype, &[batch, steps, others.shape[1]])?.transposed();
+        extract_leads(recorder, self.state, others, &leads, first)?;
+        recorder.exactly(|recorder| product(recorder, &leads, transform, others, Mode::Add))
+    }
+
+    fn eliminate_slab(&self, recorder: &mut Recorder, slab: &Tensor, first: u64) -> Result<Tensor> {
+        let (count, width) = (slab.shape[1], self.panels.width);
+        let (mut current, mut spare) = (slab.clone(), None);
+        for panel in (0..count).step_by(width as usize) {
+            self.panels.factor(recorder, &current.slice(1, panel..count.min(panel + width)), first + panel)?;
+            if count > width || self.panels.are_replayed() {
+                let next = spare.map_or_else(|| recorder.alloc(slab.dtype, &slab.shape), Ok)?;
+                self.panels.update(recorder, &current, &next, panel, first + panel)?;
+                // A slab of a wider block is left free, as its transform is needed apart from it.
+                spare = (current != *slab || count == self.state.cols()).then_some(current);
+                current = next;
+            }
+        }
+        Ok(current)
+    }
+}
+
+/// A result mod m from its values mod each prime power of m, by the Chinese remainder theorem.
+/// Floats and prime powers are their own only part.
+pub(crate) fn by_prime_powers(
+    recorder: &mut Recorder,
+    dtype: DType,
+    mut compute: impl FnMut(&mut Recorder, DType) -> Result<Tensor>,
+) -> Result<Tensor> {
+    let Some(ring) = dtype.modulus() else { return compute(recorder, dtype) };
+    let parts = ring.prime_powers();
+    let mut total = compute(recorder, DType::Mod(parts[0]))?;
+    let mut weight = ring.idempotent(parts[0]);
+    for &part in &parts[1..] {
+        let value = compute(recorder, DType::Mod(part))?;
+        let sum = recorder.computed(dtype, &value.shape, |f| {
+            let earlier = f.mul(f.read(&total), f.constant(weight.into()));
+            f.mul_add(f.read(&value), f.constant(ring.idempotent(part).into()), earlier)
+        })?;
+        (total, weight) = (sum, 1);
+    }
+    Ok(total)
+}

@@ -1,0 +1,84 @@
+//! Host arrays whose type is known only when the program runs.
+
+use ndarray::{ArrayD, ArrayViewD};
+
+use super::{HostType, Scalar};
+use crate::{Error, Result};
+
+/// Declares the two enums, which have a variant for each [`HostType`].
+macro_rules! host_arrays {
+    ($($variant:ident($entry:ty): $doc:literal,)*) => {
+        /// A borrowed array on the host, with any strides.
+        #[derive(Clone, Debug, PartialEq)]
+        #[non_exhaustive]
+        pub enum HostView<'a> {
+            $(#[doc = $doc] $variant(ArrayViewD<'a, $entry>),)*
+        }
+
+        /// An owned array on the host.
+        #[derive(Clone, Debug, PartialEq)]
+        #[non_exhaustive]
+        pub enum HostArray {
+            $(#[doc = $doc] $variant(ArrayD<$entry>),)*
+        }
+
+        impl HostView<'_> {
+            /// Its shape.
+            pub fn shape(&self) -> &[usize] {
+                match self {
+                    $(Self::$variant(view) => view.shape(),)*
+                }
+            }
+
+            pub(crate) fn host_type(&self) -> HostType {
+                match self {
+                    $(Self::$variant(_) => HostType::$variant,)*
+                }
+            }
+        }
+
+        impl HostArray {
+            /// A view of it.
+            pub fn view(&self) -> HostView<'_> {
+                match self {
+                    $(Self::$variant(array) => HostView::$variant(array.view()),)*
+                }
+            }
+        }
+    };
+}
+
+host_arrays! {
+    F32(f32): "Single precision.",
+    F64(f64): "Double precision.",
+    U32(u32): "Residues.",
+    I32(i32): "Indices and counts.",
+    Bool(bool): "Truth values.",
+}
+
+impl HostView<'_> {
+    /// Its entries in row-major order, each as the nearest `f64`.
+    pub fn reals(&self) -> Box<dyn Iterator<Item = f64> + '_> {
+        match self {
+            Self::F32(view) => Box::new(view.iter().map(|&entry| entry.into())),
+            Self::F64(view) => Box::new(view.iter().copied()),
+            Self::U32(view) => Box::new(view.iter().map(|&entry| entry.into())),
+            Self::I32(view) => Box::new(view.iter().map(|&entry| entry.into())),
+            Self::Bool(view) => Box::new(view.iter().map(|&entry| entry.into())),
+        }
+    }
+}
+
+impl<'a, S: Scalar> From<ArrayViewD<'a, S>> for HostView<'a> {
+    fn from(view: ArrayViewD<'a, S>) -> Self {
+        S::untyped(view)
+    }
+}
+
+/// A zeroed host array, or an error if the host has no room for it.
+pub(crate) fn zeroed<E: bytemuck::Zeroable>(shape: &[usize]) -> Result<ArrayD<E>> {
+    let length: usize = shape.iter().product();
+    let no_room = || Error::OutOfMemory { needed: length as u128 * size_of::<E>() as u128 };
+    let entries = bytemuck::allocation::try_zeroed_vec(length).map_err(|()| no_room())?;
+    ArrayD::from_shape_vec(shape, entries).map_err(|_| no_room())
+}

@@ -1,0 +1,182 @@
+//! Element types as data, the typed faces that the public API puts on them, and their entries on the host.
+//!
+//! Every match on a [`DType`] in this crate names each variant, so a new type does not compile until each place that
+//! depends on the type has been told what to do with it.
+
+mod float;
+mod host;
+mod literal;
+mod modular;
+mod ring;
+
+use std::fmt;
+
+pub use float::{F32, F64, Float};
+pub(crate) use host::zeroed;
+pub use host::{HostArray, HostView};
+pub use literal::Literal;
+pub use modular::Modular;
+pub use ring::{Element, NumberSystem, Ring, Scalar};
+pub(crate) use ring::{Primitive, Sealed};
+
+/// The type of an array's entries.
+///
+/// ```
+/// use kronwave::{DType, F32, Modular, NumberSystem};
+/// assert_eq!(F32.dtype(), DType::F32);
+/// assert_eq!(Modular::new(7)?.dtype().to_string(), "mod 7");
+/// # Ok::<(), kronwave::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum DType {
+    /// Single precision.
+    F32,
+    /// Double precision.
+    F64,
+    /// Residues, which are `u32` on the host.
+    Mod(Modular),
+    /// Truth values.
+    Bool,
+    /// Indices and counts: 32-bit integers with a sign, whose arithmetic wraps as NumPy's does.
+    I32,
+}
+
+/// The Rust type of an entry on the host.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum HostType {
+    F32,
+    F64,
+    U32,
+    I32,
+    Bool,
+}
+
+/// What a type is made of.
+struct Properties {
+    /// Its name in WGSL.
+    wgsl: &'static str,
+    /// The size of an entry on the device.
+    bytes: u64,
+    host: HostType,
+    /// The binary digits that it keeps, if its arithmetic rounds.
+    digits: Option<u32>,
+    /// Whether it has a file in `shaders/ring/`, so that the matrix kernels can compute in it.
+    is_number: bool,
+}
+
+impl DType {
+    /// Plain 32-bit words, such as row numbers and log magnitudes. Their arithmetic is that mod 2³².
+    pub(crate) const WORDS: Self = Self::Mod(Modular::WORDS);
+
+    const fn properties(self) -> Properties {
+        match self {
+            Self::F32 => Properties { wgsl: "f32", bytes: 4, host: HostType::F32, digits: Some(24), is_number: true },
+            Self::F64 => Properties { wgsl: "f64", bytes: 8, host: HostType::F64, digits: Some(53), is_number: true },
+            Self::Mod(_) => Properties { wgsl: "u32", bytes: 4, host: HostType::U32, digits: None, is_number: true },
+            Self::Bool => Properties { wgsl: "u32", bytes: 4, host: HostType::Bool, digits: None, is_number: false },
+            Self::I32 => Properties { wgsl: "i32", bytes: 4, host: HostType::I32, digits: None, is_number: false },
+        }
+    }
+
+    /// The ring, if these are residues.
+    pub fn modulus(self) -> Option<Modular> {
+        match self {
+            Self::Mod(ring) => Some(ring),
+            Self::F32 | Self::F64 | Self::Bool | Self::I32 => None,
+        }
+    }
+
+    /// The binary digits that it keeps, if its arithmetic rounds. It holds every integer up to 2 to that power.
+    pub fn digits(self) -> Option<u32> {
+        self.properties().digits
+    }
+
+    /// NumPy's name for the type of its entries on the host.
+    pub fn numpy_name(self) -> &'static str {
+        self.host().numpy_name()
+    }
+
+    /// Whether its arithmetic rounds and can overflow, so that results in it need estimates of their errors.
+    pub(crate) fn rounds(self) -> bool {
+        self.digits().is_some()
+    }
+
+    /// Whether the matrix kernels can compute in it. Truth values and indices must become numbers first.
+    pub(crate) fn is_number(self) -> bool {
+        self.properties().is_number
+    }
+
+    /// The type in which two types meet in arithmetic, unless one of them has to be cast.
+    pub(crate) fn promoted(self, other: Self) -> Option<Self> {
+        use DType::*;
+        match (self, other) {
+            (Bool, wider) | (wider, Bool) => Some(wider),
+            (I32, wider) | (wider, I32) => Some(wider),
+            (F32, F32) => Some(F32),
+            (F32 | F64, F32 | F64) => Some(F64),
+            (Mod(left), Mod(right)) => (left == right).then_some(self),
+            (Mod(_), F32 | F64) | (F32 | F64, Mod(_)) => None,
+        }
+    }
+
+    /// The size of an entry on the device.
+    pub(crate) fn bytes(self) -> u64 {
+        self.properties().bytes
+    }
+
+    pub(crate) fn wgsl(self) -> &'static str {
+        self.properties().wgsl
+    }
+
+    pub(crate) fn host(self) -> HostType {
+        self.properties().host
+    }
+
+    /// The largest relative error of one rounding.
+    pub(crate) fn roundoff(self) -> f64 {
+        self.digits().map_or(0.0, |digits| 0.5f64.powi(digits as i32))
+    }
+
+    /// The bits of the entry for a small integer.
+    pub(crate) fn bits_of(self, value: i32) -> u64 {
+        match self {
+            Self::F32 => (value as f32).to_bits().into(),
+            Self::F64 => f64::from(value).to_bits(),
+            Self::Mod(ring) => ring.reduce(value).into(),
+            Self::Bool => (value != 0).into(),
+            Self::I32 => value.cast_unsigned().into(),
+        }
+    }
+
+    /// The bits of an entry that stands for no value: NaN, or zero in a type that has none.
+    pub(crate) fn undefined_bits(self) -> u64 {
+        match self {
+            Self::F32 => f32::NAN.to_bits().into(),
+            Self::F64 => f64::NAN.to_bits(),
+            Self::Mod(_) | Self::Bool | Self::I32 => 0,
+        }
+    }
+}
+
+impl fmt::Display for DType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::F32 | Self::F64 | Self::I32 => f.write_str(self.wgsl()),
+            Self::Mod(ring) => write!(f, "mod {}", ring.modulus()),
+            Self::Bool => f.write_str("bool"),
+        }
+    }
+}
+
+impl HostType {
+    pub fn numpy_name(self) -> &'static str {
+        match self {
+            Self::F32 => "float32",
+            Self::F64 => "float64",
+            Self::U32 => "uint32",
+            Self::I32 => "int32",
+            Self::Bool => "bool",
+        }
+    }
+}

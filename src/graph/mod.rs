@@ -1,0 +1,284 @@
+//! A pipeline as an owned graph of typed values, and its lowering to a program. Nothing here needs a device.
+
+mod call;
+mod explanation;
+mod function;
+mod fusion;
+mod judge;
+mod lower;
+mod operation;
+mod shapes;
+mod spoiling;
+
+use std::collections::HashMap;
+use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+pub(crate) use call::BadCall;
+pub use call::{Argument, Call};
+pub use explanation::{Explanation, Stage};
+pub use function::Function;
+pub(crate) use function::{Arguments, Domain, Growth, IntegerBound, Parameter};
+pub(crate) use judge::{Attempts, Checks, Judgement};
+pub(crate) use lower::{Lowered, LoweredInput, lower};
+pub(crate) use operation::{Lowering, Operation};
+pub(crate) use shapes::{BATCHES, shape_text, within_limits};
+
+use crate::dtype::DType;
+use crate::{Error, Result};
+
+/// An array in a [`Plan`](crate::Plan) or a [`Graph`]: an input, or a result of an operation that has not run yet.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Value {
+    graph: u64,
+    output: Output,
+}
+
+/// One of the results of a node.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Output {
+    pub node: usize,
+    pub result: usize,
+}
+
+/// All that is known of a value before it is computed.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct ArrayType {
+    pub dtype: DType,
+    pub shape: Vec<u64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Op {
+    /// The placeholder at this position.
+    Input(usize),
+    /// The bits of an entry.
+    Constant(u64),
+    /// A function of single entries, by its name in the shaders. Its operands broadcast.
+    Elementwise(&'static str),
+    /// Its operand in another type.
+    Cast,
+    /// Any other operation.
+    Array(Arc<dyn Operation>),
+}
+
+impl Op {
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Input(_) => "input",
+            Self::Constant(_) | Self::Elementwise(_) | Self::Cast => "formula",
+            Self::Array(operation) => operation.name(),
+        }
+    }
+
+    /// Whether it can be a line of a fused formula.
+    fn is_formula(&self) -> bool {
+        matches!(self, Self::Constant(_) | Self::Elementwise(_) | Self::Cast)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Node {
+    pub op: Op,
+    /// Results of earlier nodes.
+    pub operands: Vec<Output>,
+    pub results: Vec<ArrayType>,
+}
+
+/// A pipeline whose types are data and whose inputs are placeholders. It needs no device and borrows nothing.
+///
+/// Each call checks types and shapes and adds operations; one that is repeated is computed once. Every method that
+/// takes a [`Value`] fails with [`Error::Input`] if it is another graph's.
+/// The [`untyped`](crate::untyped) module has an example that runs one.
+///
+/// ```
+/// use kronwave::DType;
+/// use kronwave::untyped::Graph;
+///
+/// let mut graph = Graph::new(DType::F32)?;
+/// let (mask, x) = (graph.placeholder(DType::Bool, &[3])?, graph.placeholder(DType::F64, &[2, 3])?);
+/// let kept = graph.call("multiply", &[mask.into(), x.into()])?;
+/// assert_eq!((graph.dtype(kept)?, graph.shape(kept)?), (DType::F64, vec![2, 3]));
+/// # Ok::<(), kronwave::Error>(())
+/// ```
+pub struct Graph {
+    id: u64,
+    number_type: DType,
+    nodes: Vec<Node>,
+    known: HashMap<Node, usize>,
+    placeholders: Vec<Value>,
+    labels: HashMap<Output, String>,
+    /// The values that only a cast may read, each with the reason.
+    results_only: HashMap<Output, &'static str>,
+    calls: Vec<Call>,
+}
+
+impl Graph {
+    /// An empty graph. Literals, truth values and indices become its `number_type` where a number is needed and no
+    /// other operand is one.
+    ///
+    /// # Errors
+    /// [`Error::Input`] if that is the type of truth values or of indices.
+    pub fn new(number_type: DType) -> Result<Self> {
+        if !number_type.is_number() {
+            return Err(Error::Input(format!("a graph computes in floats or residues, not in {number_type}")));
+        }
+        Ok(Self::of_numbers(number_type))
+    }
+
+    pub(crate) fn of_numbers(number_type: DType) -> Self {
+        static GRAPHS: AtomicU64 = AtomicU64::new(0);
+        Self {
+            id: GRAPHS.fetch_add(1, Ordering::Relaxed),
+            number_type,
+            nodes: Vec::new(),
+            known: HashMap::new(),
+            placeholders: Vec::new(),
+            labels: HashMap::new(),
+            results_only: HashMap::new(),
+            calls: Vec::new(),
+        }
+    }
+
+    /// A copy that can be lowered, and to which nothing must be added: it takes the same values for its own.
+    pub(crate) fn snapshot(&self) -> Self {
+        let (nodes, placeholders, labels) = (self.nodes.clone(), self.placeholders.clone(), self.labels.clone());
+        Self { id: self.id, nodes, placeholders, labels, ..Self::of_numbers(self.number_type) }
+    }
+
+    /// The type that [`new`](Self::new) was given.
+    pub fn number_type(&self) -> DType {
+        self.number_type
+    }
+
+    /// Adds an input. A run is given an array for each, in the order in which they were added.
+    ///
+    /// # Errors
+    /// [`Error::Limit`] if it has more than 32 axes or 2⁵⁶ entries.
+    pub fn placeholder(&mut self, dtype: DType, shape: &[usize]) -> Result<Value> {
+        let shape = shape.iter().map(|&extent| extent as u64).collect();
+        let value = self.add_node(Op::Input(self.placeholders.len()), &[], ArrayType { dtype, shape })?;
+        self.placeholders.push(value);
+        Ok(value)
+    }
+
+    /// The inputs, in their order.
+    pub fn placeholders(&self) -> &[Value] {
+        &self.placeholders
+    }
+
+    /// The type of a value's entries.
+    ///
+    /// # Errors
+    /// [`Error::Input`] if the value is another graph's.
+    pub fn dtype(&self, value: Value) -> Result<DType> {
+        Ok(self.type_of(self.output(value)?).dtype)
+    }
+
+    /// The shape of a value.
+    ///
+    /// # Errors
+    /// [`Error::Input`] if the value is another graph's.
+    pub fn shape(&self, value: Value) -> Result<Vec<usize>> {
+        Ok(self.type_of(self.output(value)?).host_shape())
+    }
+
+    /// Names a value in error messages and explanations.
+    ///
+    /// # Errors
+    /// [`Error::Input`] if the value is another graph's.
+    pub fn label(&mut self, value: Value, name: &str) -> Result<()> {
+        self.labels.insert(self.output(value)?, name.to_owned());
+        Ok(())
+    }
+
+    pub(crate) fn output(&self, value: Value) -> Result<Output> {
+        if value.graph == self.id {
+            Ok(value.output)
+        } else {
+            Err(Error::Input("this value belongs to another plan".into()))
+        }
+    }
+
+    pub(crate) fn outputs(&self, values: &[Value]) -> Result<Vec<Output>> {
+        values.iter().map(|&value| self.output(value)).collect()
+    }
+
+    pub(crate) fn nodes(&self) -> &[Node] {
+        &self.nodes
+    }
+
+    pub(crate) fn type_of(&self, output: Output) -> &ArrayType {
+        &self.nodes[output.node].results[output.result]
+    }
+
+    pub(crate) fn extents(&self, value: Value) -> Result<Vec<u64>> {
+        Ok(self.type_of(self.output(value)?).shape.clone())
+    }
+
+    pub(crate) fn label_of(&self, value: Value) -> Option<&str> {
+        self.labels.get(&value.output).map(String::as_str)
+    }
+
+    /// A value of this graph for a message: its shape, after its label if it has one.
+    pub(crate) fn describe(&self, value: Value) -> String {
+        let shape = shape_text(&self.type_of(value.output).shape);
+        self.label_of(value).map_or_else(|| shape.clone(), |label| format!("{label} ({shape})"))
+    }
+
+    /// Adds an operation with one result, which has the type of its first operand, or else the number type.
+    pub(crate) fn add(&mut self, operation: impl Operation, operands: &[Value], shape: Vec<u64>) -> Result<Value> {
+        let dtype = operands.first().map_or(Ok(self.number_type), |&first| self.dtype(first))?;
+        self.add_node(Op::Array(Arc::new(operation)), operands, ArrayType { dtype, shape })
+    }
+
+    pub(crate) fn add_node(&mut self, op: Op, operands: &[Value], result: ArrayType) -> Result<Value> {
+        self.add_with_results(op, operands, vec![result], 0)
+    }
+
+    /// Adds a node, or finds the equal one, and returns the result at the position `wanted`. The others need not be
+    /// within the limits, since a result that nothing reads is not computed.
+    pub(crate) fn add_with_results(
+        &mut self,
+        op: Op,
+        operands: &[Value],
+        results: Vec<ArrayType>,
+        wanted: usize,
+    ) -> Result<Value> {
+        let operands = self.outputs(operands)?;
+        if let Some(&reason) = operands.iter().find_map(|operand| self.results_only.get(operand)) {
+            return Err(Error::Unsupported(reason.into()));
+        }
+        within_limits(&results[wanted].shape)?;
+        Ok(self.intern(Node { op, operands, results }, wanted))
+    }
+
+    fn intern(&mut self, node: Node, result: usize) -> Value {
+        let index = *self.known.entry(node.clone()).or_insert(self.nodes.len());
+        if index == self.nodes.len() {
+            self.nodes.push(node);
+        }
+        Value { graph: self.id, output: Output { node: index, result } }
+    }
+
+    /// Makes every operation but an explicit cast refuse this value, for the reason given.
+    pub(crate) fn keep_as_result(&mut self, value: Value, reason: &'static str) {
+        self.results_only.insert(value.output, reason);
+    }
+}
+
+impl ArrayType {
+    pub fn host_shape(&self) -> Vec<usize> {
+        self.shape.iter().map(|&extent| extent as usize).collect()
+    }
+}
+
+impl fmt::Debug for Graph {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Graph")
+            .field("number_type", &self.number_type)
+            .field("nodes", &self.nodes.len())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,205 @@
+//! Functions of single entries. Their operands broadcast as in NumPy, and runs of them fuse into one dispatch. They
+//! take and give infinities, NaN and signed zeros as NumPy's do.
+
+use crate::dtype::Literal;
+use crate::graph::{Arguments, ArrayType, Domain, Function, Graph, Growth, Op, Parameter, Value};
+use crate::record::broadcast;
+use crate::{Error, Integer, Result};
+
+pub(crate) const ADD: Function = Function {
+    name: "add",
+    parameters: &[Parameter::Array("x"), Parameter::Array("y")],
+    help: "x + y",
+    domain: Domain::Arithmetic,
+    growth: Growth::Bounded(|x| Some(x[0].most + x[1].most)),
+    body: |graph, arguments| add_arithmetic(graph, arguments, "add", "add_i32"),
+};
+
+pub(crate) const SUBTRACT: Function = Function {
+    name: "subtract",
+    parameters: &[Parameter::Array("x"), Parameter::Array("y")],
+    help: "x - y",
+    domain: Domain::Arithmetic,
+    growth: Growth::Cancelling(|x| Some(x[0].most + x[1].most)),
+    body: |graph, arguments| add_arithmetic(graph, arguments, "difference", "difference_i32"),
+};
+
+pub(crate) const MULTIPLY: Function = Function {
+    name: "multiply",
+    parameters: &[Parameter::Array("x"), Parameter::Array("y")],
+    help: "x * y",
+    domain: Domain::Arithmetic,
+    growth: Growth::Bounded(|x| Some(x[0].most * x[1].most)),
+    body: |graph, arguments| add_arithmetic(graph, arguments, "mul", "mul_i32"),
+};
+
+pub(crate) const NEGATIVE: Function = Function {
+    name: "negative",
+    parameters: &[Parameter::Array("x")],
+    help: "-x",
+    domain: Domain::Arithmetic,
+    growth: Growth::Cancelling(|x| Some(x[0].most)),
+    body: |graph, arguments| add_arithmetic(graph, arguments, "negated", "negated_i32"),
+};
+
+pub(crate) const DIVIDE: Function = Function {
+    name: "divide",
+    parameters: &[Parameter::Array("x"), Parameter::Array("y")],
+    help: "x / y, in floats",
+    domain: Domain::Numbers,
+    growth: Growth::NoIntegers,
+    body: |graph, arguments| add_quotient(graph, arguments.arrays()),
+};
+
+pub(crate) const POWER: Function = Function {
+    name: "power",
+    parameters: &[Parameter::Array("x"), Parameter::Exponent("y")],
+    help: "x ** y; mod m, y is a whole number that is not negative",
+    domain: Domain::Numbers,
+    growth: Growth::Bounded(|x| (!x[1].may_cancel).then(|| x[0].most.powf(x[1].most).max(1.0))),
+    body: add_entry_power,
+};
+
+pub(crate) const ABS: Function = Function {
+    name: "abs",
+    parameters: &[Parameter::Array("x")],
+    help: "the absolute value of each entry",
+    domain: Domain::Ordered,
+    growth: Growth::Bounded(|x| Some(x[0].most)),
+    body: |graph, arguments| add_arithmetic(graph, arguments, "absolute", "absolute_i32"),
+};
+
+pub(crate) const MIN: Function = Function {
+    name: "min",
+    parameters: &[Parameter::Array("x"), Parameter::Array("y")],
+    help: "the smaller of each two entries",
+    domain: Domain::Ordered,
+    growth: Growth::Bounded(|x| Some(x[0].most.max(x[1].most))),
+    body: |graph, arguments| add_arithmetic(graph, arguments, "minimum", "minimum_i32"),
+};
+
+pub(crate) const MAX: Function = Function {
+    name: "max",
+    parameters: &[Parameter::Array("x"), Parameter::Array("y")],
+    help: "the larger of each two entries",
+    domain: Domain::Ordered,
+    growth: Growth::Bounded(|x| Some(x[0].most.max(x[1].most))),
+    body: |graph, arguments| add_arithmetic(graph, arguments, "maximum", "maximum_i32"),
+};
+
+pub(crate) const SQRT: Function = Function {
+    name: "sqrt",
+    parameters: &[Parameter::Array("x")],
+    help: "the square root of each entry",
+    domain: Domain::Floats,
+    growth: Growth::NoIntegers,
+    body: |graph, arguments| add_elementwise(graph, "square_root", &arguments.arrays),
+};
+
+pub(crate) const EXP: Function = Function {
+    name: "exp",
+    parameters: &[Parameter::Array("x")],
+    help: "the exponential of each entry",
+    domain: Domain::Floats,
+    growth: Growth::NoIntegers,
+    body: |graph, arguments| add_elementwise(graph, "exponential", &arguments.arrays),
+};
+
+pub(crate) const LOG: Function = Function {
+    name: "log",
+    parameters: &[Parameter::Array("x")],
+    help: "the natural logarithm of each entry",
+    domain: Domain::Floats,
+    growth: Growth::NoIntegers,
+    body: |graph, arguments| add_elementwise(graph, "logarithm", &arguments.arrays),
+};
+
+pub(crate) const SIN: Function = Function {
+    name: "sin",
+    parameters: &[Parameter::Array("x")],
+    help: "the sine of each entry",
+    domain: Domain::Floats,
+    growth: Growth::NoIntegers,
+    body: |graph, arguments| add_elementwise(graph, "sine", &arguments.arrays),
+};
+
+pub(crate) const COS: Function = Function {
+    name: "cos",
+    parameters: &[Parameter::Array("x")],
+    help: "the cosine of each entry",
+    domain: Domain::Floats,
+    growth: Growth::NoIntegers,
+    body: |graph, arguments| add_elementwise(graph, "cosine", &arguments.arrays),
+};
+
+pub(crate) const TANH: Function = Function {
+    name: "tanh",
+    parameters: &[Parameter::Array("x")],
+    help: "the hyperbolic tangent of each entry",
+    domain: Domain::Floats,
+    growth: Growth::NoIntegers,
+    body: |graph, arguments| add_elementwise(graph, "hyperbolic_tangent", &arguments.arrays),
+};
+
+/// Adds a function of the shaders, whose operands and result have one type.
+fn add_elementwise(graph: &mut Graph, function: &'static str, operands: &[Value]) -> Result<Value> {
+    let (first, mut shape) = (operands[0], graph.extents(operands[0])?);
+    for &other in &operands[1..] {
+        let mismatch = || graph.mismatch("an elementwise operation", first, other, "their shapes do not broadcast");
+        shape = broadcast(&shape, &graph.extents(other)?).ok_or_else(mismatch)?;
+    }
+    graph.add_node(Op::Elementwise(function), operands, ArrayType { dtype: graph.dtype(first)?, shape })
+}
+
+/// WGSL has no overloading, so a function has one name in the ring and another for indices.
+fn add_arithmetic(
+    graph: &mut Graph,
+    arguments: &Arguments,
+    in_ring: &'static str,
+    on_indices: &'static str,
+) -> Result<Value> {
+    add_elementwise(graph, if arguments.dtype.is_number() { in_ring } else { on_indices }, &arguments.arrays)
+}
+
+fn add_quotient(graph: &mut Graph, [x, y]: [Value; 2]) -> Result<Value> {
+    if !Domain::Floats.admits(graph.dtype(x)?) {
+        return Err(Error::Unsupported(
+            "there is no elementwise division mod m; multiply by an inverse instead".into(),
+        ));
+    }
+    add_elementwise(graph, "div", &[x, y])
+}
+
+fn add_entry_power(graph: &mut Graph, arguments: &Arguments) -> Result<Value> {
+    let [x] = arguments.arrays();
+    if let Some(exponent) = arguments.integers.first() {
+        add_whole_power(graph, x, exponent)
+    } else if !Domain::Floats.admits(arguments.dtype) {
+        Err(Domain::Floats.refusal("a power with an array as its exponent", arguments.dtype))
+    } else if arguments.given[1] == 0.5.into() {
+        // NumPy does the same, which shows at -0 and at minus infinity.
+        add_elementwise(graph, "square_root", &[x])
+    } else {
+        add_elementwise(graph, "power", &arguments.arrays)
+    }
+}
+
+fn add_whole_power(graph: &mut Graph, x: Value, exponent: &Integer) -> Result<Value> {
+    let dtype = graph.dtype(x)?;
+    // In floats the error of repeated squaring grows with the exponent, and a power may overflow where its reciprocal
+    // does not.
+    if dtype.rounds() && !(-1..=3).any(|small| *exponent == small.into()) {
+        let function = if exponent.bits().next() == Some(true) { "odd_power" } else { "even_power" };
+        // A larger exponent gives the same zeros, ones and infinities.
+        let bounded = i128::try_from(&exponent.0).unwrap_or(if exponent.is_negative() { i128::MIN } else { i128::MAX });
+        let exponent = graph.scalar(&Literal::Whole(bounded.into()), dtype)?;
+        return add_elementwise(graph, function, &[x, exponent]);
+    }
+    let one = graph.scalar(&Literal::Whole(1.into()), dtype)?;
+    let mut power = if exponent.bits().next().is_some() { x } else { add_elementwise(graph, "first", &[one, x])? };
+    for bit in exponent.bits().rev().skip(1) {
+        power = add_elementwise(graph, "mul", &[power, power])?;
+        power = if bit { add_elementwise(graph, "mul", &[power, x])? } else { power };
+    }
+    if exponent.is_negative() { add_quotient(graph, [one, power]) } else { Ok(power) }
+}

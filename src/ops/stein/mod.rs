@@ -1,0 +1,105 @@
+//! X = A X B + C, as the series Σ Aᵏ C Bᵏ where that converges, and else as one linear system.
+
+mod direct;
+mod extended;
+mod series;
+mod verdict;
+
+use crate::algorithms::batches::common_batch;
+use crate::algorithms::estimate::report_residual;
+use crate::algorithms::forced::Role;
+use crate::graph::{Arguments, Domain, Function, Graph, Growth, Lowering, Operation, Parameter, Value};
+use crate::record::{Method, Recorder, Tensor};
+use crate::{Error, Result};
+use direct::{MAX_DIRECT_UNKNOWNS, obstacle, solved_directly};
+use extended::{extended_series, is_within_reach};
+use series::{Pair, measure_residual, refined_sum};
+use verdict::Series;
+
+pub(crate) const STEIN: Function = Function {
+    name: "stein",
+    parameters: &[Parameter::Array("A"), Parameter::Array("B"), Parameter::Array("C")],
+    help: "X with X = A X B + C",
+    domain: Domain::Numbers,
+    growth: Growth::NoIntegers,
+    body: |graph, arguments| add_equation(graph, arguments, "stein", arguments.arrays()),
+};
+
+pub(crate) const LYAPUNOV: Function = Function {
+    name: "lyapunov",
+    parameters: &[Parameter::Array("A"), Parameter::Array("Q")],
+    help: "X with X = A X A^T + Q",
+    domain: Domain::Numbers,
+    growth: Growth::NoIntegers,
+    body: |graph, arguments| add_equation(graph, arguments, "lyapunov", [0, 0, 1].map(|at| arguments.arrays[at])),
+};
+
+fn add_equation(graph: &mut Graph, arguments: &Arguments, function: &str, [a, b, c]: [Value; 3]) -> Result<Value> {
+    let (shape, (_, n, m)) = (graph.between(function, a, b, c)?, graph.matrices(function, c)?);
+    if !arguments.dtype.rounds() && n * m > MAX_DIRECT_UNKNOWNS {
+        return Err(Error::Limit(format!(
+            "mod m, {function} solves a system of at most {MAX_DIRECT_UNKNOWNS} unknowns, and X is {n}×{m}"
+        )));
+    }
+    graph.add(Equation { is_lyapunov: arguments.arrays.len() == 2 }, &arguments.arrays, shape)
+}
+
+/// Its operands are A, B and C, or for Lyapunov's equation A and Q.
+#[derive(Debug, PartialEq, Eq, Hash)]
+struct Equation {
+    is_lyapunov: bool,
+}
+
+impl Operation for Equation {
+    fn name(&self) -> &'static str {
+        if self.is_lyapunov { "Lyapunov solution" } else { "Stein solution" }
+    }
+
+    fn roles(&self) -> &'static [Role] {
+        if self.is_lyapunov { &[Role::Matrix; 2] } else { &[Role::Matrix; 3] }
+    }
+
+    fn record(&self, recorder: &mut Recorder, node: &Lowering) -> Result<Vec<Tensor>> {
+        let (operands, method) = (node.operands, node.attempt.method);
+        let b = (!self.is_lyapunov).then(|| &operands[1]);
+        Ok(vec![stein(recorder, &operands[0], b, &operands[operands.len() - 1], method)?])
+    }
+}
+
+/// With no `b`, this is Lyapunov's equation: B is Aᵀ.
+fn stein(recorder: &mut Recorder, a: &Tensor, b: Option<&Tensor>, c: &Tensor, method: Method) -> Result<Tensor> {
+    let right = b.cloned().unwrap_or_else(|| a.transposed());
+    let (dtype, (_, n, m), pairs) = (c.dtype, c.matrices(), common_batch(&[a, &right]));
+    let c = c.broadcast(&[common_batch(&[a, &right, c]), vec![n, m]].concat());
+    if c.len() == 0 {
+        return recorder.zeros(dtype, &c.shape);
+    }
+    let extended = (dtype.rounds() && is_within_reach(recorder, &c)).then_some(Method::Extended);
+    if !dtype.rounds() || matches!(method, Method::Careful | Method::Patient | Method::LastCareful) {
+        return solved_directly(recorder, a, &right, &c, method, extended.filter(|_| method != Method::LastCareful));
+    }
+    // These are copies, since they are rebalanced in place.
+    let mut own =
+        |factor: &Tensor, order| recorder.converted(&factor.broadcast(&[&pairs[..], &[order, order]].concat()), dtype);
+    let pair = Pair { a: own(a, n)?, b: b.map(|b| own(b, m)).transpose()? };
+    let direct = |method| obstacle(recorder, pair.count(), n, m, dtype).map_or(Ok(method), Err);
+    let [direct, last_direct] = [Method::Careful, Method::LastCareful].map(direct);
+    let (residual, bound) = (recorder.status(1)?, (64.0 + 8.0 * (n + m) as f64) * dtype.roundoff());
+    // A diverging series overflows, which is for its own check to report.
+    let x = recorder.exactly(|recorder| {
+        recorder.watching(0, |recorder| -> Result<Tensor> {
+            let x = if method == Method::First {
+                let (failed, error) = (recorder.status(1)?, recorder.status(1)?);
+                let series = Series { dtype, failed, error, residual, bound, pairs: pair.count(), direct, extended };
+                let x = refined_sum(recorder, &pair, &c, &series)?;
+                recorder.check(series);
+                x
+            } else {
+                extended_series(recorder, [a, &right, &c], method, last_direct)?
+            };
+            measure_residual(recorder, &pair, &x, &c, residual).map(|()| x)
+        })
+    })?;
+    report_residual(recorder, residual, bound);
+    Ok(x)
+}

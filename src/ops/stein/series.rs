@@ -1,0 +1,129 @@
+//! The series Σ Aᵏ C Bᵏ in plain floats, by doubling.
+//!
+//! A round of doubling is X ← X + A X B, A ← A², B ← B². What the sum lacks after it is exactly A X B, for the
+//! true X and the squared A and B, so a bound on their norms ends the rounds and no increment is looked at. The
+//! norm is the order times the largest entry, which is submultiplicative.
+//!
+//! Rounding can make powers vanish that truly do not. So the series is summed again for the residual: that
+//! refines X, and the size of the correction tells how many digits were right. If too few were, the series is
+//! summed by `extended`.
+
+use super::verdict::Series;
+use crate::Result;
+use crate::algorithms::batches::as_lines;
+use crate::algorithms::products::matmul;
+use crate::dtype::DType;
+use crate::kernels::{Mode, StoppingTest, max_abs, product, rebalance, test_convergence};
+use crate::record::{LogMagnitude, Recorder, Tensor};
+
+/// The relative error at which the sum for a correction ends.
+const CORRECTION_TOLERANCE: f64 = 1e-4;
+
+/// Dense batches of A and B, of one shape; no B where it is Aᵀ, so that one squaring serves both.
+#[derive(Clone)]
+pub(super) struct Pair {
+    pub a: Tensor,
+    pub b: Option<Tensor>,
+}
+
+/// The sum after one step of refinement. It sets the words `failed` and `error` of `series`.
+pub(super) fn refined_sum(recorder: &mut Recorder, pair: &Pair, c: &Tensor, series: &Series) -> Result<Tensor> {
+    let rough = recorder.converted(c, c.dtype)?;
+    sum_in_place(recorder, pair, &rough, c.dtype.roundoff(), series.failed)?;
+    let correction = residual(recorder, pair, &rough, c)?;
+    sum_in_place(recorder, pair, &correction, CORRECTION_TOLERANCE, series.failed)?;
+    let x = recorder.computed(c.dtype, &c.shape, |f| f.add(f.read(&rough), f.read(&correction)))?;
+    let x_magnitudes = max_abs_of_each(recorder, &x)?;
+    max_abs(recorder, &as_lines(&correction), &[&x_magnitudes], &recorder.status_tensor(series.error))?;
+    Ok(x)
+}
+
+/// Leaves the log magnitude of the largest relative residual in the status word `word`.
+pub(super) fn measure_residual(recorder: &mut Recorder, pair: &Pair, x: &Tensor, c: &Tensor, word: u32) -> Result<()> {
+    let x_magnitudes = max_abs_of_each(recorder, x)?;
+    let gains = pair.gains(recorder, c.matrices().0)?.reshape(&x_magnitudes.shape);
+    let residual = residual(recorder, pair, x, c)?;
+    max_abs(recorder, &as_lines(&residual), &[&x_magnitudes, &gains], &recorder.status_tensor(word))
+}
+
+/// The log magnitude of each matrix of a dense batch, as [matrices, 1, 1].
+fn max_abs_of_each(recorder: &mut Recorder, matrices: &Tensor) -> Result<Tensor> {
+    let lines = as_lines(matrices);
+    let magnitudes = recorder.zeros(DType::WORDS, &lines.shape[..2])?;
+    max_abs(recorder, &lines, &[], &magnitudes).map(|()| magnitudes.repeat(2, 1))
+}
+
+/// The rounds of doubling that a series may take. One that needs more terms magnifies one rounding of A to over 1%,
+/// which the residual may be too coarse to show.
+pub(super) fn most_rounds(dtype: DType) -> u32 {
+    (0.25 / dtype.roundoff()).log2().round() as u32
+}
+
+/// Replaces X with Σ Aᵏ X Bᵏ, to a relative `tolerance`, or else sets the status word `failed`.
+fn sum_in_place(recorder: &mut Recorder, pair: &Pair, x: &Tensor, tolerance: f64, failed: u32) -> Result<()> {
+    let (_, n, m) = x.matrices();
+    // A round's powers are measured before they are squared.
+    let test = StoppingTest { tolerance: tolerance.sqrt() / (n * m) as f64, done: recorder.status(1)?, failed };
+    let rounds = most_rounds(x.dtype);
+    let magnitudes = pair.zero_magnitudes(recorder)?;
+    let mut powers = pair.clone();
+    for round in 0..rounds {
+        recorder.gated(test.done, |recorder| {
+            if round > 0 {
+                powers = powers.squared(recorder)?;
+            }
+            powers.measure(recorder, &magnitudes)?;
+            let left = matmul(recorder, &powers.a, x)?;
+            product(recorder, &left, &powers.right(), x, Mode::Add)
+        })?;
+        test_convergence(recorder, &magnitudes, test, round + 1 == rounds)?;
+    }
+    Ok(())
+}
+
+/// (A X B − X) + C. In this order C survives even where it is below the rounding of X.
+fn residual(recorder: &mut Recorder, pair: &Pair, x: &Tensor, c: &Tensor) -> Result<Tensor> {
+    let left = matmul(recorder, &pair.a, x)?;
+    let image = matmul(recorder, &left, &pair.right())?;
+    recorder.computed(x.dtype, &x.shape, |f| f.add(f.sub(f.read(&image), f.read(x)), f.read(c)))
+}
+
+impl Pair {
+    pub fn count(&self) -> u64 {
+        self.a.matrices().0.iter().product()
+    }
+
+    fn right(&self) -> Tensor {
+        self.b.clone().unwrap_or_else(|| self.a.transposed())
+    }
+
+    fn squared(&self, recorder: &mut Recorder) -> Result<Self> {
+        let mut square = |factor: &Tensor| matmul(recorder, factor, factor);
+        Ok(Self { a: square(&self.a)?, b: self.b.as_ref().map(square).transpose()? })
+    }
+
+    fn zero_magnitudes(&self, recorder: &mut Recorder) -> Result<Tensor> {
+        recorder.zeros(DType::WORDS, &[self.count(), 1 + u64::from(self.b.is_some())])
+    }
+
+    /// Leaves the factors' largest magnitudes in `magnitudes`, and then scales them against each other.
+    fn measure(&self, recorder: &mut Recorder, magnitudes: &Tensor) -> Result<()> {
+        let Some(b) = &self.b else { return max_abs(recorder, &as_lines(&self.a), &[], magnitudes) };
+        let side = |factor: &Tensor| factor.reshape(&[self.count(), 1, factor.matrices().1, factor.matrices().2]);
+        rebalance(recorder, &[side(&self.a), side(b)], magnitudes)
+    }
+
+    /// The log magnitude of max(1, max|A|·max|B|) for each matrix of `batch`.
+    fn gains(&self, recorder: &mut Recorder, batch: &[u64]) -> Result<Tensor> {
+        let magnitudes = self.zero_magnitudes(recorder)?;
+        self.measure(recorder, &magnitudes)?;
+        let (own_batch, sides) = (self.a.matrices().0, magnitudes.shape[1]);
+        let magnitudes = magnitudes.reshape(&[own_batch, &[sides]].concat());
+        let [a, b] = [0, sides - 1].map(|side| magnitudes.at(own_batch.len(), side));
+        let LogMagnitude(one) = LogMagnitude::ONE;
+        recorder.computed(DType::WORDS, batch, |f| {
+            let product = f.add(f.read(&a), f.read(&b));
+            f.sub(f.max(product, f.constant((2 * one).into())), f.constant(one.into()))
+        })
+    }
+}

@@ -1,0 +1,44 @@
+//! Each matrix transposed, as a view.
+
+use crate::Result;
+use crate::algorithms::forced::Role;
+use crate::graph::{Arguments, Domain, Function, Graph, Growth, Lowering, Operation, Parameter, Value};
+use crate::record::{Recorder, Tensor};
+
+pub(crate) const MATRIX_TRANSPOSE: Function = Function {
+    name: "matrix_transpose",
+    parameters: &[Parameter::Array("A")],
+    help: "A.mT: each matrix transposed",
+    domain: Domain::Any,
+    growth: Growth::Bounded(|x| Some(x[0].most)),
+    body: add_transpose,
+};
+
+fn add_transpose(graph: &mut Graph, arguments: &Arguments) -> Result<Value> {
+    let [a] = arguments.arrays();
+    let mut shape = graph.extents(a)?;
+    let Some(rows) = shape.len().checked_sub(2) else { return Ok(a) };
+    shape.swap(rows, rows + 1);
+    graph.add(Transpose, &[a], shape)
+}
+
+#[derive(Debug, PartialEq, Eq, Hash)]
+struct Transpose;
+
+impl Operation for Transpose {
+    fn name(&self) -> &'static str {
+        "transpose"
+    }
+
+    fn roles(&self) -> &'static [Role] {
+        &[]
+    }
+
+    fn record(&self, _: &mut Recorder, node: &Lowering) -> Result<Vec<Tensor>> {
+        Ok(vec![node.operands[0].transposed()])
+    }
+
+    fn is_view(&self) -> bool {
+        true
+    }
+}

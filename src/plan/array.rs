@@ -1,0 +1,183 @@
+//! Arrays on the device whose type is data.
+
+use std::fmt;
+use std::sync::Arc;
+
+use ndarray::ArrayD;
+
+use super::input::device_entries;
+use super::last_run::LastRun;
+use crate::dtype::{DType, HostArray, HostType, HostView, zeroed};
+use crate::gpu::{Span, copy_in_parallel};
+use crate::graph::within_limits;
+use crate::record::{buffer_sizes, segment_length};
+use crate::{Adapter, Error, Gpu, Result, Stats};
+
+/// Completes a sentence whose subject is an array.
+pub(super) const FROM_A_FAILED_RUN: &str = "is the result of a plan whose last run failed or did not finish";
+
+/// An array on the device, from [`Gpu::upload`] or [`Compiled::call`](crate::untyped::Compiled::call). Nothing ever
+/// changes it. Clones share its memory, which is reused once they are all dropped.
+#[derive(Clone)]
+pub struct Array {
+    pub(super) gpu: Gpu,
+    pub(super) dtype: DType,
+    pub(super) shape: Vec<usize>,
+    pub(super) span: Span,
+    /// That of the plan which writes it; none for an upload or the caller's own buffer.
+    pub(super) last_run: Option<LastRun>,
+}
+
+/// The array for a placeholder.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Input<'a> {
+    /// It is copied to the device, and residues are reduced on the way.
+    Host(HostView<'a>),
+    /// It is read where it lies. Its floats are not searched for NaN and infinities, which thus fail a matrix operation
+    /// as an overflow or as singular.
+    Device(Array),
+}
+
+impl Gpu {
+    /// Copies a host array to the device, as entries of `dtype`. Residues are reduced.
+    ///
+    /// # Errors
+    /// - [`Error::Input`] if the host array's type is not that of `dtype`; [`Error::Unsupported`] if the adapter lacks
+    ///   it.
+    /// - [`Error::Limit`] past 32 axes; [`Error::TooLarge`] past the memory budget.
+    /// - [`Error::OutOfMemory`] or [`Error::Device`] if the device fails.
+    pub fn upload(&self, dtype: DType, array: &HostView) -> Result<Array> {
+        let shape: Vec<u64> = array.shape().iter().map(|&extent| extent as u64).collect();
+        self.target().check_offers(dtype)?;
+        within_limits(&shape)?;
+        let (bytes, budget) = (shape.iter().product::<u64>() * dtype.bytes(), self.adapter().max_memory);
+        if bytes > budget {
+            return Err(Error::TooLarge { needed: bytes.into(), available: budget.into() });
+        }
+        let entries = device_entries(dtype, array, false, "the upload")?;
+        let span = allocate_array(self, dtype, &shape, bytes)?;
+        pollster::block_on(self.device().upload_now((*entries).as_ref(), &span, &self.blocking()))?;
+        Ok(Array { gpu: self.clone(), dtype, shape: array.shape().to_vec(), span, last_run: None })
+    }
+}
+
+impl Array {
+    /// The type of its entries.
+    pub fn dtype(&self) -> DType {
+        self.dtype
+    }
+
+    /// Its shape.
+    pub fn shape(&self) -> &[usize] {
+        &self.shape
+    }
+
+    /// Copies it to the host, in standard layout.
+    ///
+    /// # Errors
+    /// [`Error::OutOfMemory`] if the host has no room; [`Error::Device`] if the device fails.
+    pub fn read(&self) -> Result<HostArray> {
+        let mut download = Download::new(self.dtype, &self.shape)?;
+        self.read_into(download.bytes()).map(|()| download.finish())
+    }
+
+    pub(super) fn read_into(&self, mut bytes: &mut [u8]) -> Result<()> {
+        if self.last_run.as_ref().is_some_and(|run| !run.succeeded()) {
+            return Err(Error::Input(format!("this array {FROM_A_FAILED_RUN}")));
+        }
+        let sink = |part: &[u8]| {
+            fill_next(&mut bytes, part);
+            Ok(())
+        };
+        pollster::block_on(self.gpu.device().download(&self.span, &self.gpu.blocking(), &mut Stats::default(), sink))
+    }
+
+    /// Fails unless a plan on `gpu` can read it.
+    pub(super) fn check_usable(&self, gpu: &Gpu) -> Result<()> {
+        let shape: Vec<u64> = self.shape.iter().map(|&extent| extent as u64).collect();
+        let segment = segment_length(&shape, self.dtype, gpu.adapter().max_buffer) * self.dtype.bytes();
+        if !Arc::ptr_eq(self.gpu.device(), gpu.device()) {
+            Err(Error::Input("this array is on another device".into()))
+        } else if segment.min(self.span.bytes) != self.span.segment.min(self.span.bytes) {
+            Err(Error::Input("this array was made under another limit on a buffer's size".into()))
+        } else {
+            Ok(())
+        }
+    }
+}
+
+impl fmt::Debug for Array {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Array").field("dtype", &self.dtype).field("shape", &self.shape).finish_non_exhaustive()
+    }
+}
+
+/// Buffers for a dense array. `held` is all the memory that its owner holds, these included.
+pub(super) fn allocate_array(gpu: &Gpu, dtype: DType, shape: &[u64], held: u64) -> Result<Span> {
+    let Adapter { max_buffer, max_memory, .. } = *gpu.adapter();
+    let sizes: Vec<u64> = buffer_sizes(shape, dtype, max_buffer).collect();
+    Ok(Span {
+        blocks: gpu.device().allocate(&sizes, held, max_memory)?,
+        segment: segment_length(shape, dtype, max_buffer) * dtype.bytes(),
+        bytes: shape.iter().product::<u64>() * dtype.bytes(),
+    })
+}
+
+/// A host array that is being filled with the device's bytes.
+pub(super) enum Download {
+    F32(ArrayD<f32>),
+    F64(ArrayD<f64>),
+    U32(ArrayD<u32>),
+    I32(ArrayD<i32>),
+    /// A truth value is a word on the device.
+    Bool(ArrayD<u32>),
+}
+
+impl Download {
+    pub fn new(dtype: DType, shape: &[usize]) -> Result<Self> {
+        match dtype.host() {
+            HostType::F32 => zeroed(shape).map(Self::F32),
+            HostType::F64 => zeroed(shape).map(Self::F64),
+            HostType::U32 => zeroed(shape).map(Self::U32),
+            HostType::I32 => zeroed(shape).map(Self::I32),
+            HostType::Bool => zeroed(shape).map(Self::Bool),
+        }
+    }
+
+    pub fn bytes(&mut self) -> &mut [u8] {
+        match self {
+            Self::F32(array) => bytes_of(array),
+            Self::F64(array) => bytes_of(array),
+            Self::U32(array) | Self::Bool(array) => bytes_of(array),
+            Self::I32(array) => bytes_of(array),
+        }
+    }
+
+    pub fn finish(self) -> HostArray {
+        match self {
+            Self::F32(array) => HostArray::F32(array),
+            Self::F64(array) => HostArray::F64(array),
+            Self::U32(array) => HostArray::U32(array),
+            Self::I32(array) => HostArray::I32(array),
+            Self::Bool(words) => HostArray::Bool(words.mapv(|word| word != 0)),
+        }
+    }
+}
+
+/// The bytes of an array in standard layout.
+pub(super) fn bytes_of<E: bytemuck::Pod>(array: &mut ArrayD<E>) -> &mut [u8] {
+    bytemuck::cast_slice_mut(array.as_slice_mut().unwrap_or_default())
+}
+
+/// Copies `part` to the start of `rest`, and leaves in `rest` what follows it.
+pub(super) fn fill_next(rest: &mut &mut [u8], part: &[u8]) {
+    let (target, after) = std::mem::take(rest).split_at_mut(part.len());
+    copy_in_parallel(target, part);
+    *rest = after;
+}
+
+/// The entries in a part of a result.
+pub(crate) fn mapped_entries<E: bytemuck::Pod>(bytes: &[u8]) -> Result<&[E]> {
+    bytemuck::try_cast_slice(bytes).map_err(|_| Error::Device("it mapped a buffer at an unaligned address".into()))
+}

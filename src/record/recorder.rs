@@ -1,0 +1,189 @@
+//! Collects buffers and steps into a [`Program`].
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use super::check::Check;
+use super::launch::{Launch, Parameters, params};
+use super::tensor::{Tensor, buffer_sizes, dense_strides, segment_length};
+use crate::dtype::DType;
+use crate::program::{ALIGNMENT, Buffer, MAX_STEPS, Program, STATUS, Step, Variant, too_many_steps};
+use crate::settings::Target;
+use crate::{Error, Result};
+
+params!(Completion { increment });
+
+/// What operations record their kernels into.
+pub(crate) struct Recorder<'a> {
+    pub target: &'a Target,
+    /// Those of the operation in hand, in the order in which they are to be judged.
+    checks: Vec<Box<dyn Check>>,
+    program: Program,
+    variants: HashSet<Arc<Variant>>,
+    status_words: u64,
+    watch: u32,
+    /// The status word that turns off the steps in hand, or 0.
+    pub gate: u32,
+    /// Whether f32 products may trade accuracy for the matrix units.
+    pub fast: bool,
+}
+
+impl<'a> Recorder<'a> {
+    pub fn new(target: &'a Target) -> Self {
+        let program = Program { buffers: vec![Buffer { bytes: 0, kept: true }], steps: Vec::new() };
+        let fast = target.options.fast;
+        Self { target, checks: Vec::new(), program, variants: HashSet::new(), status_words: 1, watch: 0, gate: 0, fast }
+    }
+
+    /// A dense tensor that the host fills.
+    pub fn input(&mut self, dtype: DType, shape: &[u64]) -> Result<Tensor> {
+        let tensor = self.declare(dtype, shape)?;
+        self.keep(&tensor);
+        Ok(tensor)
+    }
+
+    /// Whether the tensor is dense and fills temporary buffers of its own, so that they can be handed over as it.
+    pub fn is_alone(&self, tensor: &Tensor) -> bool {
+        let buffers = self.program.buffers[tensor.buffers.clone()].iter();
+        let wanted = buffer_sizes(&tensor.shape, tensor.dtype, self.target.adapter.max_buffer);
+        let segment = segment_length(&tensor.shape, tensor.dtype, self.target.adapter.max_buffer);
+        buffers.map(|buffer| (buffer.bytes, buffer.kept)).eq(wanted.map(|bytes| (bytes, false)))
+            && tensor.is_dense()
+            && tensor.offset == 0
+            && (tensor.buffers.len() == 1 || tensor.segment == segment)
+    }
+
+    /// Lets the tensor's buffers outlive the run.
+    pub fn keep(&mut self, tensor: &Tensor) {
+        self.program.buffers[tensor.buffers.clone()].iter_mut().for_each(|buffer| buffer.kept = true);
+    }
+
+    /// A dense tensor with undefined contents, which is never poisoned.
+    pub fn declare(&mut self, dtype: DType, shape: &[u64]) -> Result<Tensor> {
+        let needed = shape.iter().fold(u128::from(dtype.bytes()), |bytes, &extent| bytes.saturating_mul(extent.into()));
+        let available = self.target.adapter.max_memory.min(1 << 44).into();
+        if needed > available {
+            return Err(Error::TooLarge { needed, available });
+        }
+        let first = self.program.buffers.len();
+        let sizes = buffer_sizes(shape, dtype, self.target.adapter.max_buffer);
+        self.program.buffers.extend(sizes.map(|bytes| Buffer { bytes, kept: false }));
+        Ok(Tensor {
+            dtype,
+            buffers: first..self.program.buffers.len(),
+            segment: segment_length(shape, dtype, self.target.adapter.max_buffer),
+            offset: 0,
+            shape: shape.to_vec(),
+            strides: dense_strides(shape),
+        })
+    }
+
+    /// The first of `count` new status words.
+    pub fn status(&mut self, count: u64) -> Result<u32> {
+        let first = self.status_words;
+        self.status_words += count;
+        if self.status_words * 4 > self.target.adapter.max_binding {
+            let most = self.target.adapter.max_binding * 4;
+            return Err(Error::Limit(format!("a plan can invert at most about {most} matrices on this adapter")));
+        }
+        Ok(first as u32)
+    }
+
+    /// Leaves a check for the host to judge after the run.
+    pub fn check(&mut self, check: impl Check + 'static) {
+        self.checks.push(Box::new(check));
+    }
+
+    /// The checks that were left since the last call.
+    pub fn take_checks(&mut self) -> Vec<Box<dyn Check>> {
+        std::mem::take(&mut self.checks)
+    }
+
+    /// A status word as a tensor of rank 0.
+    pub fn status_tensor(&self, word: u32) -> Tensor {
+        let (buffers, offset) = (STATUS..STATUS + 1, word.into());
+        Tensor { dtype: DType::WORDS, buffers, segment: u64::MAX, offset, shape: Vec::new(), strides: Vec::new() }
+    }
+
+    /// Records steps that set the status word `watch` if they store a value that is not finite; 0 is no word.
+    pub fn watching<T>(&mut self, watch: u32, record: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.watch, watch);
+        let result = record(self);
+        self.watch = outer;
+        result
+    }
+
+    /// Records steps that do nothing once the status word `gate` is set; 0 is no word. A step must not
+    /// set its own gate.
+    pub fn gated<T>(&mut self, gate: u32, record: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.gate, gate);
+        let result = record(self);
+        self.gate = outer;
+        result
+    }
+
+    /// Records products that need every entry's full precision, whatever `Options::fast` says.
+    pub fn exactly<T>(&mut self, record: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.fast, false);
+        let result = record(self);
+        self.fast = outer;
+        result
+    }
+
+    /// Records steps that are neither gated nor watched.
+    pub fn unconditionally<T>(&mut self, record: impl FnOnce(&mut Self) -> T) -> T {
+        self.gated(0, |recorder| recorder.watching(0, record))
+    }
+
+    /// The number of steps so far.
+    pub fn steps(&self) -> usize {
+        self.program.steps.len()
+    }
+
+    /// Records one dispatch of so many workgroups.
+    pub fn dispatch<P: Parameters>(&mut self, launch: Launch, params: &P, groups: u64, work: u64) -> Result<()> {
+        let adapter = &self.target.adapter;
+        let most = u64::from(adapter.max_workgroups);
+        let z = groups.div_ceil(most * most);
+        let y = groups.div_ceil(most * z);
+        if self.program.steps.len() == MAX_STEPS {
+            return Err(too_many_steps());
+        } else if z > most || groups >= 1 << 31 {
+            return Err(Error::Limit(format!("{groups} workgroups do not fit a grid of {most} on each side")));
+        }
+
+        let mut words = vec![groups as u32, self.watch, self.gate];
+        words.extend(launch.ring_words());
+        words.extend(bytemuck::cast_slice::<P, u32>(std::slice::from_ref(params)));
+        words.resize(words.len().next_multiple_of(4), 0);
+        // One buffer cannot be bound both ways in a dispatch, even for disjoint ranges.
+        let aliased = launch
+            .reads
+            .iter()
+            .any(|read| read.buffer == STATUS || launch.writes.iter().any(|write| write.buffer == read.buffer));
+        let mut defines = launch.ring_defines(adapter);
+        defines.extend([
+            ("read", if aliased { "read_write" } else { "read" }.into()),
+            ("immediates", (words.len() * 4 <= adapter.immediate_bytes as usize).into()),
+            ("gated", (self.gate != 0).into()),
+        ]);
+        defines.extend(launch.defines);
+        let check_indices = self.target.options.check_indices;
+        let variant = Variant { kernel: launch.kernel, defines, fields: P::FIELDS, check_indices };
+        let variant = self.variants.get(&variant).cloned().unwrap_or_else(|| Arc::new(variant));
+        self.variants.insert(variant.clone());
+
+        let windows = [launch.reads, launch.writes].concat();
+        debug_assert!(windows.iter().all(|window| window.bytes <= adapter.max_binding));
+        let grid = [groups.div_ceil(y * z), y, z].map(|extent| extent as u32);
+        self.program.steps.push(Step { variant, params: words, windows, grid, work });
+        Ok(())
+    }
+
+    /// Ends the program with the step that marks a run as complete.
+    pub fn finish(mut self) -> Result<Program> {
+        self.dispatch(Launch::new("completion", DType::F32), &Completion { increment: 1 }, 1, 0)?;
+        self.program.buffers[STATUS].bytes = (self.status_words * 4).next_multiple_of(ALIGNMENT);
+        Ok(self.program)
+    }
+}

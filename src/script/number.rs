@@ -1,0 +1,75 @@
+//! The numbers in a formula. As in Python, arithmetic among them is done before they meet an array:
+//! exactly for whole numbers, and in f64 for the rest. They enter the ring only then.
+
+use num_bigint::BigInt;
+
+use super::syntax::Operator;
+use crate::dtype::{Literal, Sealed};
+use crate::integer::MAX_BITS;
+use crate::text::excerpt;
+use crate::{Error, F64, Integer, Result};
+
+impl Literal {
+    /// It is a `Real` only where there are `floats`.
+    pub(super) fn parse(text: &str, floats: bool) -> Result<Self> {
+        match text.parse::<Integer>() {
+            // 0.0 has a sign to keep.
+            Ok(whole) if !floats || whole.0 != BigInt::ZERO || !text.contains(['.', 'e', 'E']) => {
+                Ok(Self::Whole(whole))
+            }
+            _ if floats => F64.of_text(text).map(Self::Real).map_err(|reason| refused(text, reason)),
+            Err(Error::Limit(_)) => Err(too_large()),
+            _ => Err(refused(text, "is not an integer, which arithmetic mod m needs")),
+        }
+    }
+
+    pub(super) fn negated(self) -> Self {
+        match self {
+            Self::Whole(whole) => Self::Whole(Integer(-whole.0)),
+            Self::Real(real) => Self::Real(-real),
+        }
+    }
+
+    /// The outcome of an operator; none if it is for the plan to refuse.
+    pub(super) fn combined(&self, operator: Operator, other: &Self, floats: bool) -> Result<Option<Self>> {
+        if let (Self::Whole(a), Self::Whole(b)) = (self, other)
+            && let Some(whole) = exactly(&a.0, operator, b)?
+        {
+            return if whole.bits() > MAX_BITS { Err(too_large()) } else { Ok(Some(Self::Whole(Integer(whole)))) };
+        } else if !floats {
+            return Ok(None);
+        }
+        let (a, b) = (self.entry(&F64)?, other.entry(&F64)?);
+        Ok(Some(Self::Real(match operator {
+            Operator::Add => a + b,
+            Operator::Sub => a - b,
+            Operator::Mul => a * b,
+            Operator::Div => a / b,
+            Operator::Pow => a.powf(b),
+            Operator::Matmul => return Ok(None),
+        })))
+    }
+}
+
+/// The outcome of an operator, if that is a whole number.
+fn exactly(a: &BigInt, operator: Operator, b: &Integer) -> Result<Option<BigInt>> {
+    Ok(Some(match operator {
+        Operator::Add => a + &b.0,
+        Operator::Sub => a - &b.0,
+        Operator::Mul => a * &b.0,
+        Operator::Pow if !b.is_negative() => match u32::try_from(&b.0) {
+            Ok(exponent) if a.bits().saturating_sub(1) * u64::from(exponent) <= MAX_BITS => a.pow(exponent),
+            _ if a.bits() <= 1 => a.pow(2 - u32::from(b.0.bit(0))),
+            _ => return Err(too_large()),
+        },
+        _ => return Ok(None),
+    }))
+}
+
+fn refused(text: &str, reason: &str) -> Error {
+    Error::Input(format!("{} {reason}", excerpt(text)))
+}
+
+fn too_large() -> Error {
+    Error::Limit(format!("this number has more than {MAX_BITS} bits, which is the limit"))
+}

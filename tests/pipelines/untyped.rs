@@ -1,0 +1,125 @@
+//! The face for bindings: inputs that come with each call, results that stay as they are, and waits that can be given
+//! up.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use kronwave::ndarray::{Array2, ArrayD, array, s};
+use kronwave::untyped::{Array, Compiled, Graph, HostArray, Input};
+use kronwave::{DType, Error, Gpu, Modular};
+
+use crate::support::{cramped, gpu, portable, with};
+
+/// A formula of the f32 arrays `x` and `y`, which have this shape.
+fn compiled(gpu: &Gpu, formula: &str, shape: &[usize]) -> Compiled {
+    let mut graph = Graph::new(DType::F32).unwrap();
+    let names = ["x", "y"].map(|name| (name, graph.placeholder(DType::F32, shape).unwrap()));
+    let result = graph.eval(formula, &names).unwrap();
+    gpu.compile(&graph, &[result]).unwrap()
+}
+
+fn host(array: &ArrayD<f32>) -> Input<'_> {
+    Input::Host(array.view().into())
+}
+
+fn floats(array: &Array) -> ArrayD<f32> {
+    let HostArray::F32(entries) = array.read().unwrap() else { panic!("{array:?}") };
+    entries
+}
+
+#[test]
+fn no_call_changes_an_earlier_result_even_if_it_is_fed_back() {
+    // With cramped buffers, an array of this shape spans several.
+    for gpu in [gpu(), portable(), cramped()] {
+        let step = ArrayD::from_shape_fn(vec![70, 150], |at| (at[0] * 150 + at[1]) as f32);
+        let mut add = compiled(&gpu, "x + y", step.shape());
+        let uploaded = gpu.upload(DType::F32, &step.view().into()).unwrap();
+        let mut multiples = vec![uploaded.clone()];
+        for round in 0..5 {
+            let other = if round % 2 == 0 { host(&step) } else { Input::Device(uploaded.clone()) };
+            let mut results = add.call(&[Input::Device(multiples[round].clone()), other]).unwrap();
+            assert_eq!(results.report.stats.submissions, 1);
+            multiples.push(results.arrays.remove(0));
+            // A result that nobody keeps leaves its buffers to the next call.
+            add.call(&[host(&step), host(&step)]).unwrap();
+        }
+        drop(add);
+        compiled(&gpu, "x - y", step.shape()).call(&[host(&step), host(&step)]).unwrap();
+        for (times, multiple) in (1..).zip(&multiples) {
+            assert_eq!(floats(multiple), &step * times as f32);
+        }
+    }
+}
+
+#[test]
+fn a_result_that_is_an_input_is_a_copy_of_it() {
+    let (first, second) = (array![1.0f32, 2.0].into_dyn(), array![3.0f32, 4.0].into_dyn());
+    let mut same = compiled(&gpu(), "x", &[2]);
+    let kept = [&first, &second].map(|x| same.call(&[host(x), host(x)]).unwrap().arrays.remove(0));
+    assert_eq!(kept.each_ref().map(floats), [first, second]);
+}
+
+#[test]
+fn a_failed_call_spoils_neither_the_results_before_it_nor_the_call_after_it() {
+    let gpu = gpu();
+    let [regular, singular] = [array![[2.0f32, 0.0], [0.0, 4.0]], array![[1.0, 2.0], [2.0, 4.0]]].map(Array2::into_dyn);
+    let (mut invert, wanted) = (compiled(&gpu, "inv(x)", &[2, 2]), array![[0.5, 0.0], [0.0, 0.25]].into_dyn());
+    let before = invert.call(&[host(&regular), host(&regular)]).unwrap().arrays.remove(0);
+    let on_device = Input::Device(gpu.upload(DType::F32, &singular.view().into()).unwrap());
+    assert!(matches!(invert.call(&[on_device, host(&regular)]), Err(Error::Singular(_))));
+    assert!(matches!(invert.call(&[host(&(&regular * f32::NAN)), host(&regular)]), Err(Error::Input(_))));
+    assert_eq!(floats(&before), wanted);
+    assert_eq!(
+        invert.call_to_host(&[Input::Device(before), host(&regular)]).unwrap().arrays,
+        [HostArray::F32(regular)]
+    );
+}
+
+#[test]
+fn inputs_of_the_wrong_number_shape_or_type_are_refused() {
+    let (gpu, x, words) = (gpu(), array![1.0f32, 2.0].into_dyn(), array![1u32, 2].into_dyn());
+    let mut add = compiled(&gpu, "x + y", &[2]);
+    let residues = gpu.upload(DType::Mod(Modular::new(7).unwrap()), &words.view().into()).unwrap();
+    assert!(matches!(add.call(&[host(&x)]), Err(Error::Input(_))));
+    assert!(matches!(add.call(&[host(&x), host(&array![1.0].into_dyn())]), Err(Error::Shape(_))));
+    assert!(matches!(add.call(&[host(&x), Input::Host(words.view().into())]), Err(Error::Input(_))));
+    assert!(matches!(add.call(&[host(&x), Input::Device(residues)]), Err(Error::Input(_))));
+    assert_eq!(add.call_to_host(&[host(&x), host(&x)]).unwrap().arrays, [HostArray::F32(&x * 2.0)]);
+}
+
+#[test]
+fn uploads_take_any_strides_and_reduce_residues() {
+    let (gpu, words) = (gpu(), array![[1u32, 7, 9], [14, 5, u32::MAX]]);
+    let read = |dtype, array: HostArray| gpu.upload(dtype, &array.view()).unwrap().read().unwrap();
+    let reversed = words.slice(s![..;-1, ..]).reversed_axes().into_dyn();
+    let uploaded = gpu.upload(DType::Mod(Modular::new(7).unwrap()), &reversed.into()).unwrap();
+    assert_eq!(uploaded.read().unwrap(), HostArray::U32(array![[0, 1], [5, 0], [3, 2]].into_dyn()));
+    for (dtype, array) in [
+        (DType::Bool, HostArray::Bool(array![true, false, true].into_dyn())),
+        (DType::I32, HostArray::I32(array![i32::MIN, -1].into_dyn())),
+        (DType::F32, HostArray::F32(ArrayD::zeros(vec![3, 0]))),
+    ] {
+        assert_eq!(read(dtype, array.clone()), array);
+    }
+    let small = with(|options| options.max_memory = Some(1 << 20));
+    let large = ArrayD::<f32>::zeros(vec![1 << 19]);
+    assert!(matches!(small.upload(DType::F32, &large.view().into()), Err(Error::TooLarge { .. })));
+}
+
+#[test]
+fn an_interrupted_call_fails_and_the_next_one_is_right() {
+    let stop = Arc::new(AtomicBool::new(true));
+    let asked = Arc::clone(&stop);
+    let gpu = gpu().interruptible(move || asked.load(Ordering::SeqCst));
+    // A card may finish a short run before anybody is asked, so the work grows until it does not.
+    let interrupted = [64, 1024, 2048, 4096].into_iter().find_map(|order| {
+        let identity = Array2::<f32>::eye(order).into_dyn();
+        let mut chain = compiled(&gpu, &format!("x{}", " @ y".repeat(40)), identity.shape());
+        let outcome = chain.call(&[host(&identity), host(&identity)]);
+        matches!(outcome, Err(Error::Interrupted)).then_some((chain, identity))
+    });
+    let (mut chain, identity) = interrupted.expect("no wait was interrupted");
+    stop.store(false, Ordering::SeqCst);
+    let triple = &identity * 3.0;
+    assert_eq!(chain.call_to_host(&[host(&triple), host(&identity)]).unwrap().arrays, [HostArray::F32(triple)]);
+}
