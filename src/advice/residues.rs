@@ -3,11 +3,11 @@
 use std::collections::{HashMap, HashSet};
 use std::hash::{DefaultHasher, Hasher};
 
-use ndarray::{ArrayD, ArrayView1, ArrayViewD};
+use ndarray::ArrayD;
 
-use crate::dtype::{DType, HostType, HostView, Modular};
+use crate::dtype::{DType, HostView, Modular, mapped_view};
 use crate::graph::{Argument, Graph, Value};
-use crate::plan::{Runner, mapped_entries};
+use crate::plan::Runner;
 use crate::untyped::Input;
 use crate::{Gpu, Result};
 
@@ -71,18 +71,9 @@ fn checksums(
     pollster::block_on(runner.bind(&inputs.iter().cloned().map(Input::Host).collect::<Vec<_>>(), &gpu.blocking()))?;
     let mut hashers = vec![DefaultHasher::new(); values.len()];
     runner.stream(&mut |index, bytes| {
-        let entries = match types[index].host() {
-            HostType::F32 => HostView::F32(view_of(bytes)?),
-            HostType::F64 => HostView::F64(view_of(bytes)?),
-            HostType::U32 | HostType::Bool => HostView::U32(view_of(bytes)?),
-            HostType::I32 => HostView::I32(view_of(bytes)?),
-        };
+        let entries = mapped_view(types[index], bytes)?;
         entries.reals().for_each(|entry| hashers[index].write_u32(residue(entry)));
         Ok(())
     })?;
     Ok(hashers.iter().map(Hasher::finish).collect())
-}
-
-fn view_of<E: bytemuck::Pod>(bytes: &[u8]) -> Result<ArrayViewD<'_, E>> {
-    Ok(ArrayView1::from(mapped_entries(bytes)?).into_dyn())
 }

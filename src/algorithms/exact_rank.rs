@@ -11,8 +11,11 @@ use crate::record::{Recorder, Tensor};
 /// The residue of each entry.
 pub(crate) fn residues(recorder: &mut Recorder, floats: &Tensor) -> Result<Tensor> {
     let ring = Modular::WITNESS;
-    let (function, least_exponent) =
-        if floats.dtype == DType::F64 { ("residue_of_f64", 1074) } else { ("residue_of_f32", 149) };
+    let (function, least_exponent) = match floats.dtype {
+        DType::F32 => ("residue_of_f32", 149),
+        DType::F64 => ("residue_of_f64", 1074),
+        DType::Mod(_) | DType::Bool | DType::I32 => return recorder.as_type(floats, DType::Mod(ring)),
+    };
     let unit = ring.pow(ring.prime().div_ceil(2), least_exponent + 1);
     recorder.computed(DType::Mod(ring), &floats.shape, |f| {
         let words = (0..floats.dtype.bytes() / 4).map(|index| f.load(&floats.word(index)));

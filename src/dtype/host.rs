@@ -3,7 +3,6 @@
 use ndarray::{ArrayD, ArrayViewD};
 
 use super::{HostType, Scalar};
-use crate::{Error, Result};
 
 /// Declares the two enums, which have a variant for each [`HostType`].
 macro_rules! host_arrays {
@@ -73,12 +72,4 @@ impl<'a, S: Scalar> From<ArrayViewD<'a, S>> for HostView<'a> {
     fn from(view: ArrayViewD<'a, S>) -> Self {
         S::untyped(view)
     }
-}
-
-/// A zeroed host array, or an error if the host has no room for it.
-pub(crate) fn zeroed<E: bytemuck::Zeroable>(shape: &[usize]) -> Result<ArrayD<E>> {
-    let length: usize = shape.iter().product();
-    let no_room = || Error::OutOfMemory { needed: length as u128 * size_of::<E>() as u128 };
-    let entries = bytemuck::allocation::try_zeroed_vec(length).map_err(|()| no_room())?;
-    ArrayD::from_shape_vec(shape, entries).map_err(|_| no_room())
 }

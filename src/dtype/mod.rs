@@ -3,6 +3,7 @@
 //! Every match on a [`DType`] in this crate names each variant, so a new type does not compile until each place that
 //! depends on the type has been told what to do with it.
 
+mod download;
 mod float;
 mod host;
 mod literal;
@@ -11,8 +12,8 @@ mod ring;
 
 use std::fmt;
 
+pub(crate) use download::{Download, bytes_of, mapped_entries, mapped_view, zeroed};
 pub use float::{F32, F64, Float};
-pub(crate) use host::zeroed;
 pub use host::{HostArray, HostView};
 pub use literal::Literal;
 pub use modular::Modular;

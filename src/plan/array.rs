@@ -3,11 +3,9 @@
 use std::fmt;
 use std::sync::Arc;
 
-use ndarray::ArrayD;
-
 use super::input::device_entries;
 use super::last_run::LastRun;
-use crate::dtype::{DType, HostArray, HostType, HostView, zeroed};
+use crate::dtype::{DType, Download, HostArray, HostView};
 use crate::gpu::{Span, copy_in_parallel};
 use crate::graph::within_limits;
 use crate::record::{buffer_sizes, segment_length};
@@ -124,60 +122,9 @@ pub(super) fn allocate_array(gpu: &Gpu, dtype: DType, shape: &[u64], held: u64) 
     })
 }
 
-/// A host array that is being filled with the device's bytes.
-pub(super) enum Download {
-    F32(ArrayD<f32>),
-    F64(ArrayD<f64>),
-    U32(ArrayD<u32>),
-    I32(ArrayD<i32>),
-    /// A truth value is a word on the device.
-    Bool(ArrayD<u32>),
-}
-
-impl Download {
-    pub fn new(dtype: DType, shape: &[usize]) -> Result<Self> {
-        match dtype.host() {
-            HostType::F32 => zeroed(shape).map(Self::F32),
-            HostType::F64 => zeroed(shape).map(Self::F64),
-            HostType::U32 => zeroed(shape).map(Self::U32),
-            HostType::I32 => zeroed(shape).map(Self::I32),
-            HostType::Bool => zeroed(shape).map(Self::Bool),
-        }
-    }
-
-    pub fn bytes(&mut self) -> &mut [u8] {
-        match self {
-            Self::F32(array) => bytes_of(array),
-            Self::F64(array) => bytes_of(array),
-            Self::U32(array) | Self::Bool(array) => bytes_of(array),
-            Self::I32(array) => bytes_of(array),
-        }
-    }
-
-    pub fn finish(self) -> HostArray {
-        match self {
-            Self::F32(array) => HostArray::F32(array),
-            Self::F64(array) => HostArray::F64(array),
-            Self::U32(array) => HostArray::U32(array),
-            Self::I32(array) => HostArray::I32(array),
-            Self::Bool(words) => HostArray::Bool(words.mapv(|word| word != 0)),
-        }
-    }
-}
-
-/// The bytes of an array in standard layout.
-pub(super) fn bytes_of<E: bytemuck::Pod>(array: &mut ArrayD<E>) -> &mut [u8] {
-    bytemuck::cast_slice_mut(array.as_slice_mut().unwrap_or_default())
-}
-
 /// Copies `part` to the start of `rest`, and leaves in `rest` what follows it.
 pub(super) fn fill_next(rest: &mut &mut [u8], part: &[u8]) {
     let (target, after) = std::mem::take(rest).split_at_mut(part.len());
     copy_in_parallel(target, part);
     *rest = after;
-}
-
-/// The entries in a part of a result.
-pub(crate) fn mapped_entries<E: bytemuck::Pod>(bytes: &[u8]) -> Result<&[E]> {
-    bytemuck::try_cast_slice(bytes).map_err(|_| Error::Device("it mapped a buffer at an unaligned address".into()))
 }

@@ -4,11 +4,11 @@ use std::fmt;
 
 use ndarray::ArrayD;
 
-use super::array::{Array, bytes_of};
+use super::array::Array;
 #[cfg(doc)]
 use crate::Error;
 use crate::Result;
-use crate::dtype::{NumberSystem, zeroed};
+use crate::dtype::{NumberSystem, bytes_of, zeroed};
 
 /// An array on the device, from [`Prepared::result`](super::Prepared::result). It shares the plan's
 /// buffer, so it shows that plan's latest run, and it keeps the buffer after the plan is dropped. If that run

@@ -24,7 +24,6 @@ pub mod untyped;
 use std::fmt;
 
 use array::Input;
-pub(crate) use array::mapped_entries;
 pub use bands::Bands;
 pub use device_array::DeviceArray;
 use ndarray::{ArrayD, ArrayView, AsArray, Dimension};

@@ -5,11 +5,9 @@ use std::fmt;
 use ndarray::{ArrayD, AsArray, Dimension};
 
 use super::Plan;
-use super::array::bytes_of;
-use super::array::mapped_entries;
 use super::device_array::DeviceArray;
 use super::runner::Runner;
-use crate::dtype::{NumberSystem, zeroed};
+use crate::dtype::{NumberSystem, bytes_of, mapped_entries, zeroed};
 use crate::gpu::Wait;
 use crate::graph::Value;
 use crate::{Error, Report, Result};

@@ -25,9 +25,9 @@
 
 use std::fmt;
 
-use super::array::Download;
 pub use super::array::{Array, Input};
 use super::runner::Runner;
+use crate::dtype::Download;
 pub use crate::dtype::{HostArray, HostView, Literal};
 pub use crate::graph::{Argument, Call, Function, Graph};
 use crate::graph::{Attempts, lower};

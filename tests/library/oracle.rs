@@ -25,7 +25,7 @@ pub fn part(array: &ArrayD<f64>, index: usize) -> ArrayD<f64> {
 
 pub fn relative_error(got: &ArrayD<f64>, want: &ArrayD<f64>) -> f64 {
     assert_eq!(got.shape(), want.shape());
-    let size = want.iter().fold(f64::MIN_POSITIVE, |peak, x| peak.max(x.abs()));
+    let size = want.iter().fold(f64::MIN_POSITIVE, |largest, x| largest.max(x.abs()));
     let norm = |array: ArrayD<f64>| array.iter().map(|x| (x / size).powi(2)).sum::<f64>().sqrt();
     norm(got - want) / norm(want.clone()).max(1.0)
 }

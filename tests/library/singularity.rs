@@ -1,3 +1,5 @@
+use std::cell::LazyCell;
+
 use fastrand::Rng;
 use kronwave::ndarray::{Array1, ArrayD, Axis, IxDyn};
 use kronwave::{Error, F32, F64, Gpu, Report, Warning};
@@ -45,12 +47,13 @@ fn exactly_singular_matrices_are_always_refused() {
     }
 }
 
-/// The worst over a few orders of elimination, since one can be right by luck at any condition number.
-fn error_of_lu(a: &ArrayD<f64>) -> f64 {
+/// Whether LU in f32 leaves fewer than two digits in one of a few orders of elimination. One order can be right by luck
+/// at any condition number.
+fn lu_loses_digits(a: &ArrayD<f64>) -> bool {
     let order = a.shape()[0];
     let turned = |by: usize| ArrayD::from_shape_fn(a.shape(), |at| a[[at[0], (at[1] + by) % order]]);
     let error = |a: ArrayD<f64>| relative_error(&lu_inverse(&a, |x| x as f32), &lu_inverse(&a, |x| x));
-    (0..5).map(|by| error(turned(by * order / 5))).fold(0.0, f64::max)
+    (0..5).any(|by| error(turned(by * order / 5)) > 0.01)
 }
 
 #[test]
@@ -61,15 +64,19 @@ fn what_lu_inverts_to_two_digits_is_accepted_and_what_has_no_digit_is_not() {
         let a = stacked(
             &conditions.iter().map(|&condition| host.rounded(graded(rng, order, condition))).collect::<Vec<_>>(),
         );
-        for gpu in both_methods() {
-            let (inverse, report) = forced(&gpu, F32, &a);
+        let outcomes = both_methods().map(|gpu| forced(&gpu, F32, &a));
+        for (_, report) in &outcomes {
             assert!(matches!(report.warnings[..], [Warning::IllConditioned(error)] if (0.01..0.25).contains(&error)));
-            for index in 0..conditions.len() {
-                let (a, refused) = (part(&a, index), report.singular[0].matrices.contains(&index));
-                let exact = lu_inverse(&a, |x| x);
-                let ours = relative_error(&part(&inverse, index), &exact);
-                let theirs = error_of_lu(&a);
-                assert!(if refused { theirs > 0.01 } else { ours < 0.6 }, "order {order}: {ours:e} against {theirs:e}");
+        }
+        for index in 0..conditions.len() {
+            let a = part(&a, index);
+            let (exact, lu_fails) = (LazyCell::new(|| lu_inverse(&a, |x| x)), LazyCell::new(|| lu_loses_digits(&a)));
+            for (inverse, report) in &outcomes {
+                if report.singular[0].matrices.contains(&index) {
+                    assert!(*lu_fails, "order {order}: matrix {index} is refused");
+                } else {
+                    assert!(relative_error(&part(inverse, index), &exact) < 0.6, "order {order}: matrix {index}");
+                }
             }
         }
     }

@@ -239,7 +239,7 @@ fn an_overflow_that_a_forced_inverse_causes_spoils_only_its_member() {
 }
 
 #[test]
-fn ordinary_matrices_raise_no_alarm() {
+fn ordinary_matrices_raise_no_doubt() {
     fn check<R: TestRing>(gpu: &Gpu, ring: R) {
         let (host, rng) = (ring.host(), &mut Rng::with_seed(4));
         for (batch, order) in [(100, 2), (100, 7), (10, 30), (1, 150)] {

@@ -156,7 +156,7 @@ fn a_band_is_judged_by_its_own_rows() {
 }
 
 #[test]
-fn large_powers_go_from_twins_to_wider_numbers() {
+fn large_powers_go_from_perturbed_pairs_to_wider_numbers() {
     let (host, rng) = (F32.host(), &mut Rng::with_seed(3));
     let hump = host.rounded(companion(&[0.99; 3]));
     let (order, wide) = (260, Wide::of(&hump).power(300).rounded());
@@ -244,7 +244,7 @@ fn a_series_whose_squares_are_swamped_is_summed_term_by_term() {
 }
 
 #[test]
-fn ordinary_matrices_raise_no_alarm() {
+fn ordinary_matrices_raise_no_doubt() {
     fn check<R: TestRing>(gpu: &Gpu, ring: R) {
         let (host, rng) = (ring.host(), &mut Rng::with_seed(4));
         for order in [2, 7, 20, 40] {

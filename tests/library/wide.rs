@@ -87,7 +87,7 @@ pub fn solved_exactly(a: &ArrayD<f64>, b: &ArrayD<f64>) -> Option<(f64, ArrayD<f
 pub fn max_error(got: &ArrayD<f64>, want: &ArrayD<f64>) -> f64 {
     assert_eq!(got.shape(), want.shape());
     let largest = |array: &ArrayD<f64>| {
-        array.iter().fold(0.0, |peak: f64, x| if x.is_nan() { f64::INFINITY } else { peak.max(x.abs()) })
+        array.iter().fold(0.0, |largest: f64, x| if x.is_nan() { f64::INFINITY } else { largest.max(x.abs()) })
     };
     largest(&(got - want)) / largest(want).max(f64::MIN_POSITIVE)
 }

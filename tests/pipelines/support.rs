@@ -105,7 +105,7 @@ pub fn matrix(array: &ArrayD<f64>) -> Array2<f64> {
 #[track_caller]
 pub fn assert_close(got: &ArrayD<f64>, wanted: &ArrayD<f64>, tolerance: f64) {
     assert_eq!(got.shape(), wanted.shape());
-    let bound = tolerance * wanted.fold(0.0, |peak: f64, entry| peak.max(entry.abs()));
+    let bound = tolerance * wanted.fold(0.0, |largest: f64, entry| largest.max(entry.abs()));
     for (got, wanted) in got.iter().zip(wanted) {
         assert!((got - wanted).abs() <= bound, "{got:e} is not within {bound:e} of {wanted:e}");
     }
