@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::gpu::{Device, Wait, adapters};
+use crate::gpu::{Device, Interruption, Wait, adapters};
 use crate::settings::{Target, save_tuning};
 use crate::{Adapter, Options, Result, Tuning};
 
@@ -91,7 +91,7 @@ impl Gpu {
     /// ```
     #[must_use]
     pub fn interruptible(&self, is_interrupted: impl Fn() -> bool + Send + Sync + 'static) -> Self {
-        Self { wait: Wait::Interruptible(Arc::new(is_interrupted)), ..self.clone() }
+        Self { wait: Wait::Interruptible(Arc::new(Interruption::new(is_interrupted))), ..self.clone() }
     }
 
     /// Every adapter that could be opened on the back ends in `WGPU_BACKEND`, or on all. Discrete cards come first,

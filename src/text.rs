@@ -8,16 +8,16 @@ pub(crate) const EXCERPT: usize = 40;
 ///
 /// ```
 /// assert_eq!(kronwave::printable("π\x1b[2J'\n"), r"π\u{1b}[2J'\n");
+/// assert_eq!(kronwave::printable("cafe\u{301}"), "cafe\u{301}");
 /// ```
 pub fn printable(text: &str) -> String {
-    let mut result = String::new();
-    for character in text.chars() {
-        match character {
-            '\\' | '\'' | '"' => result.push(character),
-            _ => result.extend(character.escape_debug()),
-        }
-    }
-    result
+    const QUOTING: [char; 3] = ['\\', '\'', '"'];
+    // Escaping a whole string, unlike a character, keeps the accents that follow a letter.
+    let escaped = |piece: &str| {
+        let plain = piece.trim_end_matches(QUOTING);
+        format!("{}{}", plain.escape_debug(), &piece[plain.len()..])
+    };
+    text.split_inclusive(QUOTING).map(escaped).collect()
 }
 
 /// The start of some text, made [`printable`].

@@ -15,7 +15,7 @@ use crate::{Element, Gpu, Value};
 ///
 /// let mut graph = Graph::new(DType::F32)?;
 /// let power = graph.eval("matrix_power(3 * eye(1), 20)", &[])?;
-/// let mut watch = IntegerWatch::new(&graph, power, Vec::new());
+/// let mut watch = IntegerWatch::of_formula(&graph, power, Vec::new());
 /// watch.see(&[3486784401f32]);
 /// assert!(watch.of_result().is_some_and(|warning| warning.contains("beyond 2^24")));
 /// # Ok::<(), kronwave::Error>(())
@@ -27,27 +27,35 @@ pub struct IntegerWatch<'a> {
     inputs: Vec<Origin<'a>>,
     /// Up to here the type holds every integer.
     limit: f64,
+    expects_integers: bool,
     /// The largest magnitude so far, while everything has been an integer.
     largest: Option<f64>,
 }
 
 impl<'a> IntegerWatch<'a> {
-    /// `inputs` has one entry for each placeholder of the graph.
-    pub fn new(graph: &'a Graph, result: Value, inputs: Vec<Origin<'a>>) -> Self {
+    /// Watches any formula. `inputs` has one entry for each placeholder of the graph.
+    pub fn of_formula(graph: &'a Graph, result: Value, inputs: Vec<Origin<'a>>) -> Self {
         let limit = graph.number_type().digits().map_or(f64::INFINITY, |digits| (1u64 << digits) as f64);
-        let mut watch = Self { graph, result, inputs, limit, largest: None };
-        if limit.is_finite() && watch.expects_integers() {
-            // The terms of a product can be rounded and then cancel, which the result does not show.
-            let is_product = matches!(graph.calls(), [only] if only.function == crate::ops::matmul::MATMUL.name);
-            let bounds = watch.inputs.iter().filter_map(|input| input.integer_bound);
-            watch.largest = Some(if is_product { bounds.product() } else { 0.0 });
-        }
-        watch
+        let expects_integers = inputs.iter().all(|input| input.integer_bound.is_some());
+        let largest = (expects_integers && limit.is_finite()).then_some(0.0);
+        Self { graph, result, inputs, limit, expects_integers, largest }
     }
 
-    /// Whether all inputs are integers, and the last operation makes integers of such.
+    /// Watches one function of all the placeholders, which may be too large for [`of_steps`](Self::of_steps).
+    pub fn of_function(graph: &'a Graph, result: Value, inputs: Vec<Origin<'a>>) -> Self {
+        let watch = Self::of_formula(graph, result, inputs);
+        let expects_integers = watch.expects_integers && gives_integers(graph, result);
+        // The terms of a product can be rounded and then cancel, which the result does not show.
+        let is_product = matches!(graph.calls(), [only] if only.function == crate::ops::matmul::MATMUL.name);
+        let bounds = watch.inputs.iter().filter_map(|input| input.integer_bound);
+        let start = if is_product { bounds.product() } else { 0.0 };
+        let largest = watch.largest.filter(|_| expects_integers).map(|_| start);
+        Self { expects_integers, largest, ..watch }
+    }
+
+    /// Whether all inputs are integers, and the result may well be.
     pub fn expects_integers(&self) -> bool {
-        self.has_only_integers() && gives_integers(self.graph, self.result)
+        self.expects_integers
     }
 
     fn has_only_integers(&self) -> bool {

@@ -48,9 +48,11 @@ fn in_ring(graph: &Graph, values: &[Value], ring: Modular) -> Result<(Graph, Vec
     }
     let (mut modular, mut same) = (Graph::of_numbers(DType::Mod(ring)), HashMap::new());
     for &input in graph.placeholders() {
+        needed.remove(&input);
         same.insert(input, modular.placeholder(DType::Mod(ring), &graph.shape(input)?)?);
     }
-    for call in graph.calls().iter().filter(|call| needed.contains(&call.result)) {
+    // Several calls may come to one value, and only the first is sure to have its arguments.
+    for call in graph.calls().iter().filter(|call| needed.remove(&call.result)) {
         let translated = |argument: &Argument| argument.array().map_or(argument.clone(), |value| same[&value].into());
         let value = modular.call(call.function, &call.arguments.iter().map(translated).collect::<Vec<_>>())?;
         same.insert(call.result, value);

@@ -32,7 +32,7 @@ pub(crate) use dispatcher::Fetched;
 pub(crate) use embedding::PendingStatus;
 pub(crate) use executable::Executable;
 pub(crate) use pool::Block;
-pub(crate) use queue::Wait;
+pub(crate) use queue::{Interruption, Wait};
 pub(crate) use span::Span;
 pub(crate) use transfer::copy_in_parallel;
 pub(crate) use uploads::Uploads;

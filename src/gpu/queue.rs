@@ -1,6 +1,6 @@
 //! Submits commands, and waits for them.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use futures_intrusive::channel::shared::oneshot_channel;
@@ -14,7 +14,7 @@ use crate::{Error, Result, Stats};
 
 /// A blocking call polls for this long before it sleeps, since waking costs tenths of a millisecond.
 const SPIN: Duration = Duration::from_millis(20);
-/// How long a wait that can be interrupted sleeps before it asks whether it is.
+/// How often a wait that can be interrupted asks whether it is.
 const NAP: Duration = Duration::from_millis(20);
 
 /// Who waits for the device.
@@ -22,10 +22,34 @@ const NAP: Duration = Duration::from_millis(20);
 pub(crate) enum Wait {
     /// The calling thread, which saves a hand-over for callers that block anyway.
     Here,
-    /// The calling thread, until this returns true.
-    Interruptible(Arc<dyn Fn() -> bool + Send + Sync>),
+    /// The calling thread, until it is interrupted.
+    Interruptible(Arc<Interruption>),
     /// A thread of its own, so that the future stays pending meanwhile.
     Elsewhere,
+}
+
+/// Asks a caller whether to give up. Its clock spans waits, since a long call may consist of many short ones.
+pub(crate) struct Interruption {
+    ask: Box<dyn Fn() -> bool + Send + Sync>,
+    next_question: Mutex<Instant>,
+}
+
+impl Interruption {
+    pub fn new(ask: impl Fn() -> bool + Send + Sync + 'static) -> Self {
+        Self { ask: Box::new(ask), next_question: Mutex::new(Instant::now()) }
+    }
+
+    fn is_wanted(&self) -> bool {
+        let next_question = || self.next_question.lock().unwrap_or_else(PoisonError::into_inner);
+        if Instant::now() < *next_question() {
+            return false;
+        }
+        let is_wanted = (self.ask)();
+        if !is_wanted {
+            *next_question() = Instant::now() + NAP;
+        }
+        is_wanted
+    }
 }
 
 pub(super) enum Submission {
@@ -65,13 +89,16 @@ impl Device {
         let poll = move |how| match core.poll(how) {
             Err(_) if !core.is_valid() => Err(stopped(LOST)),
             Err(cause) if !matches!(cause.to_poll_error(), Some(PollError::Timeout)) => Err(failure(cause)),
-            Ok(_) | Err(_) => Ok(()),
+            outcome => Ok(outcome.is_ok()),
+        };
+        // On OpenGL even an indefinite wait times out, after about two seconds.
+        let sleep = |poll: &dyn Fn(PollType<u64>) -> Result<bool>| {
+            while !poll(PollType::wait_indefinitely())? {}
+            Ok(())
         };
         if matches!(wait, Wait::Elsewhere) {
             let (sender, done) = oneshot_channel();
-            std::thread::Builder::new()
-                .spawn(move || drop(sender.send(poll(PollType::wait_indefinitely()))))
-                .map_err(failure)?;
+            std::thread::Builder::new().spawn(move || drop(sender.send(sleep(&poll)))).map_err(failure)?;
             return done.receive().await.unwrap_or_else(|| Err(failure("the thread that waited for it ended")));
         }
 
@@ -80,12 +107,12 @@ impl Device {
         self.queue.on_submitted_work_done(move || drop(pending));
         loop {
             match wait {
+                Wait::Interruptible(interruption) if interruption.is_wanted() => return Err(Error::Interrupted),
                 // A software adapter needs this core for the work itself.
                 _ if !self.adapter.software && start.elapsed() < SPIN => poll(PollType::Poll)?,
-                Wait::Interruptible(is_interrupted) if is_interrupted() => return Err(Error::Interrupted),
                 Wait::Interruptible(_) => poll(PollType::Wait { submission_index: None, timeout: Some(NAP) })?,
-                Wait::Here | Wait::Elsewhere => return poll(PollType::wait_indefinitely()),
-            }
+                Wait::Here | Wait::Elsewhere => return sleep(&poll),
+            };
             if Arc::strong_count(&work) == 1 {
                 return Ok(());
             }

@@ -133,6 +133,13 @@ impl Graph {
                 Argument::Array(value) if is_array(&(parameter, argument)) => {
                     arguments.arrays.push(self.converted(*value, dtype)?)
                 }
+                Argument::Literal(Literal::Real(real))
+                    if is_array(&(parameter, argument)) && dtype.modulus().is_some() =>
+                {
+                    return Err(blame(Error::Input(format!(
+                        "{real:?} is a float, so it cannot meet residues {dtype}"
+                    ))));
+                }
                 Argument::Literal(literal) if is_array(&(parameter, argument)) => {
                     arguments.arrays.push(self.scalar(literal, dtype).map_err(blame)?)
                 }

@@ -30,7 +30,7 @@ pub(super) struct Schedule {
     pub stored: Vec<Vec<bool>>,
     /// The formula of each stored elementwise node.
     pub groups: HashMap<usize, Group>,
-    /// Whether a matrix operation reads the node, directly or through views, so that it must be finite.
+    /// Whether a matrix operation reads the node, directly or through views and casts, so that it must be finite.
     pub strict: Vec<bool>,
 }
 
@@ -125,6 +125,9 @@ pub(super) fn schedule(graph: &Graph, results: &[Output], is_software: bool) -> 
             *is_stored |= joined.is_none() && !readers.is_empty();
         }
         let is_stored = stored[index].contains(&true);
+        if node.op == Op::Cast {
+            strict[node.operands[0].node] |= strict[index] && graph.type_of(node.operands[0]).dtype.rounds();
+        }
         let own = || Some((index, Group::default().with(graph, index)?));
         if let Some((host, group)) = joined.or_else(|| (is_stored && node.op.is_formula()).then(own)?) {
             groups.insert(host, group);

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use crate::record::{Attempt, Check, Method, Remarks, Review, Ruling, Suspects};
-use crate::{Error, Result};
+use crate::{Error, Result, Warning};
 
 /// The nodes that are not to be done by their first methods.
 pub(crate) type Attempts = BTreeMap<usize, Attempt>;
@@ -85,7 +85,11 @@ impl Checks {
                 state.without_refused = state.without_refused.or(review.without_refused.map(|method| (*node, method)));
                 retry = match objection {
                     None | Some(Ok(Ruling::Accept)) => retry,
-                    Some(Ok(Ruling::Retry(method))) => Some(with(*node, method)),
+                    Some(Ok(Ruling::Retry(method))) => {
+                        // If this cannot run, the verdict on an earlier node still comes first.
+                        let next = with(*node, method);
+                        if retry.is_some() && !can_run(&next) { retry } else { Some(next) }
+                    }
                     Some(Err(error)) => {
                         let is_overflow = matches!(error, Error::Overflow(_) | Error::DeterminantRange(_));
                         let forced = state.without_refused.filter(|_| is_overflow);
@@ -97,6 +101,7 @@ impl Checks {
             }
             passed_on.push(state);
         }
+        remarks.warnings.sort_by_key(|warning| *warning == Warning::InvalidOperation);
         Ok(retry.map_or(Judgement::Accepted(remarks), Judgement::Retry))
     }
 

@@ -81,13 +81,14 @@ pub(super) fn stream<R: Ring>(
 
 /// Whether the bytes are elements of the ring as they stand.
 fn are_elements(bytes: &[u8], scalar: Scalar, dtype: DType) -> bool {
-    match (scalar, dtype) {
-        (Scalar::F32, DType::F32) | (Scalar::F64, DType::F64) => true,
-        (Scalar::U32, DType::Mod(ring)) => {
-            u64::from(bytemuck::cast_slice::<u8, u32>(bytes).iter().fold(0, |most, &word| word.max(most)))
-                < ring.modulus()
+    match dtype {
+        DType::F32 => scalar == Scalar::F32,
+        DType::F64 => scalar == Scalar::F64,
+        DType::Mod(ring) => {
+            let largest = || bytemuck::cast_slice::<u8, u32>(bytes).iter().fold(0, |most, &word| word.max(most));
+            scalar == Scalar::U32 && u64::from(largest()) < ring.modulus()
         }
-        _ => false,
+        DType::Bool | DType::I32 => false,
     }
 }
 

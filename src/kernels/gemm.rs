@@ -11,7 +11,7 @@ pub(super) fn record(recorder: &mut Recorder, dtype: DType, piece: &Piece, param
     let [a, b, c] = [0, 1, 2].map(|index| &piece.operands[index]);
     let tile = tile(recorder.target, dtype, &params);
     // A vec4 of f64 is two stores, each of half a sector.
-    let wide_store = c.is_wide(COL, piece.extent[COL]) && dtype != DType::F64;
+    let wide_store = c.is_wide(COL, piece.extent[COL]) && dtype.bytes() == 4;
     let load = |wide: bool, line_stride: u32| match (wide, line_stride) {
         (true, _) => "wide",
         (_, 1) => "across",
@@ -43,7 +43,7 @@ fn tile(target: &Target, dtype: DType, params: &Params) -> Tile {
     tall.cols = tall.cols.min(params.cols.next_multiple_of(16));
     let light = sum_words(dtype, params.depth.into()) == 1;
     let largest = match light {
-        _ if dtype == DType::F64 => knobs.tile_f64,
+        _ if dtype.bytes() == 8 => knobs.tile_f64,
         false => knobs.tile_medium,
         true if params.cols <= tall.cols => tall,
         true => knobs.tile_large,

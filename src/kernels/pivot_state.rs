@@ -94,7 +94,7 @@ impl PivotState {
         self.section(self.layout.cross_magnitudes, self.layout.rows)
     }
 
-    /// The shaders' `PivotState`, for a piece that binds the words as `bound`.
+    /// The shaders' `PivotLayout`, for a piece that binds the words as `bound`.
     pub(super) fn layout(&self, bound: &Bound) -> PivotLayout {
         PivotLayout { at: bound.offset, ..self.layout }
     }

@@ -54,7 +54,7 @@ pub(crate) const DIVIDE: Function = Function {
 pub(crate) const POWER: Function = Function {
     name: "power",
     parameters: &[Parameter::Array("x"), Parameter::Exponent("y")],
-    help: "x ** y; mod m, y is a whole number that is not negative",
+    help: "x ** y, as a formula must write it; mod m, y is a whole number that is not negative",
     domain: Domain::Numbers,
     growth: Growth::Bounded(|x| (!x[1].may_cancel).then(|| x[0].most.powf(x[1].most).max(1.0))),
     body: add_entry_power,

@@ -1,5 +1,6 @@
-//! Row reduction mod a prime. It is one node with three results, so ranks, echelon forms and null spaces of the same
-//! matrices share one elimination.
+//! Row reduction mod a prime. It is one node with three results, so a rank, an echelon form and a null space that are
+//! asked for in a row share one elimination. Calls that are further apart do not, or the results of all later ones would
+//! take memory from the first on.
 
 use std::sync::Arc;
 
@@ -42,7 +43,7 @@ pub(crate) const NULLSPACE: Function = Function {
 };
 
 /// The results of the node, in their order.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Reduced {
     /// [batch]
     Rank,
@@ -63,11 +64,16 @@ fn add_row_reduction(graph: &mut Graph, arguments: &Arguments, function: &str, w
     let (batch, rows, cols) = graph.matrices(function, a)?;
     let array = |dtype, axes: &[u64]| ArrayType { dtype, shape: [&batch, axes].concat() };
     let results = vec![array(DType::I32, &[]), array(dtype, &[rows, cols]), array(dtype, &[cols, cols])];
-    graph.add_with_results(Op::Array(Arc::new(RowReduction)), &[a], results, wanted as usize)
+    let (own, operand) = (Op::Array(Arc::new(RowReduction { first: wanted })), graph.output(a)?);
+    let latest = graph.nodes().last().filter(|node| node.op.name() == own.name() && node.operands == [operand]);
+    graph.add_with_results(latest.map_or(own, |node| node.op.clone()), &[a], results, wanted as usize)
 }
 
 #[derive(Debug, PartialEq, Eq, Hash)]
-struct RowReduction;
+struct RowReduction {
+    /// The result that it was added for, which tells it from others of the same matrices.
+    first: Reduced,
+}
 
 impl Operation for RowReduction {
     fn name(&self) -> &'static str {

@@ -111,9 +111,9 @@ impl Review<'_> {
         method.filter(|&method| (self.can_retry)(method))
     }
 
-    /// Accepts the result with a warning.
+    /// Accepts the result with a warning. That of an invalid operation is about the whole plan, so it is given once.
     pub fn warn(&mut self, warning: Warning) -> Ruling {
-        if !self.remarks.warnings.contains(&warning) {
+        if warning != Warning::InvalidOperation || !self.remarks.warnings.contains(&warning) {
             self.remarks.warnings.push(warning);
         }
         Ruling::Accept

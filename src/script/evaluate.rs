@@ -57,6 +57,11 @@ pub(super) fn evaluate(graph: &mut Graph, steps: &[Step], names: &Names) -> Loca
                 folded.map_or_else(|| call(graph, function_of(operator)), |literal| Ok(Argument::Literal(literal)))?
             }
             (Action::Binary(operator), _) => call(graph, function_of(operator))?,
+            // The command `power` is that of a matrix, and NumPy's function that of each entry.
+            (Action::Call("power", _), _) => {
+                let advice = "write a ** 2 for the power of each entry, or matrix_power(A, 2) for that of a matrix";
+                return Err(here(Error::Input(format!("power could mean two things; {advice}"))));
+            }
             (Action::Call(name, _), _) => call(graph, Function::named(name).map_err(here)?)?,
         };
         stack.push(Operand { argument, at: operands.first().map_or(at, |first| first.at.min(at)) });

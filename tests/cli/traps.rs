@@ -14,6 +14,9 @@ fn integers_that_are_rounded_on_the_way_get_a_warning() {
         ("involution.csv", "10000 -9999\n10001 -10000\n"),
         ("turn.csv", "0 -1\n1 -1\n"),
         ("shear.csv", "1 1\n0 1\n"),
+        ("diagonal.csv", "10001 0\n0 10001\n"),
+        ("row.csv", "5000 1\n"),
+        ("column.csv", "1\n5000\n"),
     ]);
     for job in [
         "eval '(a + 1) * (a - 1) - a * a' a=a.csv",
@@ -21,6 +24,9 @@ fn integers_that_are_rounded_on_the_way_get_a_warning() {
         "eval '(a + 2**30) - 2**30' a=a.csv",
         "eval 'abs(a) * a - a * (a - 2)' a=a.csv",
         "eval 'trace(m @ m)' m=involution.csv",
+        "eval 'm @ m' m=involution.csv",
+        "eval 'a**3 * 100 / 1000 + a * a * a' a=a.csv",
+        "eval 'det(d) / 2' d=diagonal.csv",
     ] {
         desk.run(&format!("{job} --dtype f32")).mentions(&["warning", "2^24", "--mod"]);
     }
@@ -28,6 +34,7 @@ fn integers_that_are_rounded_on_the_way_get_a_warning() {
         ("power involution.csv 2", "1,0; 0,1"),
         ("power turn.csv 3000", "1,0; 0,1"),
         ("eval 'abs(matrix_power(t, 3000))' t=turn.csv", "1,0; 0,1"),
+        ("eval 'r @ c' r=row.csv c=column.csv", "10000"),
         ("power shear.csv 1000", "1,1000; 0,1"),
         ("eval 'matrix_power(s, 1000) / 2' s=shear.csv", "0.5,500; 0,0.5"),
         ("eval 'a + (2**70 - 2**70) - 1' a=a.csv", "10000"),
@@ -58,4 +65,10 @@ fn a_text_column_that_meets_a_vector_gets_a_warning() {
 fn a_printed_vector_of_one_entry_starts_a_recurrence() {
     let desk = Desk::with(&[("m.txt", "[[3]]"), ("v.txt", "[2]")]);
     desk.gives("iterate m.txt v.txt --steps 2 --mod 2**4+0x1", "6; 1");
+}
+
+#[test]
+fn power_in_a_formula_is_refused_as_it_could_mean_two_things() {
+    let desk = Desk::with(&[("m.csv", "1 2\n3 4\n")]);
+    desk.refuses(2, "eval 'power(A, 2)' A=m.csv", &["a ** 2", "matrix_power(A, 2)"]);
 }

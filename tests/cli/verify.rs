@@ -125,6 +125,7 @@ fn it_follows_every_function_of_the_table() {
             _ => "A",
         };
         let formula = format!("{name}({})", parameters.split(", ").map(argument).collect::<Vec<_>>().join(","));
+        let formula = formula.replace("power(A,A)", "A ** A");
         let ring = if function.help().contains("mod a prime") { "--mod 7" } else { "--dtype f32" };
         desk.run(&format!("eval '{formula}' A=a.csv {ring} --verify -o x.npy")).mentions(&["verified: "]);
     }

@@ -124,7 +124,9 @@ fn residues_do_not_mix_with_other_numbers_unless_they_are_cast() {
         let error = graph.call("add", &[a.into(), other.into()]).unwrap_err();
         assert!(matches!(error, Error::Unsupported(_)) && error.to_string().contains("cast"), "{error}");
     }
-    assert!(matches!(graph.call("add", &[a.into(), 0.5.into()]), Err(Error::Input(_))));
+    for float in [0.5, 3f64.powi(40)] {
+        assert!(matches!(graph.call("add", &[a.into(), float.into()]), Err(Error::Input(_))));
+    }
     assert!(matches!(Graph::new(DType::Bool), Err(Error::Input(_))));
 }
 
@@ -152,4 +154,27 @@ fn a_row_reduction_gives_its_three_results_at_once_and_its_rank_is_an_index() {
     assert_eq!(arrays[1], HostArray::U32(array![[1, 0, 1, 0], [0, 1, 1, 0], [0, 0, 0, 1]].into_dyn()));
     assert_eq!(arrays[2], HostArray::U32(array![[1, 0, 0, 0], [1, 0, 0, 0], [1, 0, 0, 0], [0, 0, 0, 0]].into_dyn()));
     assert_eq!(arrays[3], HostArray::U32(kronwave::ndarray::arr0(1).into_dyn()));
+}
+
+#[test]
+fn a_null_space_takes_no_memory_before_its_call() {
+    let (dtype, order) = (residues(251), 512);
+    let mut graph = Graph::new(dtype).unwrap();
+    let inputs: Vec<Value> = (0..8).map(|_| graph.placeholder(dtype, &[2, order]).unwrap()).collect();
+    let mut each = |formula| inputs.iter().map(|&a| graph.eval(formula, &[("A", a)]).unwrap()).collect::<Vec<_>>();
+    let results = [each("rank(A)"), each("trace(nullspace(A))")].concat();
+    let zeros = ArrayD::<u32>::zeros(vec![2, order]);
+    let inputs = vec![Input::Host(zeros.view().into()); 8];
+    let report = gpu().compile(&graph, &results).unwrap().call(&inputs).unwrap().report;
+    assert!(report.stats.device_bytes < (6 * 4 * order * order) as u64, "{}", report.stats.device_bytes);
+}
+
+#[test]
+fn a_nan_in_a_promoted_matrix_is_found_where_it_is() {
+    let inputs = [(DType::F32, &[1.0, f64::NAN][..]), (DType::F64, &[1.0, 2.0])];
+    let outcome = computed(&gpu(), DType::F32, &inputs, |graph, x| graph.call("matmul", &[x[0].into(), x[1].into()]));
+    let expected = |error: &Error| {
+        if gpu().adapter().f64 { matches!(error, Error::Input(_)) } else { matches!(error, Error::Unsupported(_)) }
+    };
+    assert!(outcome.as_ref().is_err_and(expected), "{outcome:?}");
 }

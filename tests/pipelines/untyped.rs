@@ -2,7 +2,7 @@
 //! up.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 
 use kronwave::ndarray::{Array2, ArrayD, array, s};
 use kronwave::untyped::{Array, Compiled, Graph, HostArray, Input};
@@ -111,15 +111,20 @@ fn an_interrupted_call_fails_and_the_next_one_is_right() {
     let stop = Arc::new(AtomicBool::new(true));
     let asked = Arc::clone(&stop);
     let gpu = gpu().interruptible(move || asked.load(Ordering::SeqCst));
-    // A card may finish a short run before anybody is asked, so the work grows until it does not.
-    let interrupted = [64, 1024, 2048, 4096].into_iter().find_map(|order| {
-        let identity = Array2::<f32>::eye(order).into_dyn();
-        let mut chain = compiled(&gpu, &format!("x{}", " @ y".repeat(40)), identity.shape());
-        let outcome = chain.call(&[host(&identity), host(&identity)]);
-        matches!(outcome, Err(Error::Interrupted)).then_some((chain, identity))
-    });
-    let (mut chain, identity) = interrupted.expect("no wait was interrupted");
+    let identity = Array2::<f32>::eye(64).into_dyn();
+    let mut chain = compiled(&gpu, &format!("x{}", " @ y".repeat(40)), identity.shape());
+    assert!(matches!(chain.call(&[host(&identity), host(&identity)]), Err(Error::Interrupted)));
     stop.store(false, Ordering::SeqCst);
     let triple = &identity * 3.0;
     assert_eq!(chain.call_to_host(&[host(&triple), host(&identity)]).unwrap().arrays, [HostArray::F32(triple)]);
+}
+
+#[test]
+fn short_waits_in_a_row_are_interrupted_too() {
+    let questions = AtomicU32::new(0);
+    let gpu = gpu().interruptible(move || questions.fetch_add(1, Ordering::SeqCst) == 3);
+    let identity = Array2::<f32>::eye(2).into_dyn();
+    let mut sum = compiled(&gpu, "x + y", identity.shape());
+    let failure = (0..100_000).find_map(|_| sum.call(&[host(&identity), host(&identity)]).err());
+    assert!(matches!(failure, Some(Error::Interrupted)));
 }

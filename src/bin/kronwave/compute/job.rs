@@ -49,10 +49,13 @@ impl<'a, R: Ring<Elem: Number>> Job<'a, R> {
     pub fn run(&self, output: Output) -> Outcome {
         let (plan, results) = self.operation.plan(self.gpu, self.ring, &self.operands)?;
         let (graph, result) = (plan.graph(), results[0]);
-        if let Operation::Eval { inputs, .. } = self.operation {
+        let origins = self.operands.iter().map(Operand::origin).collect();
+        let integers = if let Operation::Eval { inputs, .. } = self.operation {
             warn_of_columns(graph, inputs, &self.operands)?;
-        }
-        let integers = IntegerWatch::new(graph, result, self.operands.iter().map(Operand::origin).collect());
+            IntegerWatch::of_formula(graph, result, origins)
+        } else {
+            IntegerWatch::of_function(graph, result, origins)
+        };
         let inverts_a =
             matches!(self.operation, Operation::Inverse { .. } | Operation::Solve { .. } | Operation::Power { .. });
         let circumstances = Circumstances {
