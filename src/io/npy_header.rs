@@ -3,8 +3,6 @@
 //! The dictionary is parsed here, as a general parser of Python literals recurses on nested brackets and
 //! does not know Python 2's `3L`.
 
-use npyz::{Endianness, TypeChar, TypeStr};
-
 use super::input::Input;
 use super::{entry_count, quoted};
 use crate::dtype::HostType;
@@ -15,6 +13,8 @@ pub(super) const MAGIC: &[u8] = b"\x93NUMPY";
 /// NumPy's own limit.
 pub(super) const MAX_RANK: usize = 64;
 const MAX_HEADER: usize = 1 << 20;
+/// How a `descr` spells the host's byte order.
+const HOST_ORDER: &str = if cfg!(target_endian = "little") { "<" } else { ">" };
 const DAMAGED: &str = "the .npy header is damaged; save the array again";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,29 +63,33 @@ impl Scalar {
     /// The type that a `descr` such as `<f8` names, and whether its byte order is the opposite of the host's.
     fn parse(descr: &str) -> std::result::Result<(Self, bool), String> {
         let other = || format!("the entries have the type {}, not real numbers; save a numeric array", quoted(descr));
-        let parsed: TypeStr = descr.parse().map_err(|_| other())?;
-        let scalar = match (parsed.type_char(), parsed.size_field()) {
-            (TypeChar::Bool, 1) => Self::Bool,
-            (TypeChar::Int, 1) => Self::I8,
-            (TypeChar::Int, 2) => Self::I16,
-            (TypeChar::Int, 4) => Self::I32,
-            (TypeChar::Int, 8) => Self::I64,
-            (TypeChar::Uint, 1) => Self::U8,
-            (TypeChar::Uint, 2) => Self::U16,
-            (TypeChar::Uint, 4) => Self::U32,
-            (TypeChar::Uint, 8) => Self::U64,
-            (TypeChar::Float, 2) => Self::F16,
-            (TypeChar::Float, 4) => Self::F32,
-            (TypeChar::Float, 8) => Self::F64,
-            (TypeChar::Float, _) => {
+        let (order, code) = descr.split_at_checked(1).ok_or_else(other)?;
+        let scalar = match code {
+            "b1" => Self::Bool,
+            "i1" => Self::I8,
+            "i2" => Self::I16,
+            "i4" => Self::I32,
+            "i8" => Self::I64,
+            "u1" => Self::U8,
+            "u2" => Self::U16,
+            "u4" => Self::U32,
+            "u8" => Self::U64,
+            "f2" => Self::F16,
+            "f4" => Self::F32,
+            "f8" => Self::F64,
+            "f12" | "f16" => {
                 return Err("long doubles differ between machines; save the array as a.astype('float64')".into());
             }
-            (TypeChar::Complex, _) => {
+            "c8" | "c16" | "c24" | "c32" => {
                 return Err("complex entries are not supported; save the real and imaginary parts apart".into());
             }
             _ => return Err(other()),
         };
-        Ok((scalar, scalar.bytes() > 1 && parsed.endianness() != Endianness::of_machine()))
+        match (order, scalar.bytes()) {
+            ("<" | ">" | "|", 1) => Ok((scalar, false)),
+            ("<" | ">", _) => Ok((scalar, order != HOST_ORDER)),
+            _ => Err(other()),
+        }
     }
 }
 
@@ -167,7 +171,6 @@ impl Header {
 /// A version 1 header for a C-order array in the host's byte order, padded so that the data is aligned.
 pub(super) fn encode<E: Element>(shape: &[usize]) -> Vec<u8> {
     const BEFORE_TEXT: usize = MAGIC.len() + 4;
-    let order = Endianness::of_machine();
     let kind = match E::HOST_TYPE {
         HostType::F32 | HostType::F64 => 'f',
         HostType::U32 => 'u',
@@ -176,7 +179,8 @@ pub(super) fn encode<E: Element>(shape: &[usize]) -> Vec<u8> {
     };
     let lengths = shape.iter().map(usize::to_string).collect::<Vec<_>>().join(", ");
     let (bytes, comma) = (size_of::<E>(), if shape.len() == 1 { "," } else { "" });
-    let text = format!("{{'descr': '{order}{kind}{bytes}', 'fortran_order': False, 'shape': ({lengths}{comma}), }}");
+    let text =
+        format!("{{'descr': '{HOST_ORDER}{kind}{bytes}', 'fortran_order': False, 'shape': ({lengths}{comma}), }}");
     let length = (BEFORE_TEXT + text.len() + 1).next_multiple_of(64) - BEFORE_TEXT;
     let text = format!("{text:0$}\n", length - 1);
     [MAGIC, &[1, 0], &(length as u16).to_le_bytes(), text.as_bytes()].concat()

@@ -45,6 +45,8 @@ fn other_types_and_damage_are_refused() {
         (npy("<f16", "()", &[0; 16]), "astype"),
         (npy("|O", "()", &[0; 8]), "'|O'"),
         (npy("<U3", "()", &[0; 12]), "'<U3'"),
+        (npy("|f4", "()", &[0; 4]), "'|f4'"),
+        (npy("éf4", "()", &[0; 4]), "'éf4'"),
         (npy_with(1, "{'descr': [('a', '<i4')], 'fortran_order': False, 'shape': (), }", &[0; 4]), "structured"),
         (npy("<f8", "(2,)", &[0; 15]), "cut short"),
         (npy("<f8", "(1000000, 1000000)", &[0; 8]), "cut short"),
