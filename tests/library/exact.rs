@@ -5,7 +5,7 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
 use crate::oracle::{Host, eye, part, stacked};
-use crate::support::{TestRing, attempt, cramped, gpu, matrix, modular, portable, run};
+use crate::support::{TestRing, attempt, cramped, gpu, matrix, modular, portable, run, sweep};
 
 /// Every boundary of the arithmetic, prime powers, and products of many primes.
 pub const MODULI: [u64; 21] = [
@@ -34,7 +34,7 @@ pub const MODULI: [u64; 21] = [
 
 #[test]
 fn the_largest_residues_at_great_depth() {
-    for gpu in [gpu(), portable()] {
+    for gpu in sweep([gpu()], [portable()]) {
         for modulus in MODULI {
             for (side, depth) in [(2, 100_003), (17, 4000)] {
                 let [a, b] =
@@ -73,7 +73,7 @@ fn gcd(a: u64, b: u64) -> u64 {
 fn check_modulus(modulus: u64, seed: u64) {
     let (ring, rng) = (modular(modulus), &mut Rng::with_seed(seed));
     let host = ring.host();
-    for gpu in [gpu(), portable()] {
+    for gpu in sweep([gpu()], [portable()]) {
         let (a, b) = (host.random(rng, &[3, 3]), host.random(rng, &[2, 2]));
         assert_eq!(run(&gpu, ring, &[&a, &b], &|plan, x| plan.kron_sum(x[0], x[1], 9)), host.kron_sum(&a, &b, 9));
         let cubes = run(&gpu, ring, &[&a], &|plan, x| plan.powi(x[0], 3).and_then(|cube| plan.sub(cube, x[0])));
@@ -112,10 +112,10 @@ proptest! {
 
 #[test]
 fn blocked_elimination_mod_composites() {
-    for modulus in [26, 1 << 32, 3486784401, 360360] {
+    for modulus in sweep([1 << 32, 3486784401], [26, 360360]) {
         let (ring, rng) = (modular(modulus), &mut Rng::with_seed(modulus));
         let host = ring.host();
-        for (gpu, order) in [(gpu(), 131), (cramped(), 41), (cramped(), 99)] {
+        for (gpu, order) in sweep([(cramped(), 41)], [(gpu(), 131), (cramped(), 99)]) {
             let mut a = host.regular(rng, order);
             assert_eq!(host.matmul(&a, &run(&gpu, ring, &[&a], &|plan, x| plan.inverse(x[0]))), eye(order));
             for row in [3, 20] {
@@ -148,7 +148,7 @@ fn echelon_form(host: Host, rng: &mut Rng, shape: [usize; 2], pivots: &[usize]) 
 
 #[test]
 fn ranks_echelon_forms_and_null_spaces() {
-    for (gpu, prime) in [(gpu(), 2), (gpu(), 4294967291), (cramped(), 7), (portable(), 4294967291)] {
+    for (gpu, prime) in sweep([(cramped(), 7)], [(gpu(), 2), (gpu(), 4294967291), (portable(), 4294967291)]) {
         let (ring, rng) = (modular(prime), &mut Rng::with_seed(prime));
         let host = ring.host();
         let shapes = [(0, 3, 0), (3, 0, 0), (1, 1, 0), (5, 5, 5), (9, 150, 6), (110, 37, 30), (70, 70, 33)];
@@ -188,7 +188,10 @@ fn null_space(echelon: &ArrayD<f64>, pivots: &[usize], prime: u64) -> ArrayD<f64
 #[test]
 fn wide_matrices_are_reduced_wherever_their_rank_becomes_full() {
     // The widest is thinned in groups first.
-    let cases = [(gpu(), 2, 8, 140), (gpu(), 4294967291, 40, 330), (cramped(), 7, 20, 135), (portable(), 251, 40, 300)];
+    let cases = sweep(
+        [(cramped(), 7, 20, 135)],
+        [(gpu(), 2, 8, 140), (gpu(), 4294967291, 40, 330), (portable(), 251, 40, 300)],
+    );
     for (gpu, prime, rows, cols) in cases {
         let (ring, rng) = (modular(prime), &mut Rng::with_seed(prime));
         let host = ring.host();

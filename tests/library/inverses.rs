@@ -5,7 +5,7 @@ use kronwave::{Error, F32, F64, Gpu};
 
 use crate::everywhere;
 use crate::oracle::{Host, eye, part, relative_error, stacked};
-use crate::support::{TestRing, attempt, cramped, gpu, matrix, modular, run, tuned};
+use crate::support::{TestRing, attempt, cramped, gpu, matrix, modular, run, sweep, tuned};
 
 fn check_inverse<R: TestRing>(gpu: &Gpu, ring: R, batch: usize, order: usize) {
     let (host, rng) = (ring.host(), &mut Rng::with_seed(order as u64));
@@ -24,7 +24,7 @@ fn inverses_on_both_sides_of_every_block() {
         }
     }
     everywhere!(check);
-    for order in [127, 128, 129, 257] {
+    for order in sweep([129], [127, 128, 257]) {
         check_inverse(&gpu(), F32, 1, order);
     }
 }
@@ -39,7 +39,7 @@ fn several_rows_in_a_thread() {
 #[test]
 fn narrow_panels_are_replayed_and_blocks_nest() {
     let gpu = tuned(&tuned(&tuned(&gpu(), "registers", &[0, 1]), "panel", &[32, 1024, 16]), "slab", &[12, 16, 2]);
-    for order in [97, 128] {
+    for order in sweep([97], [128]) {
         check_inverse(&gpu, F32, 2, order);
         check_inverse(&gpu, modular(81), 2, order);
     }
@@ -84,7 +84,7 @@ pub fn lu_inverse<T: faer::traits::RealField + Copy + Into<f64>>(
 #[test]
 fn the_error_is_within_ten_times_that_of_lu() {
     let (host, rng) = (F32.host(), &mut Rng::with_seed(2));
-    for order in [30, 100, 300] {
+    for order in sweep([30, 100], [300]) {
         let columns = host.random(rng, &[order]).mapv(|x| 10f64.powf(8.0 * x));
         let matrices = [
             host.random(rng, &[order, order]),
@@ -117,7 +117,7 @@ fn solutions_broadcast() {
 fn solutions_have_a_small_residual_when_ill_conditioned() {
     fn check<R: TestRing>(ring: R, condition: f64) {
         let (host, rng) = (ring.host(), &mut Rng::with_seed(4));
-        for order in [30, 150] {
+        for order in sweep([150], [30]) {
             let a = host.rounded(graded(rng, order, condition));
             let b = host.rounded(host.matmul(&a, &host.random(rng, &[order, 3])));
             let outcome = attempt(&gpu(), ring, &[&a, &b], &|plan, x| plan.solve(x[0], x[1])).unwrap();

@@ -82,6 +82,9 @@ impl Host {
 
     pub fn matmul(self, a: &ArrayD<f64>, b: &ArrayD<f64>) -> ArrayD<f64> {
         let [a, b] = [a, b].map(|factor| factor.view().into_dimensionality::<Ix2>().unwrap());
+        if let Self::Float(_) = self {
+            return a.dot(&b).as_standard_layout().into_owned().into_dyn();
+        }
         let entry =
             |(row, col)| a.row(row).iter().zip(b.column(col)).fold(0.0, |sum, (&x, &y)| self.mul_add(x, y, sum));
         Array2::from_shape_fn((a.nrows(), b.ncols()), entry).into_dyn()

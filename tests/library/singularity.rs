@@ -2,11 +2,11 @@ use std::cell::LazyCell;
 
 use fastrand::Rng;
 use kronwave::ndarray::{Array1, ArrayD, Axis, IxDyn};
-use kronwave::{Error, F32, F64, Gpu, Report, Warning};
+use kronwave::{Error, F32, Gpu, Report, Warning};
 
 use crate::inverses::{graded, lu_inverse};
 use crate::oracle::{eye, part, relative_error, stacked};
-use crate::support::{TestRing, attempt, gpu, matrix, portable, run, tuned, with};
+use crate::support::{TestRing, attempt, gpu, in_each_float, matrix, run, sweep, tuned, with};
 
 /// In registers where that is possible, and blocked.
 fn both_methods() -> [Gpu; 2] {
@@ -35,16 +35,13 @@ fn exactly_singular(rng: &mut Rng, order: usize) -> ArrayD<f64> {
 fn exactly_singular_matrices_are_always_refused() {
     fn check<R: TestRing>(gpu: &Gpu, ring: R) {
         let rng = &mut Rng::with_seed(1);
-        for (batch, order) in [(1000, 2), (3000, 3), (2000, 7), (300, 30), (30, 100), (3, 300)] {
+        for (batch, order) in sweep([(1000, 2), (3000, 3), (2000, 7)], [(300, 30), (30, 100), (3, 300)]) {
             let a = stacked(&(0..batch).map(|_| exactly_singular(rng, order)).collect::<Vec<_>>());
             assert_eq!(forced(gpu, ring, &a).1.singular[0].matrices.len(), batch, "{ring:?}, order {order}");
         }
     }
-    both_methods().iter().for_each(|gpu| check(gpu, F32));
-    check(&portable(), F32);
-    if gpu().adapter().f64 {
-        check(&gpu(), F64);
-    }
+    in_each_float!(check);
+    check(&tuned(&gpu(), "registers", &[0, 1]), F32);
 }
 
 /// Whether LU in f32 leaves fewer than two digits in one of a few orders of elimination. One order can be right by luck
@@ -59,7 +56,7 @@ fn lu_loses_digits(a: &ArrayD<f64>) -> bool {
 #[test]
 fn what_lu_inverts_to_two_digits_is_accepted_and_what_has_no_digit_is_not() {
     let (host, rng) = (F32.host(), &mut Rng::with_seed(2));
-    for order in [7, 30, 100] {
+    for order in sweep([7, 30], [100]) {
         let conditions = Array1::geomspace(1e4, 1e9, 60).unwrap();
         let a = stacked(
             &conditions.iter().map(|&condition| host.rounded(graded(rng, order, condition))).collect::<Vec<_>>(),

@@ -6,7 +6,7 @@ use kronwave::{Cause, Error, F32, F64, Gpu, Outcome, Result};
 
 use crate::families::{bidiagonal, block_diagonal, growth, sparse_and_singular, square, to_eliminate, vandermonde};
 use crate::oracle::{Host, eye, part, stacked};
-use crate::support::{Operation, TestRing, attempt, cramped, gpu, in_each_float, matrix, tuned, with};
+use crate::support::{Operation, TestRing, attempt, cramped, gpu, in_each_float, matrix, sweep, tuned, with};
 use crate::wide::{max_error, solved_exactly};
 
 /// The determinant and A⁻¹B by LU with partial pivoting, rounded at every step as the type under test is.
@@ -95,7 +95,7 @@ fn assert_promise_kept<R: TestRing>(gpu: &Gpu, ring: R, name: &str, a: &ArrayD<f
 fn structured_matrices_are_right_warned_or_refused() {
     fn check<R: TestRing>(gpu: &Gpu, ring: R) {
         let rng = &mut Rng::with_seed(1);
-        for gpu in [gpu, gpu, &tuned(gpu, "registers", &[0, 1])] {
+        for gpu in sweep([gpu], [gpu, &tuned(gpu, "registers", &[0, 1])]) {
             to_eliminate(rng).iter().for_each(|(name, a)| assert_promise_kept(gpu, ring, name, a));
         }
     }
@@ -155,18 +155,22 @@ fn what_lu_gets_exactly_is_exact() {
 }
 
 #[test]
-fn so_it_is_at_an_order_where_extended_numbers_are_slow() {
-    let a = bidiagonal(520, -1000.0);
-    let outcome = attempt(&gpu(), F32, &[&a, &a.sum_axis(Axis(1))], &|plan, x| plan.solve(x[0], x[1])).unwrap();
-    assert!(outcome.arrays[0].iter().all(|&x| x == 1.0) && outcome.report.warnings.is_empty());
+fn so_it_is_at_large_orders() {
+    for order in sweep([70], [520]) {
+        let a = bidiagonal(order, -1000.0);
+        let outcome = attempt(&gpu(), F32, &[&a, &a.sum_axis(Axis(1))], &|plan, x| plan.solve(x[0], x[1])).unwrap();
+        assert!(outcome.arrays[0].iter().all(|&x| x == 1.0) && outcome.report.warnings.is_empty());
+    }
 }
 
 #[test]
 fn a_large_triangular_determinant_is_right_though_the_inverse_overflows() {
-    let a = square(520, |row, col| if row < col { 1000.0 } else { f64::from(row == col) });
-    let outcome = attempt(&gpu(), F32, &[&a], &|plan, x| plan.det(x[0])).unwrap();
-    assert_eq!(outcome.arrays[0][[]], 1.0);
-    assert!(outcome.report.warnings.is_empty(), "{:?}", outcome.report);
+    for order in sweep([70], [520]) {
+        let a = square(order, |row, col| if row < col { 1000.0 } else { f64::from(row == col) });
+        let outcome = attempt(&gpu(), F32, &[&a], &|plan, x| plan.det(x[0])).unwrap();
+        assert_eq!(outcome.arrays[0][[]], 1.0);
+        assert!(outcome.report.warnings.is_empty(), "{:?}", outcome.report);
+    }
 }
 
 #[test]

@@ -6,7 +6,7 @@ use kronwave::{Error, F32, Gpu, Outcome};
 
 use crate::families::{block_diagonal, companion, square, to_iterate};
 use crate::oracle::{Host, eye, part, stacked};
-use crate::support::{Operation, TestRing, attempt, cramped, gpu, in_each_float, matrix, portable, run, with};
+use crate::support::{Operation, TestRing, attempt, cramped, gpu, in_each_float, matrix, portable, run, sweep, with};
 use crate::wide::{Wide, max_error};
 
 /// V, M V, M² V, ... by the plain loop in the type under test, and in wide numbers.
@@ -86,7 +86,7 @@ fn assert_all_as_good<R: TestRing>(gpu: &Gpu, ring: R, m: &ArrayD<f64>, count: u
 fn structured_matrices_keep_the_digits_of_the_plain_loop() {
     fn check<R: TestRing>(gpu: &Gpu, ring: R) {
         let rng = &mut Rng::with_seed(1);
-        for count in [300, 1500] {
+        for count in sweep([300], [1500]) {
             to_iterate(rng).iter().for_each(|(name, m)| assert_all_as_good(gpu, ring, m, count, name));
         }
     }

@@ -51,6 +51,17 @@ pub fn cramped() -> Gpu {
     })
 }
 
+/// Whether sweeps run in full. A software adapter takes seconds to compile each variant of a shader, so there they do
+/// only if `KRONWAVE_TEST_THOROUGH` is set.
+pub fn is_thorough() -> bool {
+    !gpu().adapter().software || std::env::var_os("KRONWAVE_TEST_THOROUGH").is_some()
+}
+
+/// The cases of a sweep: those that always run, then those of a thorough run.
+pub fn sweep<T>(always: impl IntoIterator<Item = T>, thorough: impl IntoIterator<Item = T>) -> impl Iterator<Item = T> {
+    always.into_iter().chain(thorough.into_iter().filter(|_| is_thorough()))
+}
+
 /// A ring whose elements the oracles can hold as f64, which has room for every residue.
 pub trait TestRing: Ring {
     fn host(self) -> Host;
@@ -91,32 +102,24 @@ pub fn modular(modulus: u64) -> Modular {
     Modular::new(modulus).unwrap()
 }
 
-/// Calls a generic check in each configuration, with the rings that it has.
+/// Calls a generic check in each configuration, with the rings that it has. A run that is not thorough takes three.
 #[macro_export]
 macro_rules! everywhere {
     ($check:ident) => {{
-        use $crate::support::{cramped, gpu, modular, portable};
-        for gpu in [gpu(), portable(), cramped()] {
-            $check(&gpu, kronwave::F32);
-            $check(&gpu, modular(4294967291));
-        }
-        $check(&gpu(), modular(251));
-        if gpu().adapter().f64 {
-            $check(&gpu(), kronwave::F64);
-            $check(&cramped(), kronwave::F64);
-        }
+        use $crate::support::{cramped, gpu, modular, portable, sweep};
+        sweep([gpu(), cramped()], [portable()]).for_each(|gpu| $check(&gpu, kronwave::F32));
+        sweep([cramped()], [gpu(), portable()]).for_each(|gpu| $check(&gpu, modular(4294967291)));
+        sweep([], [gpu()]).for_each(|gpu| $check(&gpu, modular(251)));
+        sweep([], [gpu(), cramped()]).filter(|gpu| gpu.adapter().f64).for_each(|gpu| $check(&gpu, kronwave::F64));
     }};
 }
 
-/// Calls a generic check in f32, in f32 with no f64 to lean on, and in f64 if there is any.
+/// Calls a generic check in f32. A thorough run adds f32 with no f64 to lean on, and f64 if there is any.
 macro_rules! in_each_float {
     ($check:ident) => {{
-        use $crate::support::{gpu, portable};
-        $check(&gpu(), kronwave::F32);
-        $check(&portable(), kronwave::F32);
-        if gpu().adapter().f64 {
-            $check(&gpu(), kronwave::F64);
-        }
+        use $crate::support::{gpu, portable, sweep};
+        sweep([gpu()], [portable()]).for_each(|gpu| $check(&gpu, kronwave::F32));
+        sweep([], [gpu()]).filter(|gpu| gpu.adapter().f64).for_each(|gpu| $check(&gpu, kronwave::F64));
     }};
 }
 pub(crate) use in_each_float;
