@@ -5,7 +5,7 @@ use kronwave::{Error, F32, F64, Gpu};
 
 use crate::everywhere;
 use crate::oracle::{Host, eye, part, relative_error, stacked};
-use crate::support::{TestRing, attempt, cramped, gpu, matrix, modular, run, sweep, tuned};
+use crate::support::{TestRing, attempt, cramped, gpu, is_thorough, matrix, modular, run, sweep, tuned};
 
 fn check_inverse<R: TestRing>(gpu: &Gpu, ring: R, batch: usize, order: usize) {
     let (host, rng) = (ring.host(), &mut Rng::with_seed(order as u64));
@@ -19,7 +19,7 @@ fn check_inverse<R: TestRing>(gpu: &Gpu, ring: R, batch: usize, order: usize) {
 #[test]
 fn inverses_on_both_sides_of_every_block() {
     fn check<R: TestRing>(gpu: &Gpu, ring: R) {
-        for (batch, order) in [(1, 0), (1, 1), (70, 2), (37, 7), (3, 17), (2, 33), (1, 100)] {
+        for (batch, order) in sweep([(1, 0), (1, 1), (70, 2), (37, 7), (2, 33)], [(3, 17), (1, 100)]) {
             check_inverse(gpu, ring, batch, order);
         }
     }
@@ -147,7 +147,7 @@ fn refinement_goes_on_until_it_has_settled() {
         assert!(error < 0.3 && outcome.report.stats.submissions <= 3, "{error}: {:?}", outcome.report);
     }
     check(F32, 1e7);
-    if gpu().adapter().f64 {
+    if gpu().adapter().f64 && is_thorough() {
         check(F64, 2e15);
     }
 }

@@ -6,7 +6,7 @@ use kronwave::ndarray::{ArrayD, Axis, IxDyn};
 use kronwave::{F32, Gpu};
 
 use crate::oracle::relative_error;
-use crate::support::{Operation, TestRing, attempt, gpu, modular, tuned, with};
+use crate::support::{Operation, TestRing, attempt, gpu, modular, sweep, tuned, with};
 
 fn eager(fast: bool) -> Gpu {
     let [_, down, across] = gpu().tuning().get("units").unwrap().try_into().unwrap();
@@ -29,7 +29,7 @@ fn run<R: TestRing>(
 
 #[test]
 fn residues_are_exact_in_any_number_of_limbs() {
-    for modulus in [2, 251, 256, 257, 65535, 65536, 65537, (1 << 24) - 1, (1 << 24) + 1, (1 << 32) - 1] {
+    for modulus in sweep([251, (1 << 32) - 1], [2, 256, 257, 65535, 65536, 65537, (1 << 24) - 1, (1 << 24) + 1]) {
         let (ring, rng) = (modular(modulus), &mut Rng::with_seed(modulus));
         let host = ring.host();
         let (mut a, mut b) = (host.random(rng, &[65, 1100]), host.random(rng, &[1100, 67]));

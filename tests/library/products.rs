@@ -4,7 +4,7 @@ use kronwave::{Error, F32, Gpu};
 
 use crate::everywhere;
 use crate::oracle::{eye, part, stacked};
-use crate::support::{TestRing, attempt, gpu, matrix, modular, portable, run, tuned, with};
+use crate::support::{TestRing, attempt, gpu, matrix, modular, portable, run, sweep, tuned, with};
 
 fn check_product<R: TestRing>(gpu: &Gpu, ring: R, [rows, depth, cols]: [usize; 3]) {
     let (host, rng) = (ring.host(), &mut Rng::with_seed(1));
@@ -40,7 +40,7 @@ fn every_tile_at_its_edges() {
 
 #[test]
 fn tall_products_stream_past_their_right_factor() {
-    for gpu in [gpu(), portable()] {
+    for gpu in sweep([gpu()], [portable()]) {
         let gpu = with(&tuned(&gpu, "product", &[1, 8192]), |options| options.profile = true);
         for (batch, [rows, depth, cols]) in [(1, [1025, 48, 48]), (3, [639, 4, 20]), (1, [2048, 36, 4])] {
             let (host, rng) = (modular(251).host(), &mut Rng::with_seed(1));

@@ -6,7 +6,9 @@ use kronwave::{Cause, Error, F32, F64, Gpu, Outcome, Result};
 
 use crate::families::{bidiagonal, block_diagonal, growth, sparse_and_singular, square, to_eliminate, vandermonde};
 use crate::oracle::{Host, eye, part, stacked};
-use crate::support::{Operation, TestRing, attempt, cramped, gpu, in_each_float, matrix, sweep, tuned, with};
+use crate::support::{
+    Operation, TestRing, attempt, cramped, gpu, in_each_float, is_thorough, matrix, sweep, tuned, with,
+};
 use crate::wide::{max_error, solved_exactly};
 
 /// The determinant and A⁻¹B by LU with partial pivoting, rounded at every step as the type under test is.
@@ -112,7 +114,9 @@ fn every_sparse_singular_matrix_is_refused() {
         assert_eq!((singular.matrices.len(), singular.cause), (6000, Cause::Singular));
     }
     in_each_float!(check);
-    check(&with(&gpu(), |options| options.max_memory = Some(6 << 20)), F32);
+    if is_thorough() {
+        check(&with(&gpu(), |options| options.max_memory = Some(6 << 20)), F32);
+    }
 }
 
 #[test]

@@ -96,7 +96,7 @@ fn structured_matrices_keep_the_digits_of_the_plain_loop() {
 #[test]
 fn so_do_larger_ones_and_those_cut_into_pieces() {
     let (host, rng) = (F32.host(), &mut Rng::with_seed(2));
-    for (gpu, order) in [(cramped(), 3), (gpu(), 15), (gpu(), 64)] {
+    for (gpu, order) in sweep([(cramped(), 3), (gpu(), 15)], [(gpu(), 64)]) {
         let m = block_diagonal(&host.regular(rng, order), &companion(&[0.99; 3]));
         assert_all_as_good(&gpu, F32, &m, 400, "a companion beside a rotation");
     }
@@ -247,7 +247,7 @@ fn a_series_whose_squares_are_swamped_is_summed_term_by_term() {
 fn ordinary_matrices_raise_no_doubt() {
     fn check<R: TestRing>(gpu: &Gpu, ring: R) {
         let (host, rng) = (ring.host(), &mut Rng::with_seed(4));
-        for order in [2, 7, 20, 40] {
+        for order in sweep([2, 20], [7, 40]) {
             let weights = host.random(rng, &[order, order]).abs();
             let decaying = host.random(rng, &[order, order]) / (order as f64).sqrt();
             for m in
