@@ -5,7 +5,7 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
 use crate::oracle::{Host, eye, part, stacked};
-use crate::support::{TestRing, attempt, cramped, gpu, matrix, modular, portable, run, sweep};
+use crate::support::{TestRing, attempt, cramped, gpu, is_thorough, matrix, modular, portable, run, sweep};
 
 /// Every boundary of the arithmetic, prime powers, and products of many primes.
 pub const MODULI: [u64; 21] = [
@@ -102,7 +102,12 @@ fn every_boundary_agrees_with_wide_integers() {
 }
 
 proptest! {
-    #![proptest_config(Config { cases: 24, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(Config {
+        cases: if is_thorough() { 24 } else { 6 },
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Config::default()
+    })]
 
     #[test]
     fn any_modulus_agrees_with_wide_integers(bits in 2..=32u32, offset: u64, seed: u64) {

@@ -4,14 +4,14 @@ use kronwave::{Error, F32, Gpu};
 
 use crate::everywhere;
 use crate::oracle::{eye, part, stacked};
-use crate::support::{TestRing, attempt, gpu, matrix, modular, run};
+use crate::support::{TestRing, attempt, gpu, matrix, modular, run, sweep};
 
 #[test]
 fn sums_of_any_orders_and_terms() {
     fn check<R: TestRing>(gpu: &Gpu, ring: R) {
         let (host, rng) = (ring.host(), &mut Rng::with_seed(1));
         for (n, m, terms) in
-            [(0, 2, 3), (1, 1, 3), (3, 5, 0), (3, 5, 1), (1, 6, 2), (6, 1, 5), (12, 12, 17), (17, 11, 66)]
+            sweep([(0, 2, 3), (1, 1, 3), (3, 5, 0), (3, 5, 1), (1, 6, 2), (6, 1, 5), (12, 12, 17)], [(17, 11, 66)])
         {
             let (a, b) = (host.regular(rng, n), host.regular(rng, m));
             let got = run(gpu, ring, &[&a, &b], &|plan, x| plan.kron_sum(x[0], x[1], terms));

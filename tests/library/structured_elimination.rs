@@ -250,7 +250,7 @@ fn an_overflow_that_a_forced_inverse_causes_spoils_only_its_member() {
 fn ordinary_matrices_raise_no_doubt() {
     fn check<R: TestRing>(gpu: &Gpu, ring: R) {
         let (host, rng) = (ring.host(), &mut Rng::with_seed(4));
-        for (batch, order) in [(100, 2), (100, 7), (10, 30), (1, 150)] {
+        for (batch, order) in sweep([(100, 2), (100, 7), (1, 150)], [(10, 30)]) {
             let inputs = [&host.random(rng, &[batch, order, order]), &host.random(rng, &[order, 3])];
             let operations: [Operation<R>; 3] =
                 [&|plan, x| plan.inverse(x[0]), &|plan, x| plan.solve(x[0], x[1]), &|plan, x| plan.log_det(x[0])];

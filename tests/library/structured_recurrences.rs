@@ -6,7 +6,9 @@ use kronwave::{Error, F32, Gpu, Outcome};
 
 use crate::families::{block_diagonal, companion, square, to_iterate};
 use crate::oracle::{Host, eye, part, stacked};
-use crate::support::{Operation, TestRing, attempt, cramped, gpu, in_each_float, matrix, portable, run, sweep, with};
+use crate::support::{
+    Operation, TestRing, attempt, cramped, gpu, in_each_float, is_thorough, matrix, portable, run, sweep, with,
+};
 use crate::wide::{Wide, max_error};
 
 /// V, M V, M² V, ... by the plain loop in the type under test, and in wide numbers.
@@ -159,7 +161,7 @@ fn a_band_is_judged_by_its_own_rows() {
 fn large_powers_go_from_perturbed_pairs_to_wider_numbers() {
     let (host, rng) = (F32.host(), &mut Rng::with_seed(3));
     let hump = host.rounded(companion(&[0.99; 3]));
-    let (order, wide) = (260, Wide::of(&hump).power(300).rounded());
+    let (order, wide) = (if is_thorough() { 260 } else { 70 }, Wide::of(&hump).power(300).rounded());
     let shift = square(order - 3, |row, col| f64::from((row + 1) % (order - 3) == col));
     let outcome = attempt(&gpu(), F32, &[&block_diagonal(&hump, &shift)], &|plan, x| plan.power(x[0], 300)).unwrap();
     assert!(max_error(&outcome.arrays[0].mapv(f64::from), &block_diagonal(&wide, &host.power(&shift, 300))) < 1e-6);

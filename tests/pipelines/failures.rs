@@ -71,9 +71,9 @@ fn the_gpu_still_works_after_it_ran_out_of_memory() {
 #[test]
 fn a_fallback_keeps_to_the_memory_budget_and_reports_what_it_held() {
     // The series for x = 4 x + 3 diverges, and the direct method finds −1.
-    const EQUATIONS: usize = 2000;
-    let diagonal = |entry| Array3::from_shape_fn((EQUATIONS, 4, 4), |(_, row, col)| f32::from(row == col) * entry);
-    let (diverging, q) = (diagonal(2.0), Array2::eye(4) * 3.0);
+    const EQUATIONS: usize = 6000;
+    let diagonal = |entry| Array3::from_shape_fn((EQUATIONS, 2, 2), |(_, row, col)| f32::from(row == col) * entry);
+    let (diverging, q) = (diagonal(2.0), Array2::eye(2) * 3.0);
     let held_under = |max_memory: Option<u64>| {
         let own = Own::new();
         let gpu = own.gpu_with(|options| options.max_memory = max_memory).unwrap();
