@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""kronwave beside PyTorch, CuPy and the CPU's libraries, on the same machine in the same run.
+"""kronwave beside PyTorch, CuPy, JAX and the CPU's libraries, on the same machine in the same run.
 
     benches/peers.py measure target/release/kronwave -o peers.json
     benches/peers.py report peers.json

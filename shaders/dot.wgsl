@@ -1,11 +1,19 @@
 // The product for shapes that a tile would waste: matrix-vector, dot products, batches of tiny
 // matrices. A team of `lanes` threads owns one entry of C and strides over the depth. With `wide`,
-// both operands are contiguous and aligned along the depth.
+// both operands are contiguous and aligned along the depth. With `across`, neighbouring threads
+// are in different teams, since neighbouring entries of C read neighbouring memory.
 {% include "common/prelude.wgsl" %}
 {% include "common/product.wgsl" %}
+{% if epilogue is defined %}
+{% include "common/formula_functions.wgsl" %}
+{% include "common/epilogue.wgsl" %}
+{% endif %}
 
 const THREADS = 256u;
 const LANES = {{ lanes }}u;
+const TEAMS = THREADS / LANES;
+// From one thread of a team to the next.
+const SPACING = {{ "TEAMS" if across else "1u" }};
 
 @group(0) @binding(2) var<storage, {{ read }}> a: array<{{ "Elem4" if wide else "Elem" }}>;
 @group(0) @binding(3) var<storage, {{ read }}> b: array<{{ "Elem4" if wide else "Elem" }}>;
@@ -17,9 +25,9 @@ var<workgroup> partial: array<Elem, THREADS>;
 fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
     let group = group_of(grid.id, grid.size);
     if idle(group, thread) { return; }
-    let lane = thread % LANES;
+    let lane = thread / SPACING % LANES;
     let entries = p.batch * p.rows * p.cols;
-    let wanted = group * (THREADS / LANES) + thread / LANES;
+    let wanted = group * TEAMS + thread {{ "% TEAMS" if across else "/ LANES" }};
     let entry = min(wanted, entries - 1u);
     let line = entry / p.cols;
     let col = entry - line * p.cols;
@@ -56,7 +64,7 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
     if lane < {{ 4 * stride }}u { partial[thread] = total; }
     workgroupBarrier();
     if lane < {{ stride }}u {
-        total = add(add(total, partial[thread + {{ stride }}u]), add(partial[thread + {{ 2 * stride }}u], partial[thread + {{ 3 * stride }}u]));
+        total = add(add(total, partial[thread + {{ stride }}u * SPACING]), add(partial[thread + {{ 2 * stride }}u * SPACING], partial[thread + {{ 3 * stride }}u * SPACING]));
     }
 {% endfor %}
 
@@ -65,5 +73,8 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
         if p.mode != ASSIGN { total = combine(c[at], total); }
         c[at] = total;
         report_overflow(non_finite_bits(total));
+{% if epilogue is defined %}
+        finish_entry(at, total);
+{% endif %}
     }
 }

@@ -1,21 +1,13 @@
 // A fused formula over a box of up to four dimensions, with strided and broadcast operands. It also
 // serves as copy, fill and conversion. A thread owns `items` entries, or aligned vec4s if `wide`,
-// a workgroup's width apart. Constants are parameters, so a new value costs no compile.
-// The result is of the ring, unless `result` names another type.
-// If it is `selective`, a value that is not finite is not reported where an `excusing` operand is NaN,
+// a workgroup's width apart.
+// If it is `selective`, a value that is not finite is reported only where each `excusing` operand passes `excuse`,
 // and with `nan_only` an infinity never is.
 {% include "common/prelude.wgsl" %}
-{% if ring != "modular" %}
-{% include "math/functions.wgsl" %}
-{% else %}
-{% include "math/residues.wgsl" %}
-{% endif %}
-{% if integers %}
-{% include "math/integers.wgsl" %}
-{% endif %}
+{% include "common/formula.wgsl" %}
 {# The type of an entry of the result, and of what one store writes. #}
-{% set entry = result or "Elem" %}
-{% set stored = entry if not wide else "vec4<" ~ result ~ ">" if result else "Elem4" %}
+{% set entry = term or "Elem" %}
+{% set stored = entry if not wide else "vec4<" ~ term ~ ">" if term else "Elem4" %}
 
 struct Params {
     step: Step,
@@ -29,35 +21,7 @@ struct Params {
 const THREADS = {{ threads }}u;
 const PER_ITEM = {{ 4 if wide else 1 }}u;
 
-{% for type in types %}
-@group(0) @binding({{ loop.index + 1 }}) var<storage, {{ read }}> operand{{ loop.index0 }}: array<{% if vectors[loop.index0] %}vec4<{{ type }}>{% else %}{{ type }}{% endif %}>;
-{% endfor %}
 @group(0) @binding({{ types | length + 2 }}) var<storage, read_write> result: array<{{ stored }}>;
-
-fn constant_words(index: u32) -> vec2<u32> {
-    let pair = p.constants[index / 2u];
-    return vec2(pair[index % 2u * 2u], pair[index % 2u * 2u + 1u]);
-}
-
-fn constant(index: u32) -> Elem {
-    let words = constant_words(index);
-    return from_words(words.x, words.y);
-}
-
-// `a`, in the shape that both broadcast to.
-fn first(a: Elem, b: Elem) -> Elem { return a; }
-
-fn if_set(word: u32, a: Elem, b: Elem) -> Elem { return select(b, a, word != 0u); }
-fn if_less(left: u32, right: u32, a: Elem, b: Elem) -> Elem { return select(b, a, left < right); }
-
-{% if ring != "modular" %}
-// `x`, or `substitute` if `max_abs` is the log magnitude of something that is not finite.
-fn unless_spoiled(x: Elem, max_abs: u32, substitute: Elem) -> Elem { return select(x, substitute, max_abs >= INFINITE_LOG_MAGNITUDE); }
-
-{% endif %}
-fn formula({% for type in types %}x{{ loop.index0 }}: {{ type }}, {% endfor %}) -> {{ entry }} {
-{{ formula }}
-}
 
 fn position(item: u32) -> vec4<u32> {
     var at = vec4(0u);
@@ -104,14 +68,14 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
                 var counts = {{ "is_nan(entry)" if nan_only else "!is_finite(entry)" }};
 {% for vector in vectors %}
 {% if excusing[loop.index0] %}
-                counts &= !is_nan(Elem(x{{ loop.index0 }}_{{ item }}{% if vector %}[{{ part }}]{% endif %}));
+                counts &= {{ excuse }}(Elem(x{{ loop.index0 }}_{{ item }}{% if vector %}[{{ part }}]{% endif %}));
 {% endif %}
 {% endfor %}
                 worst = select(worst, NON_FINITE, counts);
             }
 {% endfor %}
         }
-{% elif not result %}
+{% elif not term %}
         worst = max(worst, non_finite_bits{{ "4" if wide else "" }}(value));
 {% endif %}
     }

@@ -144,6 +144,31 @@ impl Error {
         reasons.iter().copied().find(|reason| first_line.contains(&reason.to_string()))
     }
 
+    /// The same error, which names the place where it arose, if that is in a script or a loop.
+    pub(crate) fn at(self, place: Option<Place>) -> Self {
+        use Error::*;
+        let Some(place) = place else { return self };
+        let placed = |text: String| format!("{place}: {text}");
+        match self {
+            Singular(singular) => Singular(self::Singular { place: Some(Box::new(place)), ..singular }),
+            Input(text) => Input(placed(text)),
+            Overflow(text) => Overflow(placed(text)),
+            NoSolution(text) => NoSolution(placed(text)),
+            DeterminantRange(_) => Overflow(placed(self.to_string())),
+            other => other,
+        }
+    }
+
+    /// The same error, which names the members that overflow, if those are known.
+    pub(crate) fn of_members(self, failed: Option<Singular>) -> Self {
+        match (self, failed) {
+            (Self::Overflow(text), Some(Singular { matrices, batch, .. })) => {
+                Self::Overflow(format!("for {} of {batch} matrices ({}), {text}", matrices.len(), listed(&matrices)))
+            }
+            (other, _) => other,
+        }
+    }
+
     /// The class of this error.
     pub fn kind(&self) -> ErrorKind {
         use Error::*;
@@ -175,6 +200,40 @@ pub struct Singular {
     pub factor: Option<u64>,
     /// Why they were refused.
     pub cause: Cause,
+    /// Where they are inverted, if that is in a script or a loop.
+    pub place: Option<Box<Place>>,
+}
+
+/// Where in a script or a loop a run failed.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Place {
+    /// The line of the script, counted from 1.
+    pub line: Option<usize>,
+    /// The first round that failed in each loop around it, from the outermost. Rounds are counted from 0.
+    pub rounds: Vec<u32>,
+    /// A noun for what was computed. Its wording may change between releases.
+    pub operation: &'static str,
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(line) = self.line {
+            write!(f, "line {line}, ")?;
+        }
+        if !self.rounds.is_empty() {
+            let rounds: Vec<String> = self.rounds.iter().map(|round| format!("round {round}")).collect();
+            write!(f, "{} (from 0), ", rounds.join(", inner "))?;
+        }
+        write!(f, "in the {}", self.operation)
+    }
+}
+
+/// The first few positions of some members of a batch, for a message.
+pub(crate) fn listed(members: &[usize]) -> String {
+    const NAMED: usize = 10;
+    let named: Vec<String> = members.iter().take(NAMED).map(usize::to_string).collect();
+    format!("index {}{}, from 0", named.join(", "), if members.len() > NAMED { ", ..." } else { "" })
 }
 
 /// Why matrices have no inverse that could be handed over.
@@ -197,18 +256,21 @@ pub enum Cause {
     Growth,
     /// The matrices of a batch have different causes, or the run that tells them apart could not be made.
     Unspecified,
+    /// Their equations have no solution that the method can reach. Only
+    /// [`Options::force`](crate::Options::force) reports this cause; without it, that is [`Error::NoSolution`].
+    NoSolution,
 }
 
 impl fmt::Display for Singular {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        const NAMED: usize = 10;
         let count = self.matrices.len();
+        if let Some(place) = &self.place {
+            write!(f, "{place}: ")?;
+        }
         if self.batch == 1 {
             write!(f, "the matrix")?;
         } else {
-            let named: Vec<String> = self.matrices.iter().take(NAMED).map(usize::to_string).collect();
-            let more = if count > NAMED { ", ..." } else { "" };
-            write!(f, "{count} of {} matrices (index {}{more}, from 0)", self.batch, named.join(", "))?;
+            write!(f, "{count} of {} matrices ({})", self.batch, listed(&self.matrices))?;
         }
         let is = if count == 1 { "is" } else { "are" };
         match (self.factor, self.cause) {
@@ -227,6 +289,9 @@ impl fmt::Display for Singular {
             }
             (None, Cause::Growth) => {
                 write!(f, " cannot be inverted: growth in the elimination, by rows and by columns alike, left no digit")
+            }
+            (None, Cause::NoSolution) => {
+                write!(f, " {is} left with NaN: the equation has no unique solution that could be found")
             }
             (None, Cause::Unspecified) => {
                 write!(f, " {is} singular to working precision: no digit of the inverse would be right")

@@ -25,7 +25,8 @@
 //! |---|---|
 //! | run one operation on floats | the methods of [`Gpu`] |
 //! | chain operations, or compute mod m | [`Plan`], [`Modular`] |
-//! | write a pipeline as a formula | [`Plan::eval`] |
+//! | write your own loop, with operators and closures | [`Plan::build`], [`Plan::for_range`] |
+//! | write a pipeline as a formula or a script | [`Plan::eval`], [`Plan::script`] |
 //! | rerun with new inputs, read statistics, or keep results on the device | [`Prepared`], [`DeviceArray`] |
 //! | make a result larger than memory | [`Bands`] |
 //! | choose an adapter or set limits | [`Options`] |
@@ -59,6 +60,7 @@ mod plan;
 mod program;
 mod record;
 mod report;
+mod resident;
 mod script;
 mod settings;
 mod text;
@@ -69,15 +71,16 @@ struct Readme;
 
 pub use context::Gpu;
 pub use dtype::{DType, Element, F32, F64, Float, Modular, NumberSystem, Ring, Scalar};
-pub use error::{Cause, Error, ErrorKind, Reason, Result, Singular};
-pub use graph::{Explanation, Stage, Value};
+pub use error::{Cause, Error, ErrorKind, Place, Reason, Result, Singular};
+pub use graph::{Argument, Explanation, Stage, Value};
 pub use integer::Integer;
 /// The version of ndarray whose arrays go in and come out.
 pub use ndarray;
 #[cfg(feature = "wgpu-31")]
 pub use plan::Recorded;
-pub use plan::{Bands, DeviceArray, Outcome, Plan, Prepared, untyped};
+pub use plan::{Bands, Builder, DeviceArray, Expr, Outcome, Plan, Prepared, Round, untyped};
 pub use report::{KernelStats, Report, Stats, Warning};
+pub use script::Script;
 pub use settings::{Adapter, Options, Tuning};
 pub use text::printable;
 /// The version of wgpu that [`Gpu::from_wgpu`] takes. Needs the feature `wgpu-31`.

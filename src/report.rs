@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::error::listed;
 use crate::Singular;
 
 /// The statistics and findings of one run.
@@ -79,7 +80,8 @@ pub struct KernelStats {
     pub kernel: &'static str,
     /// Its dispatches.
     pub dispatches: u64,
-    /// Their time in milliseconds, if the adapter has a clock that can be read between dispatches.
+    /// Their time in milliseconds, if the adapter has a clock that can be read between dispatches. A kernel
+    /// that a replayed loop runs, or that comes right after one, has none.
     pub device_ms: Option<f64>,
 }
 
@@ -96,6 +98,27 @@ pub enum Warning {
     Accuracy(String),
     /// An elementwise formula gave NaN at an entry where no operand is NaN.
     InvalidOperation,
+    /// A loop that has a stopping test used up its rounds before all of its members stopped.
+    #[non_exhaustive]
+    NotStopped {
+        /// The line of the script that the loop starts on.
+        line: Option<usize>,
+        /// How many rounds the loop has.
+        rounds: u64,
+        /// The positions of those members, counted from 0 in row-major order.
+        members: Vec<usize>,
+        /// How many members there are; 1 if the test is a scalar.
+        batch: usize,
+    },
+    /// The series of a Lyapunov equation did not converge, and the direct method solved it. If A is not stable, that X is no
+    /// covariance.
+    #[non_exhaustive]
+    SeriesDiverged {
+        /// The positions of those A in their batch, counted from 0 in row-major order.
+        members: Vec<usize>,
+        /// How many matrices that batch has.
+        batch: usize,
+    },
 }
 
 impl fmt::Display for Warning {
@@ -106,6 +129,26 @@ impl fmt::Display for Warning {
             }
             Self::LargeResidual(residual) => write!(f, "the relative residual stayed large, at {residual:.1e}"),
             Self::Accuracy(reason) => f.write_str(reason),
+            Self::NotStopped { line, rounds, members, batch } => {
+                let place = line.map_or_else(String::new, |line| format!(" on line {line}"));
+                write!(f, "the loop{place} used up its {rounds} rounds without a break")?;
+                if *batch > 1 {
+                    write!(f, " for {} of {batch} members ({})", members.len(), listed(members))
+                } else {
+                    Ok(())
+                }
+            }
+            Self::SeriesDiverged { members, batch } => {
+                let which = if *batch > 1 {
+                    format!(" for {} of {batch} matrices ({})", members.len(), listed(members))
+                } else {
+                    String::new()
+                };
+                write!(
+                    f,
+                    "the Lyapunov series did not converge{which}, so X was solved for directly; unless A is stable, it is no covariance"
+                )
+            }
             Self::InvalidOperation => f.write_str(
                 "an elementwise formula made NaN; look for 0/0, a difference of infinities, 0 times infinity, or a \
                  function outside its domain",

@@ -4,11 +4,11 @@ import re
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-PARTS = ["cases", "sweeps", "crossover", "commands", "large"]
-PEERS = ["torch", "cpu", "cupy"]
+PARTS = ["cases", "loops", "sweeps", "crossover", "commands", "large"]
+PEERS = ["torch", "cpu", "cupy", "jax"]
 
 NAME = re.compile(
-    r"(?P<stem>kron-sum|iterate|matmul-tall|matmul|matvec|inverse-batch|inverse|recip-add|lyapunov)"
+    r"(?P<stem>kron-sum|iterate|matmul-tall|matmul|matvec|inverse-batch|inverse|recip-add|lyapunov|kalman|sinkhorn)"
     r"(?:-(?P<sizes>[1-9]\d*(?:x[1-9]\d*)*))?(?P<ring>-f64|-mod(?:-32bit|-\d+)?)?(?P<fast>-fast)?(?P<host>-host)?"
 )
 MODULI = {"": None, "-f64": None, "-mod": 65521, "-mod-32bit": 4294967291}
@@ -107,6 +107,8 @@ def _sizes(stem: str, given: list[int]) -> tuple[str, tuple[int, ...]]:
             return "inverse", (count[0] if count else BATCHES[order], order)
         case "recip-add" | "lyapunov", _ if given or stem == "recip-add":
             return stem, (size(0, 6400),)
+        case "kalman" | "sinkhorn", [_, *_]:
+            return stem, tuple(given)
     raise ValueError(f"{stem} needs its sizes")
 
 
@@ -126,6 +128,7 @@ class Series(NamedTuple):
 
 class Suite(NamedTuple):
     cases: list[str]
+    loops: list[str]
     sweeps: list[Series]
     crossover: list[Series]
     large: list[str]
@@ -134,7 +137,7 @@ class Suite(NamedTuple):
 
     def of_part(self, part: str) -> list[Case]:
         series = {"sweeps": self.sweeps, "crossover": self.crossover}.get(part, [])
-        names = {"cases": self.cases, "large": self.large}.get(part, [])
+        names = {"cases": self.cases, "loops": self.loops, "large": self.large}.get(part, [])
         return [Case.parse(name) for name in names] + [one.case(size) for one in series for size in one.sizes]
 
 
@@ -142,6 +145,7 @@ FULL = Suite(
     cases="""kron-sum kron-sum-fast kron-sum-f64 kron-sum-mod-251 kron-sum-mod-32bit iterate iterate-mod matmul-tall
         matvec matmul-4096 matmul-4096-fast inverse-88 inverse-1000 inverse-1000-f64 inverse-1000-mod inverse-4096
         inverse-batch-7 inverse-batch-32 inverse-batch-88 recip-add recip-add-host lyapunov-1000-f64""".split(),
+    loops=["kalman-500", "kalman-10000", "kalman-100000", "sinkhorn-100", "sinkhorn-1000"],
     sweeps=[
         Series("Kronecker sum", "kron-sum-{}", [100, 127, 128, 129, 160], (128,)),
         Series("Product", "matmul-{}", [4095, 4096, 4097], (4096,)),
@@ -167,6 +171,7 @@ SMALL = Suite(
     cases="""kron-sum-12 kron-sum-12-fast kron-sum-12-f64 kron-sum-12x9-mod-251 kron-sum-12-mod-32bit iterate-5000
         iterate-5000-mod matmul-tall-2 matvec-3 inverse-24 inverse-40-mod inverse-batch-7x100 recip-add-300
         recip-add-300-host lyapunov-30-f64""".split(),
+    loops=["kalman-20x10", "sinkhorn-20"],
     sweeps=[
         Series("Kronecker sum", "kron-sum-{}", [11, 12, 13], (12,)),
         Series("Inverse", "inverse-{}", [2, 23, 24, 100], (24,)),

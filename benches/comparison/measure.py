@@ -90,7 +90,7 @@ def collect(journal: Journal, runner: str, command: list[str], cases: list[Case]
 
 def cases_of(runner: str, suite: Suite, parts: list[str]) -> list[Case]:
     """The CPU runs the crossover, and those standard cases for which it has the usual tool."""
-    wanted = {"kronwave": parts, "cpu": ["cases", "crossover"]}.get(runner, ["cases", "sweeps"])
+    wanted = {"kronwave": parts, "cpu": ["cases", "crossover"], "jax": ["loops"]}.get(runner, ["cases", "sweeps"])
     cases = [(part, case) for part in wanted if part in parts for case in suite.of_part(part)]
     if runner == "kronwave":
         return [case for _, case in cases]
@@ -141,7 +141,8 @@ def measure(args: argparse.Namespace) -> int:
                 journal.add("commands", record)
         for peer in args.peers:
             if peer == "cpu" or util.find_spec(peer):
-                worker = [sys.executable, "-B", "-m", "comparison.worker", peer]
+                module = ["comparison.loops"] if peer == "jax" else ["comparison.worker", peer]
+                worker = [sys.executable, "-B", "-m", *module]
                 collect(journal, peer, worker, cases_of(peer, suite, args.parts), deadline)
             else:
                 journal.say(f"{peer} is not installed")

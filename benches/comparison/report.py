@@ -17,6 +17,7 @@ def report(files: list[Path], page: Path, peaks: Peaks) -> None:
         "machine": tables.machine(results),
         "cases": tables.cases(results, peaks),
         "methods": tables.methods(results),
+        "loops": tables.loops(results),
         "cpu": tables.cpu(results),
         "sweeps": tables.sweeps(results),
         "crossover": tables.crossover(results),

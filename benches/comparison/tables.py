@@ -87,6 +87,17 @@ def cpu(results: Results) -> str:
     return table("case | wall ms | on the CPU | CPU ms | ratio | error | CPU error", rows)
 
 
+def loops(results: Results) -> str:
+    def row(case: Case, own: Record) -> list[str]:
+        best = results.peer("jax", case)
+        same = best and best["tried"][0]
+        times = [field(own, "wall_ms"), field(own, "first_ms"), field(same, "wall_ms"), field(best, "wall_ms")]
+        return [f"`{case.name}`", *times, ratio_text(results.ratio(case, best)), error_text(own), error_text(best)]
+
+    titles = "case | wall ms | first run ms | JAX, the same loop | JAX, its fastest | ratio | error | JAX error"
+    return table(titles, (row(case, own) for case, own in measured(results, "loops")))
+
+
 def sweeps(results: Results) -> str:
     def cost(case: Case) -> float | None:
         return own["device_ms"] / case.operations() if (own := results.own(case)) else None

@@ -44,6 +44,15 @@ fn exp_of_pair(x: Pair) -> Elem {
 
 fn exponential(x: Elem) -> Elem { return select(exp_of_pair(Pair(x, ZERO)), x, is_nan(x)); }
 
+fn exponential_minus_one(x: Elem) -> Elem {
+    // From 40 on the 1 is lost in rounding, and from -40 down all else is.
+    let growth = growth_of(Pair(limited(x, 40.0), ZERO));
+    let unit = power_of_two(growth.exponent);
+    let near = rounded(rounded(rounded(unit - ONE) + unit * growth.excess.x) + unit * growth.excess.y);
+    let ordinary = select(near, exponential(x), less(40.0, x) == 1u);
+    return select(ordinary, x, is_nan(x) || exponent_field(x) < EXPONENT_BIAS - 54);
+}
+
 fn hyperbolic_tangent(x: Elem) -> Elem {
     // tanh x = t / (t + 2) for t = e^2x - 1. From 20 on it rounds to 1, and below 2^-27 to x.
     let growth = growth_of(Pair(2.0 * limited(absolute(x), 20.0), ZERO));
@@ -84,6 +93,17 @@ fn log_as_pair(x: Elem) -> Pair {
 fn logarithm(x: Elem) -> Elem {
     let ordinary = select(log_as_pair(x).x, x, !is_finite(x));
     return select(select(ordinary, undefined(), is_negative(x)), negated(infinity()), is_zero(x));
+}
+
+// The logarithm of the rounded 1 + x, corrected to first order by what that rounding lost.
+fn logarithm_of_one_plus(x: Elem) -> Elem {
+    let sum = rounded(ONE + x);
+    let lost = rounded(x - rounded(sum - ONE));
+    let has_logarithm = is_finite(sum) && !is_negative(sum) && !is_zero(sum);
+    let moderate = exponent_field(sum) < EXPONENT_BIAS + i32(FRACTION_BITS);
+    let parts = log_as_pair(sum);
+    let corrected = parts.x + rounded(parts.y + select(ZERO, lost / sum, moderate));
+    return select(select(logarithm(sum), corrected, has_logarithm), x, exponent_field(x) < EXPONENT_BIAS - 54);
 }
 
 // |x|^y.

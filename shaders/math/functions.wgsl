@@ -32,9 +32,18 @@ fn ordinal(x: Elem) -> Bits {
 fn minimum(a: Elem, b: Elem) -> Elem { return select(b, a, is_nan(a) || (!is_nan(b) && ordinal(a) < ordinal(b))); }
 fn maximum(a: Elem, b: Elem) -> Elem { return select(b, a, is_nan(a) || (!is_nan(b) && ordinal(a) > ordinal(b))); }
 
+fn equal(a: Elem, b: Elem) -> u32 {
+    return u32((!is_nan(a) && bitcast<Bits>(a) == bitcast<Bits>(b)) || (is_zero(a) && is_zero(b)));
+}
+fn less(a: Elem, b: Elem) -> u32 { return u32(!is_nan(a) && !is_nan(b) && ordinal(a) < ordinal(b)) & (1u - equal(a, b)); }
+fn nan_test(x: Elem) -> u32 { return u32(is_nan(x)); }
+fn finite_test(x: Elem) -> u32 { return u32(is_finite(x)); }
+
+fn signum(x: Elem) -> Elem { return select(select(negated_if(ONE, is_negative(x)), ZERO, is_zero(x)), x, is_nan(x)); }
+fn rounded_down(x: Elem) -> Elem { return select(floor(x), x, is_zero(x) || !is_finite(x)); }
+
 // x over the power of two of a log magnitude.
 fn normalized(x: Elem, max_abs: u32) -> Elem { return scale(x, normalizing(max_abs)); }
-fn denormalized(x: Elem, max_abs: u32) -> Elem { return scale(x, -normalizing(max_abs)); }
 
 // x, moved by a rounding and by the least normal number, in directions that are irregular in its bits.
 fn jittered(x: Elem) -> Elem {

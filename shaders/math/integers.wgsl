@@ -6,6 +6,14 @@ fn negated_i32(a: i32) -> i32 { return 0 - a; }
 fn absolute_i32(a: i32) -> i32 { return select(a, 0 - a, a < 0); }
 fn minimum_i32(a: i32, b: i32) -> i32 { return min(a, b); }
 fn maximum_i32(a: i32, b: i32) -> i32 { return max(a, b); }
+fn equal_i32(a: i32, b: i32) -> u32 { return u32(a == b); }
+fn less_i32(a: i32, b: i32) -> u32 { return u32(a < b); }
+fn if_set_i32(word: u32, a: i32, b: i32) -> i32 { return select(b, a, word != 0u); }
+
+fn both(a: u32, b: u32) -> u32 { return a & b; }
+fn either(a: u32, b: u32) -> u32 { return a | b; }
+fn opposite(a: u32) -> u32 { return a ^ 1u; }
+fn if_set_bool(word: u32, a: u32, b: u32) -> u32 { return select(b, a, word != 0u); }
 
 {% if ring == "modular" %}
 fn residue_of_i32(x: i32) -> Elem {

@@ -1,6 +1,19 @@
 // The functions that a formula of residues may call, beyond the ring's own.
 fn difference(a: Elem, b: Elem) -> Elem { return sub(a, b); }
 fn negated(x: Elem) -> Elem { return neg(x); }
+fn equal(a: Elem, b: Elem) -> u32 { return u32(a == b); }
+
+// x to the power φ(m) - 1, which by Euler's theorem is the inverse of a unit. Any other x sets the watching word.
+fn unit_inverse(x: Elem, exponent: u32) -> Elem {
+    var square = x;
+    var power = ONE;
+    for (var bits = exponent; bits != 0u; bits >>= 1u) {
+        power = mul(power, select(ONE, square, (bits & 1u) == 1u));
+        square = mul(square, square);
+    }
+    report_overflow(select(NON_FINITE, 0u, mul(power, x) == ONE));
+    return power;
+}
 
 // A finite float is a fraction whose denominator is a power of two, so it has a residue mod an odd m. `unit` is the
 // residue of half the least subnormal number.

@@ -43,7 +43,7 @@ pub(super) fn suspects(graph: &Graph, result: Value, inputs: &[Origin], limit: f
         // These do not exist mod a prime, so it is their operands that are checked.
         let is_ordered = Function::named(call.function).is_ok_and(|function| function.domain == Domain::Ordered);
         if integers.is_none() || is_ordered {
-            let operands = call.arguments.iter().filter_map(Argument::array);
+            let operands = call.arrays();
             suspects
                 .extend(operands.filter(|operand| of_value(operand).is_some_and(|operand| operand.largest >= limit)));
         }
@@ -66,9 +66,10 @@ pub(super) fn gives_integers(graph: &Graph, value: Value) -> bool {
     })
 }
 
-/// A constant or a cast is its argument.
+/// A constant or a cast is its argument. Nothing bounds what a loop makes.
 fn growth_of(call: &Call) -> Growth {
-    Function::named(call.function).map_or(Growth::Bounded(|x| Some(x[0].most)), |function| function.growth)
+    let other = if call.arguments.is_empty() { Growth::NoIntegers } else { Growth::MOVES };
+    Function::named(call.function).map_or(other, |function| function.growth)
 }
 
 fn of_call(graph: &Graph, call: &Call, of_value: impl Fn(&Value) -> Option<Integers>) -> Option<Integers> {
@@ -80,8 +81,14 @@ fn of_call(graph: &Graph, call: &Call, of_value: impl Fn(&Value) -> Option<Integ
     let of_argument = |argument: &Argument| match argument {
         Argument::Array(value) => of_value(value),
         Argument::Literal(literal) => Integers::of_literal(literal),
+        _ => Some(Integers::given(1.0, false, &[])),
     };
-    let arguments: Vec<Integers> = call.arguments.iter().map(of_argument).collect::<Option<_>>()?;
+    let leaves = call
+        .arguments
+        .iter()
+        .flat_map(Argument::leaves)
+        .chain(call.arguments.iter().all(|argument| argument.leaves().is_empty()).then_some(&Argument::None));
+    let arguments: Vec<Integers> = leaves.map(of_argument).collect::<Option<_>>()?;
     let most = bound(&arguments.iter().map(|argument| argument.bound.clone()).collect::<Vec<_>>())?;
     // Zero times an infinite bound is NaN, and the product is zero.
     let most = if most.is_nan() { 0.0 } else { most };

@@ -43,7 +43,7 @@ fn in_ring(graph: &Graph, values: &[Value], ring: Modular) -> Result<(Graph, Vec
     let mut needed: HashSet<Value> = values.iter().copied().collect();
     for call in graph.calls().iter().rev() {
         if needed.contains(&call.result) {
-            needed.extend(call.arguments.iter().filter_map(Argument::array));
+            needed.extend(call.arrays());
         }
     }
     let (mut modular, mut same) = (Graph::of_numbers(DType::Mod(ring)), HashMap::new());
@@ -53,11 +53,24 @@ fn in_ring(graph: &Graph, values: &[Value], ring: Modular) -> Result<(Graph, Vec
     }
     // Several calls may come to one value, and only the first is sure to have its arguments.
     for call in graph.calls().iter().filter(|call| needed.remove(&call.result)) {
-        let translated = |argument: &Argument| argument.array().map_or(argument.clone(), |value| same[&value].into());
-        let value = modular.call(call.function, &call.arguments.iter().map(translated).collect::<Vec<_>>())?;
+        let translated = |argument: &Argument| translated(argument, &same);
+        let value = match &call.arguments[..] {
+            [Argument::Literal(literal)] if call.function == "constant" => {
+                modular.constant(literal.clone(), DType::Mod(ring))?
+            }
+            arguments => modular.call(call.function, &arguments.iter().map(translated).collect::<Vec<_>>())?,
+        };
         same.insert(call.result, value);
     }
     Ok((modular, values.iter().map(|value| same[value]).collect()))
+}
+
+fn translated(argument: &Argument, same: &HashMap<Value, Value>) -> Argument {
+    match argument {
+        Argument::Array(value) => same[value].into(),
+        Argument::Sequence(items) => items.iter().map(|item| translated(item, same)).collect(),
+        other => other.clone(),
+    }
 }
 
 /// Runs the graph, and gives a checksum of the residues of each value.

@@ -149,7 +149,7 @@ impl Blocks<'_> {
         }
         // Wider parts would go far past the column at which the rank is full.
         let width = if expected >= self.fan * self.slab_width { self.part_width(cols) } else { self.slab_width };
-        let done = recorder.status(1)?;
+        let done = recorder.gate_word()?;
         for start in (0..cols).step_by(width as usize) {
             let part = start..cols.min(start + width);
             if start < rows {

@@ -13,8 +13,6 @@ use crate::record::{Recorder, Tensor, broadcast};
 /// What a NaN in an operand spoils, and what takes the place of that.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Role {
-    /// The whole array, which becomes zero. The operation adds up all of its axes.
-    Whole,
     /// Its member, which becomes zero.
     Matrix,
     /// Its member, which becomes the identity, since the operation inverts it.
@@ -25,7 +23,7 @@ pub(crate) enum Role {
     Columns,
 }
 
-/// A batch of matrices that an operation reads. With [`Role::Whole`] it must be one row.
+/// A batch of matrices that an operation reads.
 #[derive(Clone, Copy)]
 pub(crate) struct Operand<'a> {
     pub tensor: &'a Tensor,
@@ -84,12 +82,12 @@ fn spoiled_again(recorder: &mut Recorder, operands: &[Operand], maxima: &[&Tenso
 }
 
 /// The log magnitude of the largest entry of each part that is spoiled as one: [batch..., rows or 1, cols or 1].
-fn maxima_of(recorder: &mut Recorder, operand: &Operand) -> Result<Tensor> {
+pub(crate) fn maxima_of(recorder: &mut Recorder, operand: &Operand) -> Result<Tensor> {
     let (batch, rows, cols) = operand.tensor.matrices();
     let count = batch.iter().product();
     let matrices = recorder.watching(0, |recorder| recorder.dense(operand.tensor))?.reshape(&[count, rows, cols]);
     let (lines, shape) = match operand.role {
-        Role::Whole | Role::Matrix | Role::Inverted => (matrices.reshape(&[count, 1, rows * cols]), [1, 1]),
+        Role::Matrix | Role::Inverted => (matrices.reshape(&[count, 1, rows * cols]), [1, 1]),
         Role::Rows => (matrices, [rows, 1]),
         Role::Columns => (matrices.transposed(), [1, cols]),
     };
@@ -111,6 +109,12 @@ fn replaced(recorder: &mut Recorder, operand: &Operand, maxima: &[&Tensor]) -> R
         substitute(recorder, &tensor.diagonal(), &maxima.iter().collect::<Vec<_>>(), one, &harmless.diagonal())?;
     }
     Ok(harmless)
+}
+
+/// A copy with NaN in each part whose largest magnitude is not finite.
+pub(crate) fn with_nan(recorder: &mut Recorder, source: &Tensor, maxima: &Tensor) -> Result<Tensor> {
+    let result = recorder.alloc(source.dtype, &source.shape)?;
+    substitute(recorder, source, &[maxima], source.dtype.undefined_bits(), &result).map(|()| result)
 }
 
 /// Copies `source`, with these bits wherever one of `maxima` is not finite.

@@ -19,11 +19,3 @@ pub(crate) fn identity(recorder: &mut Recorder, dtype: DType, shape: &[u64]) -> 
     fill(recorder, &result.diagonal(), dtype.bits_of(1))?;
     Ok(result)
 }
-
-/// The sums along the last axis, as matrices of one entry. A product with ones shares a long sum out by itself.
-pub(crate) fn sum_lines(recorder: &mut Recorder, lines: &Tensor) -> Result<Tensor> {
-    let last = lines.rank() - 1;
-    let one = recorder.alloc(lines.dtype, &[1, 1])?;
-    fill(recorder, &one, lines.dtype.bits_of(1))?;
-    recorder.exactly(|recorder| matmul(recorder, &lines.repeat(last, 1), &one.broadcast(&[lines.shape[last], 1])))
-}

@@ -31,25 +31,20 @@ impl Systems {
         let is_own = |axis: &usize| (axis + own.len()).checked_sub(batch.len()).is_some_and(|axis| own[axis] > 1);
         let (owned, shared): (Vec<usize>, Vec<usize>) = (0..batch.len()).partition(is_own);
         let axes = [owned, vec![batch.len()], shared, vec![batch.len() + 1]].concat();
-        let (count, b) = (own.iter().product(), recorder.dense(&permuted(&b.broadcast(&shape), &axes))?);
+        let (count, b) = (own.iter().product(), recorder.dense(&b.broadcast(&shape).permuted(&axes))?);
         let a = recorder.dense(a)?.reshape(&[count, order, order]);
         Ok(Self { a, b: b.reshape(&[count, order, b.len() / (count * order)]), shape, axes })
     }
 
     /// Solutions in the shape of `b`, in that of the result.
     pub fn unfolded(&self, recorder: &mut Recorder, x: &Tensor) -> Result<Tensor> {
-        if permuted(&x.reshape(&self.shape), &self.axes).is_dense() {
+        if x.reshape(&self.shape).permuted(&self.axes).is_dense() {
             return Ok(x.reshape(&self.shape));
         }
         let result = recorder.alloc(x.dtype, &self.shape)?;
-        let target = permuted(&result, &self.axes);
+        let target = result.permuted(&self.axes);
         recorder.watching(0, |recorder| copy(recorder, &x.reshape(&target.shape), &target)).map(|()| result)
     }
-}
-
-fn permuted(tensor: &Tensor, axes: &[usize]) -> Tensor {
-    let pick = |values: &[u64]| axes.iter().map(|&axis| values[axis]).collect::<Vec<_>>();
-    tensor.view(&pick(&tensor.shape), &pick(&tensor.strides))
 }
 
 /// Solutions of dense systems with one batch axis, and what their errors are judged by.

@@ -61,7 +61,7 @@ impl Refusals {
             }
         }
         let matrices: Vec<usize> = matrices.into_iter().collect();
-        (!matrices.is_empty()).then_some(Singular { matrices, batch: self.batch as usize, factor, cause })
+        (!matrices.is_empty()).then_some(Singular { matrices, batch: self.batch as usize, factor, cause, place: None })
     }
 
     /// Leaves the check that fails the run over a refused matrix, unless it is forced. `method` made the verdicts.

@@ -77,6 +77,11 @@ impl Modular {
         (self.modulus - self.modulus / u64::from(self.prime) - 1) as u32
     }
 
+    /// The number of units, which is Euler's φ(m).
+    pub(crate) fn units(&self) -> u64 {
+        self.prime_powers().iter().map(|part| u64::from(part.inverting_exponent()) + 1).product()
+    }
+
     /// The residue that is 1 mod `part`, one of [`Self::prime_powers`], and 0 mod the others.
     pub(crate) fn idempotent(&self, part: Self) -> u32 {
         let rest = self.modulus / part.modulus;

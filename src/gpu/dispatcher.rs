@@ -1,33 +1,37 @@
-//! Records a whole program into one encoder and one pass, submits it once and waits once.
+//! Records a whole program into one encoder and one pass, submits it once and waits once. Only a long loop or
+//! a bound on work makes it do so for several stretches in turn.
 
-use std::ops::Range;
 use std::time::Instant;
 
 use wgpu::MapMode;
 
 use super::clock::{Clock, ticks_between};
-#[cfg(test)]
-use super::fault::{Fault, strikes};
 use super::queue::Submission;
 use super::readback::Readback;
 use super::span::Chunk;
 use super::transfer::INLINE;
 use super::uploads::record_uploads;
 use super::{Device, Executable, Span, Uploads, Wait, stopped};
+use crate::program::Cursor;
 use crate::report::elapsed_ms;
 use crate::{KernelStats, Result, Stats};
+
+#[cfg(test)]
+use super::fault::{Fault, strikes};
 
 /// The results that came back with a run, in staging buffers; none if they are too large for that.
 #[derive(Default)]
 pub(crate) struct Fetched(Vec<Vec<(wgpu::Buffer, u64)>>);
 
 impl Device {
-    /// Runs a program after the pending uploads, and returns its status words.
+    /// Runs a program after the pending uploads, and returns its status words. It gives up a long loop, and fetches
+    /// nothing, once the status so far `has_failed`.
     pub async fn run(
         &self,
         program: &mut Executable,
         uploads: &mut Uploads,
         wanted: &[Span],
+        has_failed: &(dyn Fn(&[u32]) -> bool + Sync),
         wait: &Wait,
         stats: &mut Stats,
     ) -> Result<(Vec<u32>, Fetched)> {
@@ -36,22 +40,28 @@ impl Device {
         let staged: Vec<Vec<_>> =
             wanted.iter().map(|span| span.chunks().map(stage).collect()).collect::<Result<_>>()?;
 
-        let (mut words, mut results, mut wall_ms, mut first) = (Vec::new(), Vec::new(), 0.0, 0);
-        for end in program.submissions.clone() {
+        let (mut cursor, mut counts) = (Cursor::new(&program.flow, program.most_work), vec![0; program.steps.len()]);
+        let (mut results, mut wall_ms, mut is_first) = (Vec::new(), 0.0, true);
+        let mut ahead: Option<wgpu::CommandBuffer> = None;
+        let words = loop {
             let readback = match program.readback.take() {
                 Some(readback) => readback,
                 None => Readback::new(self, program)?,
             };
             let (after_abandoned_run, copies) = (uploads.are_unconfirmed(), uploads.take());
-            let is_last = end == program.steps.len();
-            let submission = self.submit(Submission::Dispatches, stats, |encoder| {
+            let (steps, is_last) = (cursor.next_stretch(), cursor.is_at_end());
+            steps.iter().chain([&(counts.len() - 1)]).for_each(|&step| counts[step] += 1);
+            let is_encoded = ahead.is_some();
+            let submission = self.submit(Submission::Dispatches(ahead.take()), stats, |encoder| {
                 #[cfg(test)]
                 if strikes(Fault::LostCommands) {
                     return (Vec::new(), readback.map_after(encoder), Instant::now());
                 }
                 let sent = record_uploads(copies, encoder);
-                readback.copy_completions_before(encoder, program);
-                program.record(encoder, first..end, program.clock.as_ref());
+                if !is_encoded {
+                    readback.copy_completions_before(encoder, program);
+                    program.record(encoder, &steps, is_first, is_last, program.clock.as_ref());
+                }
                 if is_last {
                     let mut fetch = |(staging, chunk): &(wgpu::Buffer, Chunk)| {
                         (Self::fetch(chunk, staging.clone(), encoder), chunk.bytes)
@@ -64,6 +74,16 @@ impl Device {
                 (sent, readback.map_after(encoder), Instant::now())
             });
             let (sent, mapping, submitted) = submission.inspect_err(|_| uploads.settle(false))?;
+            // While the device works, the stretch that comes next is encoded, in case no loop stops.
+            let mut further = cursor.clone();
+            let steps = further.next_stretch();
+            if !further.is_at_end() {
+                let encoded = self.encode(|encoder| {
+                    readback.copy_completions_before(encoder, program);
+                    program.record(encoder, &steps, false, false, program.clock.as_ref());
+                });
+                ahead = Some(encoded.inspect_err(|_| uploads.settle(false))?);
+            }
             self.finish(wait).await?;
             wall_ms += elapsed_ms(submitted);
             mapping.mapped().await?;
@@ -85,11 +105,16 @@ impl Device {
             for mapping in sent {
                 self.staging.give_back(mapping.mapped().await?, MapMode::Write);
             }
-            if is_last {
-                program.count(&contents.ticks, f64::from(self.queue.get_timestamp_period()) / 1e6, wall_ms, stats);
+            if is_last || (cursor.is_in_loop() && has_failed(&contents.status)) {
+                let ticks = if is_last { &contents.ticks[..] } else { &[] };
+                program.count(&counts, ticks, f64::from(self.queue.get_timestamp_period()) / 1e6, wall_ms, stats);
+                break contents.status;
             }
-            (words, first) = (contents.status, end);
-        }
+            if cursor.leave_stopped_loops(&contents.status) {
+                ahead = None;
+            }
+            is_first = false;
+        };
 
         let mut fetched = Fetched::default();
         for span in results {
@@ -128,42 +153,56 @@ impl Device {
 }
 
 impl Executable {
-    /// Records some of the steps as one pass. Before the first, the status is cleared.
-    pub(super) fn record(&self, encoder: &mut wgpu::CommandEncoder, steps: Range<usize>, clock: Option<&Clock>) {
-        if steps.start == 0 {
+    /// Records one stretch and the completion step as one pass. Before the first, the status is cleared.
+    pub(super) fn record(
+        &self,
+        encoder: &mut wgpu::CommandEncoder,
+        steps: &[usize],
+        is_first: bool,
+        is_last: bool,
+        clock: Option<&Clock>,
+    ) {
+        if is_first {
             encoder.clear_buffer(&self.status, 4, None);
         }
-        #[cfg(test)]
-        let steps = if strikes(Fault::LostDispatches) { steps.start..steps.start } else { steps };
-        let timestamp_writes =
-            clock.and_then(|clock| clock.pass_marks(steps.start == 0, steps.end == self.steps.len()));
+        let timestamp_writes = clock.and_then(|clock| clock.pass_marks(is_first, is_last));
         let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor { label: None, timestamp_writes });
-        for step in &self.steps[steps] {
+        #[cfg(test)]
+        if strikes(Fault::LostDispatches) {
+            return;
+        }
+        let completion = self.steps.len() - 1;
+        for &index in steps.iter().chain([&completion]) {
+            let step = &self.steps[index];
             pass.set_pipeline(&step.pipeline.pipeline);
             pass.set_bind_group(0, &step.bindings, &[]);
             if step.pipeline.immediates {
                 pass.set_immediates(0, bytemuck::cast_slice(&step.params));
             }
             pass.dispatch_workgroups(step.grid[0], step.grid[1], step.grid[2]);
-            if let (Some(clock), Some(mark)) = (clock, step.mark) {
+            if let (Some(clock), Some(mark)) = (clock, step.mark.filter(|_| is_last || index != completion)) {
                 clock.mark(&mut pass, mark);
             }
         }
     }
 
-    fn count(&self, ticks: &[u64], tick_ms: f64, wall_ms: f64, stats: &mut Stats) {
+    /// `counts` says how often each step was dispatched.
+    fn count(&self, counts: &[u64], ticks: &[u64], tick_ms: f64, wall_ms: f64, stats: &mut Stats) {
         let between = |from: usize, to: usize| Some(ticks_between(ticks, from, to)? as f64 * tick_ms);
-        stats.dispatches += self.steps.len() as u64;
+        stats.dispatches += counts.iter().sum::<u64>();
         stats.device_ms += between(0, 1).unwrap_or(wall_ms);
-        let mut previous = 0;
-        for run in self.steps.split_inclusive(|step| step.mark.is_some()).filter(|_| self.profile) {
-            let mark = run[run.len() - 1].mark.unwrap_or(1) as usize;
-            stats.count_kernel(KernelStats {
-                kernel: run[0].kernel,
-                dispatches: run.len() as u64,
-                device_ms: between(previous, mark),
-            });
-            previous = mark;
+        let mut previous = Some(0);
+        for (step, &dispatches) in self.steps.iter().zip(counts).filter(|_| self.profile) {
+            let device_ms = match step.mark.map(|mark| mark as usize) {
+                _ if step.is_repeated => {
+                    previous = None;
+                    None
+                }
+                Some(mark) => previous.replace(mark).and_then(|from| between(from, mark)),
+                // The next mark covers it.
+                None => Some(0.0),
+            };
+            stats.count_kernel(KernelStats { kernel: step.kernel, dispatches, device_ms });
         }
     }
 }

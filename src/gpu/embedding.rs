@@ -12,13 +12,12 @@ use super::staging::Mapping;
 use super::{Block, Device, Executable, Span, Uploads, Wait, failure};
 use crate::error::Bytes;
 use crate::program::ALIGNMENT;
+use crate::program::too_many_steps;
 use crate::{Error, Result, Stats};
 
 /// The status of a run in the caller's encoder.
 pub(crate) struct PendingStatus {
     readback: Readback,
-    /// How many completion steps the program has.
-    completions: u32,
     /// The staging buffers of the inputs that were sent ahead.
     sent: Vec<Mapping>,
 }
@@ -82,6 +81,7 @@ impl Device {
         encoder: &mut wgpu::CommandEncoder,
         stats: &mut Stats,
     ) -> Result<PendingStatus> {
+        let steps = program.flow.whole().ok_or_else(too_many_steps)?;
         // A new buffer is zero, so an encoder that never ran cannot pass for one that did.
         let readback = Readback::new(self, program)?;
         let sent = self.send(uploads, stats)?;
@@ -90,23 +90,23 @@ impl Device {
         self.guarded(0, || {
             readback.copy_completions_before(encoder, program);
             // Nobody reads the clock of such a run, and the encoder would keep its query sets alive.
-            program.record(encoder, 0..program.steps.len(), None);
+            program.record(encoder, &steps, true, true, None);
             readback.copy_status(encoder, program);
         })?;
-        stats.dispatches += program.steps.len() as u64;
-        Ok(PendingStatus { readback, completions: program.submissions.len() as u32, sent })
+        stats.dispatches += program.flow.dispatches;
+        Ok(PendingStatus { readback, sent })
     }
 
     /// Waits for all that was submitted, and returns the run's status words.
     pub async fn await_status(&self, pending: PendingStatus, wait: &Wait) -> Result<Vec<u32>> {
-        let PendingStatus { readback, completions, sent } = pending;
+        let PendingStatus { readback, sent } = pending;
         let (sender, done) = oneshot_channel();
         self.guarded(0, || readback.buffer.map_async(MapMode::Read, .., move |outcome| drop(sender.send(outcome))))?;
         self.finish(wait).await?;
         done.receive().await.ok_or_else(|| failure("a transfer was dropped"))?.map_err(failure)?;
         let contents = readback.read(self)?;
         self.reclaim(sent, wait).await?;
-        if contents.completions() != completions {
+        if contents.completions() != 1 {
             return Err(failure("the plan did not run; its encoder was not submitted, or the driver cut it short"));
         }
         Ok(contents.status)

@@ -11,13 +11,15 @@ use super::pipelines::Pipeline;
 use super::readback::Readback;
 use super::{Block, Device, failure};
 use crate::Result;
-use crate::program::{ALIGNMENT, Placement, Program, STATUS, Step, Window};
+use crate::program::{ALIGNMENT, Flow, Placement, Program, STATUS, Step, Window};
 use crate::settings::Target;
 
 pub(crate) struct Executable {
+    /// The last is the completion step, which ends every submission: a driver can drop one and run the next.
     pub(super) steps: Vec<BoundStep>,
-    /// Where each submission's steps end. The last of them is a completion step.
-    pub(super) submissions: Vec<usize>,
+    pub(super) flow: Flow,
+    /// The most work in a submission, if the caller has bounded it.
+    pub(super) most_work: Option<u64>,
     pub(super) status: wgpu::Buffer,
     /// A submission takes it, and puts it back once it is read.
     pub(super) readback: Option<Readback>,
@@ -37,8 +39,10 @@ pub(super) struct BoundStep {
     uniform: Option<Uniform>,
     pub params: Vec<u32>,
     pub grid: [u32; 3],
-    /// When profiling: the clock's mark after this step, if the next step is another kernel's.
+    /// When profiling: the clock's mark after this step, if the next step is another kernel's. A mark can be
+    /// taken only once, so a step that is repeated has none.
     pub mark: Option<u32>,
+    pub is_repeated: bool,
 }
 
 impl Device {
@@ -46,13 +50,13 @@ impl Device {
     /// the plan then holds, in bytes.
     pub fn load(
         &self,
-        mut program: Program,
+        program: Program,
         placement: &Placement,
         kept: HashMap<usize, Arc<Block>>,
         held: u64,
         target: &Target,
     ) -> Result<Executable> {
-        let submissions = split(&mut program.steps, target.options.max_work);
+        let flow = program.flow();
         let pipelines = self.pipelines(&program)?;
         let slots = self.allocate(&placement.slots, held, target.adapter.max_memory)?;
         let usage = BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST;
@@ -61,17 +65,20 @@ impl Device {
         let blocks: Vec<Option<Arc<Block>>> = placement.slot_of.iter().enumerate().map(block_of).collect();
         let uniforms = self.uniforms(&program, &pipelines)?;
 
-        let next_kernels: Vec<&str> =
-            program.steps.iter().skip(1).map(|step| step.variant.kernel).chain([""]).collect();
+        let mut repeated = vec![false; program.steps.len()];
+        program.repeats.iter().for_each(|repeat| repeated[repeat.steps.clone()].fill(true));
+        let kernels: Vec<&str> = program.steps.iter().map(|step| step.variant.kernel).collect();
+        let is_marked =
+            |index: usize| !repeated[index] && (kernels.get(index + 1) != Some(&kernels[index]) || repeated[index + 1]);
         let mut marks = 2..;
         let mut groups = HashMap::new();
-        let mut bind = |step: Step, pipeline: Arc<Pipeline>, uniform: Option<Uniform>, next_kernel: &str| {
+        let mut bind = |step: Step, pipeline: Arc<Pipeline>, uniform: Option<Uniform>, index: usize| {
             let create = || self.bind_group(&pipeline, &step.windows, uniform.as_ref(), &status, &blocks);
             let key = (Arc::as_ptr(&pipeline), step.windows.clone());
             let bindings =
                 if pipeline.immediates { groups.entry(key).or_insert_with(create).clone() } else { create() };
             let kernel = step.variant.kernel;
-            let mark = (target.options.profile && kernel != next_kernel).then(|| marks.next()).flatten();
+            let mark = (target.options.profile && is_marked(index)).then(|| marks.next()).flatten();
             BoundStep {
                 kernel,
                 pipeline,
@@ -81,15 +88,17 @@ impl Device {
                 params: step.params,
                 grid: step.grid,
                 mark,
+                is_repeated: repeated[index],
             }
         };
-        let parts = program.steps.into_iter().zip(pipelines).zip(uniforms.into_iter().zip(next_kernels));
-        let steps = parts.map(|((step, pipeline), (uniform, next_kernel))| bind(step, pipeline, uniform, next_kernel));
+        let parts = program.steps.into_iter().zip(pipelines).zip(uniforms.into_iter().enumerate());
+        let steps = parts.map(|((step, pipeline), (index, uniform))| bind(step, pipeline, uniform, index));
         let steps = self.guarded(0, || steps.collect())?;
         let clock = Clock::new(self, marks.start - 2)?;
         Ok(Executable {
             steps,
-            submissions,
+            flow,
+            most_work: target.options.max_work,
             status,
             readback: None,
             clock,
@@ -186,23 +195,4 @@ fn range(buffer: &wgpu::Buffer, offset: u64, bytes: u64) -> wgpu::BindingResourc
     // Windows are rounded up, but a caller's own buffer may end with its last entry.
     let bytes = bytes.min((buffer.size() - offset) & !3);
     wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer, offset, size: NonZeroU64::new(bytes) })
-}
-
-/// Where each submission ends: only at the last step, unless the caller bounded their work. Each then gets a
-/// copy of the last step, the completion step, since a driver can drop one submission and run the next.
-fn split(steps: &mut Vec<Step>, most_work: Option<u64>) -> Vec<usize> {
-    let (mut ends, mut work) = (Vec::new(), 0);
-    if let (Some(most), Some(completion)) = (most_work, steps.last().cloned()) {
-        for step in std::mem::take(steps) {
-            if work > 0 && step.work > 0 && work + step.work > most {
-                steps.push(completion.clone());
-                ends.push(steps.len());
-                work = 0;
-            }
-            work += step.work;
-            steps.push(step);
-        }
-    }
-    ends.push(steps.len());
-    ends
 }

@@ -53,11 +53,21 @@ impl Interruption {
 }
 
 pub(super) enum Submission {
-    Dispatches,
+    /// With those that are encoded already, if there are any.
+    Dispatches(Option<wgpu::CommandBuffer>),
     Transfer,
 }
 
 impl Device {
+    /// Encodes commands that a later submission may start with.
+    pub(super) fn encode(&self, record: impl FnOnce(&mut wgpu::CommandEncoder)) -> Result<wgpu::CommandBuffer> {
+        self.guarded(0, || {
+            let mut encoder = self.encoder();
+            record(&mut encoder);
+            encoder.finish()
+        })
+    }
+
     /// The only `submit`.
     pub(super) fn submit<T>(
         &self,
@@ -65,6 +75,10 @@ impl Device {
         stats: &mut Stats,
         record: impl FnOnce(&mut wgpu::CommandEncoder) -> T,
     ) -> Result<T> {
+        let (count, encoded) = match kind {
+            Submission::Dispatches(encoded) => (&mut stats.submissions, encoded),
+            Submission::Transfer => (&mut stats.transfer_submissions, None),
+        };
         let (recorded, index) = self.guarded(0, || {
             let mut encoder = self.encoder();
             let recorded = record(&mut encoder);
@@ -72,13 +86,10 @@ impl Device {
             if strikes(Fault::Refused) {
                 return (recorded, None);
             }
-            (recorded, self.queue.submit([encoder.finish()]))
+            (recorded, self.queue.submit(encoded.into_iter().chain([encoder.finish()])))
         })?;
         index.ok_or_else(|| failure("it refused a submission"))?;
-        match kind {
-            Submission::Dispatches => stats.submissions += 1,
-            Submission::Transfer => stats.transfer_submissions += 1,
-        }
+        *count += 1;
         Ok(recorded)
     }
 

@@ -1,73 +1,31 @@
 //! Calls of functions: their arguments are promoted to one type, as in NumPy, and the graph remembers each call.
 
-use super::function::{Arguments, Function, Parameter};
+use super::argument::{Argument, Arguments};
+use super::function::{Function, Growth, IntegerBound, Parameter};
 use super::{ArrayType, Graph, Node, Op, Value};
 use crate::dtype::{DType, Literal};
-use crate::{Error, Integer, Result};
-
-/// An argument of a [`Function`].
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum Argument {
-    /// A value of the graph.
-    Array(Value),
-    /// A scalar, an exponent or a size.
-    Literal(Literal),
-}
-
-impl From<Value> for Argument {
-    fn from(value: Value) -> Self {
-        Self::Array(value)
-    }
-}
-
-impl From<Integer> for Argument {
-    fn from(whole: Integer) -> Self {
-        Self::Literal(Literal::Whole(whole))
-    }
-}
-
-impl From<f64> for Argument {
-    fn from(real: f64) -> Self {
-        Self::Literal(Literal::Real(real))
-    }
-}
-
-impl Argument {
-    /// The value, if this is an array.
-    pub fn array(&self) -> Option<Value> {
-        if let Self::Array(value) = self { Some(*value) } else { None }
-    }
-
-    /// The integer, if this is a whole number.
-    pub fn whole(&self) -> Option<&Integer> {
-        if let Self::Literal(Literal::Whole(whole)) = self { Some(whole) } else { None }
-    }
-
-    fn integer(&self) -> Result<Integer> {
-        let not_whole = || Error::Input("this must be a whole number in the formula, such as 9, 1e6 or 2**127".into());
-        self.whole().cloned().ok_or_else(not_whole)
-    }
-
-    fn size(&self) -> Result<u64> {
-        let whole = self.integer()?;
-        if whole.is_negative() {
-            return Err(Error::Input("a size must not be negative".into()));
-        }
-        whole.to_u64().ok_or_else(|| Error::Limit("this size is too large for an array".into()))
-    }
-}
+use crate::{Error, Result};
 
 /// One call that was made on a [`Graph`], as its caller wrote it.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Call {
-    /// The name of a [`Function`], or `constant` or `cast` for those methods of the graph.
+    /// The name of a [`Function`], or `constant` or `cast` for those methods of the graph. Each result of a loop has a
+    /// call named `loop` with no arguments, and the calls in its body are left out.
     pub function: &'static str,
-    /// Its arguments. An array among them is a placeholder or the result of an earlier call.
+    /// Its arguments, in the order of the parameters. An array among them is a placeholder or the result of an earlier call.
     pub arguments: Vec<Argument>,
+    /// The type that its arrays were promoted to.
+    pub dtype: DType,
     /// What it returned. Calls that come to the same thing return the same value.
     pub result: Value,
+}
+
+impl Call {
+    /// The arrays among its arguments, and in the lists among those.
+    pub fn arrays(&self) -> impl Iterator<Item = Value> {
+        self.arguments.iter().flat_map(Argument::leaves).filter_map(Argument::array)
+    }
 }
 
 /// Why a call was refused, and the position of the argument that is to blame, if one is.
@@ -94,7 +52,7 @@ impl Graph {
     /// [`Error::Input`] if the type has no such number.
     pub fn constant(&mut self, literal: Literal, dtype: DType) -> Result<Value> {
         let result = self.scalar(&literal, dtype)?;
-        self.calls.push(Call { function: "constant", arguments: vec![Argument::Literal(literal)], result });
+        self.calls.push(Call { function: "constant", arguments: vec![Argument::Literal(literal)], dtype, result });
         Ok(result)
     }
 
@@ -104,84 +62,153 @@ impl Graph {
     /// # Errors
     /// [`Error::Unsupported`] from floats to residues, since exact arithmetic never takes a rounded number.
     pub fn cast(&mut self, value: Value, dtype: DType) -> Result<Value> {
-        let (operand, from) = (self.output(value)?, self.dtype(value)?);
+        let (operand, from) = (self.output_in_scope(value)?, self.dtype(value)?);
         if from.rounds() && dtype.modulus().is_some() {
             return Err(Error::Unsupported(format!("{from} is rounded, so it cannot become residues {dtype}")));
         }
         let results = vec![ArrayType { dtype, shape: self.extents(value)? }];
         let result =
             if from == dtype { value } else { self.intern(Node { op: Op::Cast, operands: vec![operand], results }, 0) };
-        self.calls.push(Call { function: "cast", arguments: vec![value.into()], result });
+        self.calls.push(Call { function: "cast", arguments: vec![value.into()], dtype, result });
         Ok(result)
     }
 
-    pub(crate) fn apply(&mut self, function: &Function, given: &[Argument]) -> std::result::Result<Value, BadCall> {
-        function.check_count(given.len())?;
-        let parameters = || (0..).map_while(|position| function.parameter(position)).zip(given);
-        let is_array = |(parameter, argument): &(Parameter, &Argument)| match parameter {
-            Parameter::Array(_) => true,
-            Parameter::Exponent(_) => argument.whole().is_none(),
-            Parameter::Integer(_) | Parameter::OptionalInteger(_) | Parameter::Size(_) | Parameter::Sizes(_) => false,
-        };
-        let operands: Vec<&Argument> = parameters().filter(is_array).map(|(_, argument)| argument).collect();
-        let dtype = self.promoted(function, &operands)?;
+    pub(crate) fn apply(
+        &mut self,
+        function: &Function,
+        positional: &[Argument],
+        keywords: &[(&str, Argument)],
+    ) -> std::result::Result<Value, BadCall> {
+        let given = function.in_order(positional, keywords)?;
+        let parameters = (0..).map_while(|position| function.parameter(position)).zip(&given).enumerate();
+        let parameters =
+            parameters.filter(|(_, (parameter, argument))| !parameter.is_optional() || **argument != Argument::None);
+        let operands: Vec<&Argument> =
+            parameters.clone().flat_map(|(_, (parameter, argument))| operands_in(parameter, argument)).collect();
+        let (dtype, index_bound) = self.promoted(function, &operands)?;
 
-        let mut arguments = Arguments { dtype, arrays: Vec::new(), integers: Vec::new(), sizes: Vec::new(), given };
-        for (position, (parameter, argument)) in parameters().enumerate() {
+        let mut arguments =
+            Arguments { dtype, arrays: Vec::new(), integers: Vec::new(), sizes: Vec::new(), given: &given };
+        for (position, (parameter, argument)) in parameters {
             let blame = |error| BadCall { error, argument: Some(position) };
-            match argument {
-                Argument::Array(value) if is_array(&(parameter, argument)) => {
-                    arguments.arrays.push(self.converted(*value, dtype)?)
-                }
-                Argument::Literal(Literal::Real(real))
-                    if is_array(&(parameter, argument)) && dtype.modulus().is_some() =>
+            let operands = operands_in(parameter, argument);
+            for operand in &operands {
+                let is_literal = operand.array().is_none();
+                arguments.arrays.push(
+                    self.operand(operand, dtype)
+                        .map_err(|error| if is_literal { blame(error) } else { error.into() })?,
+                );
+            }
+            match parameter {
+                Parameter::Condition(_) => arguments.arrays.push(self.operand(argument, DType::Bool).map_err(blame)?),
+                Parameter::Size(_) => arguments.sizes.push(argument.size().map_err(blame)?),
+                Parameter::Exponent(_) | Parameter::Integer(_) | Parameter::OptionalInteger(_)
+                    if operands.is_empty() =>
                 {
-                    return Err(blame(Error::Input(format!(
-                        "{real:?} is a float, so it cannot meet residues {dtype}"
-                    ))));
+                    arguments.integers.push(argument.integer().map_err(blame)?)
                 }
-                Argument::Literal(literal) if is_array(&(parameter, argument)) => {
-                    arguments.arrays.push(self.scalar(literal, dtype).map_err(blame)?)
-                }
-                _ if matches!(parameter, Parameter::Size(_) | Parameter::Sizes(_)) => {
-                    arguments.sizes.push(argument.size().map_err(blame)?)
-                }
-                _ => arguments.integers.push(argument.integer().map_err(blame)?),
+                _ => {}
             }
         }
         let result = (function.body)(self, &arguments)?;
-        self.calls.push(Call { function: function.name, arguments: given.to_vec(), result });
+        if let Some(most) = index_bound {
+            self.bound_indices(result, most);
+        }
+        self.calls.push(Call { function: function.name, arguments: given, dtype, result });
         Ok(result)
+    }
+
+    /// An argument as an array of a type.
+    pub(crate) fn operand(&mut self, argument: &Argument, dtype: DType) -> Result<Value> {
+        match argument {
+            Argument::Array(value) => self.converted(*value, dtype),
+            Argument::Literal(Literal::Real(real)) if dtype.modulus().is_some() => {
+                Err(Error::Input(format!("{real:?} is a float, so it cannot meet residues {dtype}")))
+            }
+            Argument::Literal(literal) => self.scalar(literal, dtype),
+            Argument::Truth(truth) => self.scalar(&Literal::Whole(u8::from(*truth).into()), dtype),
+            Argument::Sequence(_) => {
+                Err(Error::Input("this must be an array; stack([x, y]) makes one of a list".into()))
+            }
+            Argument::Slice { .. } | Argument::Ellipsis | Argument::None => {
+                Err(Error::Input("this must be an array or a number".into()))
+            }
+        }
     }
 
     pub(crate) fn scalar(&mut self, literal: &Literal, dtype: DType) -> Result<Value> {
         self.add_node(Op::Constant(literal.bits(dtype)?), &[], ArrayType { dtype, shape: Vec::new() })
     }
 
-    fn converted(&mut self, value: Value, dtype: DType) -> Result<Value> {
+    pub(crate) fn converted(&mut self, value: Value, dtype: DType) -> Result<Value> {
         if self.dtype(value)? == dtype {
             return Ok(value);
         }
         self.add_node(Op::Cast, &[value], ArrayType { dtype, shape: self.extents(value)? })
     }
 
-    /// The type in which a function takes these operands.
-    fn promoted(&self, function: &Function, operands: &[&Argument]) -> Result<DType> {
+    /// The type in which a function takes these operands, and if that is indices, a bound on its result.
+    fn promoted(&self, function: &Function, operands: &[&Argument]) -> Result<(DType, Option<f64>)> {
         let mut common: Option<DType> = None;
-        for value in operands.iter().filter_map(|operand| operand.array()) {
-            let dtype = self.dtype(value)?;
+        for operand in operands {
+            let dtype = match operand {
+                Argument::Array(value) => self.dtype(*value)?,
+                Argument::Truth(_) => DType::Bool,
+                _ => continue,
+            };
             let unmixable = |other| {
                 Error::Unsupported(format!("{} cannot mix {other} with {dtype}; cast one of them", function.name))
             };
             common = Some(common.map_or(Ok(dtype), |other| other.promoted(dtype).ok_or_else(|| unmixable(other)))?);
         }
-        let is_index = |operand: &&Argument| match operand {
-            Argument::Array(_) => true,
-            Argument::Literal(literal) => literal.to_i32().is_some(),
+        let index_bound = (common == Some(DType::I32)).then(|| self.index_bound(function, operands)).flatten();
+        let holds = |dtype: DType, operand: &Argument| match operand {
+            Argument::Literal(literal) => dtype == DType::I32 && literal.to_i32().is_some(),
+            _ => true,
         };
-        let stays =
-            |dtype: &DType| dtype.is_number() || (function.domain.admits(*dtype) && operands.iter().all(is_index));
-        let dtype = common.filter(stays).unwrap_or(self.number_type);
-        if function.domain.admits(dtype) { Ok(dtype) } else { Err(function.domain.refusal(function.name, dtype)) }
+        let stays = |&dtype: &DType| {
+            let may_wrap = index_bound.is_some_and(|most| most > i32::MAX.into());
+            dtype.is_number()
+                || (function.domain.admits(dtype) && !may_wrap && operands.iter().all(|operand| holds(dtype, operand)))
+        };
+        match common.filter(stays).unwrap_or(self.number_type) {
+            // A function of no arrays, or only of a condition, has nothing to refuse.
+            dtype if !function.domain.admits(dtype) && !operands.is_empty() => {
+                Err(function.domain.refusal(function.name, dtype))
+            }
+            dtype => Ok((dtype, index_bound.filter(|_| dtype == DType::I32))),
+        }
+    }
+
+    /// A bound on the result of a function of indices, if there is one on each of them.
+    fn index_bound(&self, function: &Function, operands: &[&Argument]) -> Option<f64> {
+        let (Growth::Bounded(bound) | Growth::Cancelling(bound)) = function.growth else { return None };
+        let of_operand = |operand: &&Argument| {
+            let (most, shape) = match operand {
+                Argument::Array(value) if self.dtype(*value).ok()? == DType::I32 => {
+                    (*self.index_bounds.get(&value.output)?, self.shape(*value).ok()?)
+                }
+                Argument::Literal(literal) => (literal.to_f64().abs(), Vec::new()),
+                _ => (1.0, Vec::new()),
+            };
+            Some(IntegerBound { most, may_cancel: false, shape })
+        };
+        function
+            .domain
+            .admits(DType::I32)
+            .then(|| bound(&operands.iter().map(of_operand).collect::<Option<Vec<_>>>()?))?
+    }
+}
+
+/// The parts of an argument that are promoted to the call's one type.
+fn operands_in(parameter: Parameter, argument: &Argument) -> Vec<&Argument> {
+    use Parameter::*;
+    match parameter {
+        Array(_) | OptionalArray(_) => vec![argument],
+        Arrays(_) => argument.leaves(),
+        Exponent(_) if argument.whole().is_none() => vec![argument],
+        Exponent(_) | Condition(_) | Integer(_) | OptionalInteger(_) | Size(_) | Other(_) | Setting(..) | Rest(_) => {
+            Vec::new()
+        }
     }
 }

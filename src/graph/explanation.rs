@@ -14,7 +14,7 @@ use crate::program::Program;
 pub struct Explanation {
     /// The inputs and the operations, in order. A fused formula is one stage.
     pub stages: Vec<Stage>,
-    /// All dispatches.
+    /// All dispatches, if no loop stops early.
     pub dispatches: u64,
     /// The device memory, in bytes.
     pub device_bytes: u64,
@@ -28,8 +28,12 @@ pub struct Stage {
     pub operation: String,
     /// The shape of its result.
     pub shape: Vec<usize>,
-    /// Its kernels, each with its number of dispatches.
+    /// Its kernels, each with its number of dispatches. In a loop these are of one round.
     pub kernels: Vec<(&'static str, u64)>,
+    /// How many loops it is in.
+    pub depth: usize,
+    /// For the start of a loop: its rounds, whether it is resident or replayed, and why.
+    pub note: Option<String>,
 }
 
 impl fmt::Display for Explanation {
@@ -38,31 +42,56 @@ impl fmt::Display for Explanation {
             let shape = shape_text(&stage.shape.iter().map(|&extent| extent as u64).collect::<Vec<_>>());
             let kernels: Vec<String> =
                 stage.kernels.iter().map(|(kernel, count)| format!("{kernel} ×{count}")).collect();
-            writeln!(f, "{}", format!("{:<24} {shape:<20} {}", stage.operation, kernels.join(", ")).trim_end())?;
+            let (name, kernels) = (format!("{}{}", "  ".repeat(stage.depth), stage.operation), kernels.join(", "));
+            match &stage.note {
+                Some(note) => writeln!(f, "{name} of {note}\n{:46}{kernels}", "")?,
+                None => writeln!(f, "{}", format!("{name:<24} {shape:<20} {kernels}").trim_end())?,
+            }
         }
         write!(f, "{} dispatches, {} of device memory", self.dispatches, Bytes(self.device_bytes.into()))
     }
 }
 
-/// `ends` has the first wanted result of each stored node, with the number of steps once it is done.
-pub(super) fn explain(graph: &Graph, program: &Program, ends: &[(Output, usize)], device_bytes: u64) -> Explanation {
-    let mut start = 0;
-    let mut stage = |operation: String, shape: &[u64], end: usize| {
-        let mut kernels: Vec<(&str, u64)> = Vec::new();
-        for step in &program.steps[std::mem::replace(&mut start, end)..end] {
-            match kernels.iter_mut().find(|(kernel, _)| *kernel == step.variant.kernel) {
-                Some((_, count)) => *count += 1,
-                None => kernels.push((step.variant.kernel, 1)),
-            }
-        }
-        Stage { operation, shape: shape.iter().map(|&extent| extent as usize).collect(), kernels }
-    };
-    let mut stages = Vec::new();
-    for &(output, end) in ends {
+/// The stages of a lowering so far, each with the number of steps once it is done.
+#[derive(Default)]
+pub(super) struct Outline {
+    stages: Vec<(Stage, usize)>,
+    depth: usize,
+}
+
+impl Outline {
+    fn add(&mut self, operation: String, shape: Vec<usize>, note: Option<String>, end: usize) {
+        self.stages.push((Stage { operation, shape, kernels: Vec::new(), depth: self.depth, note }, end));
+    }
+
+    pub fn add_value(&mut self, graph: &Graph, output: Output, end: usize) {
         let name = graph.nodes[output.node].op.name();
         let operation = graph.labels.get(&output).map_or(name.into(), |label| format!("{name} {label}"));
-        stages.push(stage(operation, &graph.type_of(output).shape, end));
+        self.add(operation, graph.type_of(output).host_shape(), None, end);
     }
-    stages.push(stage("end of the run".into(), &[], program.steps.len()));
-    Explanation { stages, dispatches: program.steps.len() as u64, device_bytes }
+
+    pub fn add_loop(&mut self, note: String, end: usize) {
+        self.add("loop".into(), Vec::new(), Some(note), end);
+        self.depth += 1;
+    }
+
+    pub fn end_loop(&mut self, end: usize) {
+        self.depth -= 1;
+        self.add("end of the loop".into(), Vec::new(), None, end);
+    }
+
+    pub fn explained(mut self, program: &Program, device_bytes: u64) -> Explanation {
+        self.add("end of the run".into(), Vec::new(), None, program.steps.len());
+        let mut start = 0;
+        for (Stage { kernels, .. }, end) in &mut self.stages {
+            for step in &program.steps[std::mem::replace(&mut start, *end)..*end] {
+                match kernels.iter_mut().find(|(kernel, _)| *kernel == step.variant.kernel) {
+                    Some((_, count)) => *count += 1,
+                    None => kernels.push((step.variant.kernel, 1)),
+                }
+            }
+        }
+        let stages = self.stages.into_iter().map(|(stage, _)| stage).collect();
+        Explanation { stages, dispatches: program.flow().dispatches, device_bytes }
+    }
 }

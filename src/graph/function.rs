@@ -2,10 +2,11 @@
 
 use std::fmt;
 
-use super::call::Argument;
+use super::argument::{Argument, Arguments};
 use super::{Graph, Value};
 use crate::dtype::DType;
-use crate::{Error, Integer, Reason, Result};
+use crate::text::excerpt;
+use crate::{Error, Reason, Result};
 
 /// A function that scripts and [`Graph::call`] can call.
 ///
@@ -38,67 +39,99 @@ impl Function {
 
     /// The parameter that takes the argument at a position.
     pub(crate) fn parameter(&self, position: usize) -> Option<Parameter> {
-        let repeated = self.parameters.last().filter(|last| matches!(last, Parameter::Sizes(_)));
+        let repeated = self.parameters.last().filter(|last| matches!(last, Parameter::Rest(_)));
         self.parameters.get(position).or(repeated).copied()
     }
 
-    pub(crate) fn check_count(&self, count: usize) -> Result<()> {
-        let is_optional =
-            |parameter: &Parameter| matches!(parameter, Parameter::OptionalInteger(_) | Parameter::Sizes(_));
-        let has_enough = self.parameters.iter().skip(count).all(is_optional);
-        if has_enough && (count == 0 || self.parameter(count - 1).is_some()) {
-            return Ok(());
+    /// All arguments in the order of the parameters, with [`Argument::None`] for one that is left out before another.
+    pub(crate) fn in_order(&self, positional: &[Argument], keywords: &[(&str, Argument)]) -> Result<Vec<Argument>> {
+        let mut given: Vec<Option<Argument>> = positional.iter().cloned().map(Some).collect();
+        for (keyword, argument) in keywords {
+            let refused =
+                |reason| Error::Input(format!("{} {reason} {}; it is written {self}", self.name, excerpt(keyword)));
+            let position = self.parameters.iter().position(|parameter| parameter.name() == *keyword);
+            let position = position.ok_or_else(|| refused("has no parameter"))?;
+            given.resize(given.len().max(position + 1), None);
+            if given[position].replace(argument.clone()).is_some() {
+                return Err(refused("is given two values for"));
+            }
         }
-        let plural = if count == 1 { "" } else { "s" };
-        Err(Error::Input(format!("{} is given {count} argument{plural}, but is written {self}", self.name)))
+        let is_missing = |(position, parameter): (usize, &Parameter)| {
+            !parameter.is_optional() && given.get(position).is_none_or(Option::is_none)
+        };
+        if self.parameters.iter().enumerate().any(is_missing)
+            || (!given.is_empty() && self.parameter(given.len() - 1).is_none())
+        {
+            let count = positional.len() + keywords.len();
+            let plural = if count == 1 { "" } else { "s" };
+            return Err(Error::Input(format!(
+                "{} is given {count} argument{plural}, but is written {self}",
+                self.name
+            )));
+        }
+        Ok(given.into_iter().map(|argument| argument.unwrap_or(Argument::None)).collect())
     }
 }
 
 /// How it is called, as in `kron_sum(A, B[, terms])`.
 impl fmt::Display for Function {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        use Parameter::*;
         let written = |(position, parameter): (usize, &Parameter)| {
-            let comma = if position == 0 { "" } else { ", " };
+            let (comma, name) = (if position == 0 { "" } else { ", " }, parameter.name());
             match parameter {
-                Array(name) | Exponent(name) | Integer(name) | Size(name) => format!("{comma}{name}"),
-                OptionalInteger(name) => format!("[{comma}{name}]"),
-                Sizes(name) => format!("{comma}{name}, ..."),
+                Parameter::Setting(_, default) => format!("{comma}{name}={default}"),
+                Parameter::Rest(_) => format!("{comma}{name}, ..."),
+                _ if parameter.is_optional() => format!("[{comma}{name}]"),
+                _ => format!("{comma}{name}"),
             }
         };
         f.pad(&format!("{}({})", self.name, self.parameters.iter().enumerate().map(written).collect::<String>()))
     }
 }
 
-/// What a function takes at one position, with its name in the help.
+/// What a function takes at one position, with its name as a keyword and in the help.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Parameter {
     /// An array, or a literal as a scalar.
     Array(&'static str),
+    OptionalArray(&'static str),
+    /// A sequence of those, or of such sequences.
+    Arrays(&'static str),
+    /// An array that becomes truth values, and has no part in the promotion of the others.
+    Condition(&'static str),
     /// A whole number as an integer, and anything else as an array.
     Exponent(&'static str),
     Integer(&'static str),
     OptionalInteger(&'static str),
     /// An integer that is an extent of an array.
     Size(&'static str),
+    /// Anything that the function reads for itself, such as a shape.
+    Other(&'static str),
+    /// The same, with the default that the help shows.
+    Setting(&'static str, &'static str),
     /// Any number of those.
-    Sizes(&'static str),
+    Rest(&'static str),
 }
 
-/// The arguments of a call, sorted by the kinds of their parameters.
-pub(crate) struct Arguments<'a> {
-    /// The one type that all the arrays have been given.
-    pub dtype: DType,
-    pub arrays: Vec<Value>,
-    pub integers: Vec<Integer>,
-    pub sizes: Vec<u64>,
-    /// As the caller wrote them.
-    pub given: &'a [Argument],
-}
+impl Parameter {
+    fn name(self) -> &'static str {
+        use Parameter::*;
+        let (Array(name)
+        | OptionalArray(name)
+        | Arrays(name)
+        | Condition(name)
+        | Exponent(name)
+        | Integer(name)
+        | OptionalInteger(name)
+        | Size(name)
+        | Other(name)
+        | Setting(name, _)
+        | Rest(name)) = self;
+        name
+    }
 
-impl Arguments<'_> {
-    pub fn arrays<const N: usize>(&self) -> [Value; N] {
-        std::array::from_fn(|position| self.arrays[position])
+    pub fn is_optional(self) -> bool {
+        matches!(self, Self::OptionalArray(_) | Self::OptionalInteger(_) | Self::Setting(..) | Self::Rest(_))
     }
 }
 
@@ -115,6 +148,7 @@ pub(crate) enum Domain {
     Floats,
     /// Residues mod a prime, among which every nonzero entry has an inverse.
     PrimeField,
+    Truths,
 }
 
 impl Domain {
@@ -124,7 +158,7 @@ impl Domain {
             DType::F32 | DType::F64 => matches!(self, Any | Arithmetic | Numbers | Ordered | Floats),
             DType::Mod(ring) => matches!(self, Any | Arithmetic | Numbers) || (self == PrimeField && ring.is_prime()),
             DType::I32 => matches!(self, Any | Arithmetic | Ordered),
-            DType::Bool => self == Any,
+            DType::Bool => matches!(self, Any | Truths),
         }
     }
 
@@ -137,6 +171,9 @@ impl Domain {
             }
             (Self::PrimeField, None) => {
                 format!("{function} is exact, so it {needs_prime}; in floats it would depend on a tolerance")
+            }
+            (Self::Truths, _) => {
+                format!("{function} takes truth values; a comparison beside it needs brackets, as in (x > 0) & (x < 1)")
             }
             (_, Some(_)) => format!("{function} needs floats; it has no meaning mod m"),
             (_, None) => format!("{function} does not take {dtype}"),
@@ -158,6 +195,13 @@ pub(crate) enum Growth {
     Cancelling(fn(&[IntegerBound]) -> Option<f64>),
 }
 
+impl Growth {
+    /// For a function whose entries are some of its first argument's, or zero.
+    pub const MOVES: Self = Self::Bounded(|x| Some(x[0].most));
+    /// For a function whose entries are some of all its arguments'.
+    pub const JOINS: Self = Self::Bounded(|x| x.iter().map(|x| x.most).reduce(f64::max));
+}
+
 /// What is known of an argument whose entries are all integers.
 #[derive(Clone, Debug)]
 pub(crate) struct IntegerBound {
@@ -169,6 +213,11 @@ pub(crate) struct IntegerBound {
 }
 
 impl IntegerBound {
+    /// The number of its entries.
+    pub fn count(&self) -> f64 {
+        self.shape.iter().map(|&extent| extent as f64).product()
+    }
+
     /// The length of its last axis.
     pub fn order(&self) -> f64 {
         self.shape.last().map_or(1.0, |&order| order as f64)

@@ -2,8 +2,11 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use super::loops::{Slot, Slots, needed_slots};
+use super::operation::NonFinite;
 use super::{Graph, Node, Op, Output};
 use crate::dtype::DType;
+use crate::kernels::Reducer;
 use crate::record::{Formula, Tensor, Term};
 
 /// The most operations in a formula, which bounds its time to compile.
@@ -19,6 +22,8 @@ const MAX_LONG_CALLS: usize = 8;
 pub(super) struct Group {
     /// The one number type that its shader computes in; none while it has only truth values and indices.
     ring: Option<DType>,
+    /// Whether it ends in a reduction.
+    is_reduced: bool,
     members: BTreeSet<usize>,
     operands: BTreeSet<Output>,
     constants: BTreeSet<usize>,
@@ -32,6 +37,20 @@ pub(super) struct Schedule {
     pub groups: HashMap<usize, Group>,
     /// Whether a matrix operation reads the node, directly or through views and casts, so that it must be finite.
     pub strict: Vec<bool>,
+    /// Whether one of those operations might hide an entry that is not finite.
+    pub may_be_hidden: Vec<bool>,
+    pub slots: Slots,
+}
+
+impl Schedule {
+    /// The values that a stored node reads.
+    pub fn reads(&self, graph: &Graph, index: usize) -> Vec<Output> {
+        match (self.groups.get(&index), self.slots.get(&index)) {
+            (Some(group), _) => group.operands(),
+            (_, Some(slots)) => slots.values().flat_map(Slot::operands).collect(),
+            _ => graph.nodes[index].operands.clone(),
+        }
+    }
 }
 
 impl Group {
@@ -52,7 +71,9 @@ impl Group {
                 false => group.operands.insert(operand),
             };
         }
-        let fits = group.operands.len() <= Formula::MAX_OPERANDS
+        group.is_reduced |= matches!(node.op, Op::Reduce(..));
+        let most_operands = if group.is_reduced { Reducer::MAX_OPERANDS } else { Formula::MAX_OPERANDS };
+        let fits = group.operands.len() <= most_operands
             && group.constants.len() <= Formula::MAX_CONSTANTS
             && group.members.len() <= MAX_TERMS;
         fits.then_some(group)
@@ -63,7 +84,7 @@ impl Group {
         self.operands.iter().copied().collect()
     }
 
-    /// The formula over these tensors of its operands, and the term of its node `last`.
+    /// The formula over these tensors of its operands, and the term that its node `last` stores or reduces.
     pub fn formula(&self, graph: &Graph, tensors: &[Tensor], last: usize) -> (Formula, Term) {
         let f = Formula::new(self.ring.unwrap_or(DType::WORDS));
         let mut terms: HashMap<Output, Term> =
@@ -76,12 +97,18 @@ impl Group {
                 Op::Constant(bits) => f.typed_constant(bits, dtype),
                 Op::Elementwise(function) => f.call(function, &arguments, dtype),
                 Op::Cast => f.cast(arguments[0], dtype),
-                Op::Input(_) | Op::Array(_) => continue,
+                Op::Reduce(..) => arguments[0],
+                Op::Input(_) | Op::Array(_) | Op::Counter(_) | Op::Carried { .. } | Op::Loop(_) => continue,
             };
             terms.insert(output, term);
         }
         (f, terms[&Output { node: last, result: 0 }])
     }
+}
+
+/// The shape over which a node's formula runs.
+pub(super) fn entries_of<'a>(graph: &'a Graph, node: &'a Node) -> &'a Vec<u64> {
+    if let Op::Reduce(..) = node.op { &graph.type_of(node.operands[0]).shape } else { &node.results[0].shape }
 }
 
 /// Whether an operand is a parameter of its reader's shader. The constant of a cast is not, as it is of another ring.
@@ -102,14 +129,17 @@ fn unfused(graph: &Graph, is_software: bool) -> Vec<bool> {
 }
 
 /// A node joins the formula that is its only reader, unless that would compute it again for each entry
-/// of a larger shape.
+/// of a larger shape, or in each round of a loop.
 pub(super) fn schedule(graph: &Graph, results: &[Output], is_software: bool) -> Schedule {
     let (count, unfused) = (graph.nodes.len(), unfused(graph, is_software));
     let mut stored: Vec<Vec<bool>> = graph.nodes.iter().map(|node| vec![false; node.results.len()]).collect();
     let (mut groups, mut strict) = (HashMap::<usize, Group>::new(), vec![false; count]);
     // For each result of each node, the stored nodes whose formulas read it.
     let mut formulas_reading: HashMap<Output, BTreeSet<usize>> = HashMap::new();
-    results.iter().for_each(|output| stored[output.node][output.result] = true);
+    let mut may_be_hidden = vec![false; count];
+    let slots = needed_slots(graph, results);
+    let of_loops = slots.values().flat_map(|slots| slots.values().flat_map(Slot::operands));
+    results.iter().copied().chain(of_loops).for_each(|output| stored[output.node][output.result] = true);
     for (index, node) in graph.nodes.iter().enumerate().rev() {
         let mut joined = None;
         for (result, is_stored) in stored[index].iter_mut().enumerate() {
@@ -118,8 +148,9 @@ pub(super) fn schedule(graph: &Graph, results: &[Output], is_software: bool) -> 
                 readers.len() == 1
                     && !*is_stored
                     && !(unfused[index] || unfused[host])
+                    && graph.scopes[index] == graph.scopes[host]
                     && matches!(node.op, Op::Elementwise(_) | Op::Cast)
-                    && graph.nodes[host].results[0].shape == node.results[0].shape
+                    && *entries_of(graph, &graph.nodes[host]) == node.results[0].shape
             });
             joined = host.and_then(|host| Some((host, groups[&host].with(graph, index)?)));
             *is_stored |= joined.is_none() && !readers.is_empty();
@@ -127,9 +158,10 @@ pub(super) fn schedule(graph: &Graph, results: &[Output], is_software: bool) -> 
         let is_stored = stored[index].contains(&true);
         if node.op == Op::Cast {
             strict[node.operands[0].node] |= strict[index] && graph.type_of(node.operands[0]).dtype.rounds();
+            may_be_hidden[node.operands[0].node] |= strict[index];
         }
         let own = || Some((index, Group::default().with(graph, index)?));
-        if let Some((host, group)) = joined.or_else(|| (is_stored && node.op.is_formula()).then(own)?) {
+        if let Some((host, group)) = joined.or_else(|| (is_stored && node.op.has_formula()).then(own)?) {
             groups.insert(host, group);
             for &operand in node.operands.iter().filter(|&&operand| !is_inlined(graph, node, operand)) {
                 formulas_reading.entry(operand).or_default().insert(host);
@@ -137,9 +169,15 @@ pub(super) fn schedule(graph: &Graph, results: &[Output], is_software: bool) -> 
         } else if is_stored && let Op::Array(operation) = &node.op {
             for operand in &node.operands {
                 stored[operand.node][operand.result] = true;
-                strict[operand.node] |= strict[index] || !operation.is_view();
+                let (is_strict, hides) = match operation.non_finite() {
+                    NonFinite::Refused => (true, !operation.spreads_non_finite()),
+                    NonFinite::Shown => (strict[index], may_be_hidden[index]),
+                    NonFinite::Moved | NonFinite::Passed => (false, false),
+                };
+                strict[operand.node] |= is_strict;
+                may_be_hidden[operand.node] |= hides;
             }
         }
     }
-    Schedule { stored, groups, strict }
+    Schedule { stored, groups, strict, may_be_hidden, slots }
 }

@@ -1,19 +1,23 @@
 //! Turns a graph into a program. No device is needed.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
-use super::explanation::{Explanation, explain};
-use super::fusion::{Group, Schedule, schedule};
-use super::judge::{Attempts, Checks, NodeChecks};
-use super::operation::{Lowering, Operation};
-use super::spoiling::{record_around_spoiled, spoilable_nodes};
+use super::explanation::{Explanation, Outline};
+use super::fusion::{Schedule, entries_of, schedule};
+use super::judge::{Attempts, Body, Checks, NodeChecks};
+use super::loops::{Loop, Scope};
+use super::operation::Lowering;
+use super::operation::NonFinite;
+use super::readers::Readers;
+use super::spoiling::spoilable_nodes;
+use super::watching::{Strictness, checked_copy, finite_nodes, record_formula, record_operation, record_reduction};
 use super::{ArrayType, Graph, Op, Output};
-use crate::algorithms::estimate::Overflow;
-use crate::kernels::{Watched, elementwise};
+use crate::kernels::{Entries, doubt_where_set};
 use crate::program::{Placement, Program};
-use crate::record::{Attempt, Formula, Recorder, Review, Ruling, Tensor, Term};
+use crate::record::{Attempt, Recorder, Review, Ruling, Tensor};
+use crate::resident::Obstacle;
 use crate::settings::Target;
-use crate::{Error, Reason, Result, Warning};
+use crate::{Error, Result, Warning};
 
 pub(crate) struct Lowered {
     pub program: Program,
@@ -38,46 +42,29 @@ pub(crate) struct LoweredInput {
 pub(crate) fn lower(graph: &Graph, results: &[Output], target: &Target, attempts: &Attempts) -> Result<Lowered> {
     let mut types = graph.nodes.iter().flat_map(|node| &node.results).map(|array| array.dtype);
     types.try_for_each(|dtype| target.check_offers(dtype))?;
-    let Schedule { stored, groups, strict } = schedule(graph, results, target.adapter.software);
-    let mut recorder = Recorder::new(target);
-    let (spoilable, first) = (spoilable_nodes(&recorder, graph), Attempt::default());
-    let mut tensors: HashMap<Output, Tensor> = HashMap::new();
-    let (mut inputs, mut checks, mut ends) = (Vec::new(), Vec::new(), Vec::new());
-
-    for (index, node) in graph.nodes.iter().enumerate().filter(|&(index, _)| stored[index].contains(&true)) {
-        let read = groups.get(&index).map_or_else(|| node.operands.clone(), Group::operands);
-        let lowering = Lowering {
-            operands: &read.iter().map(|operand| tensors[operand].clone()).collect::<Vec<_>>(),
-            may_be_spoiled: &read.iter().map(|operand| spoilable[operand.node]).collect::<Vec<_>>(),
-            results: &node.results,
-            wanted: &stored[index],
-            attempt: attempts.get(&index).unwrap_or(&first),
-        };
-        let made = match &node.op {
-            Op::Input(position) => {
-                let tensor = recorder.input(node.results[0].dtype, &node.results[0].shape)?;
-                inputs.push(LoweredInput { position: *position, tensor: tensor.clone(), strict: strict[index] });
-                vec![tensor]
-            }
-            Op::Constant(_) | Op::Elementwise(_) | Op::Cast => {
-                let (formula, value) = groups[&index].formula(graph, lowering.operands, index);
-                vec![record_formula(&mut recorder, &formula, value, &lowering, strict[index])?]
-            }
-            Op::Array(operation) => record_operation(&mut recorder, operation.as_ref(), &lowering)?,
-        };
-        let wanted = (0..node.results.len()).filter(|&result| stored[index][result]);
-        let outputs: Vec<Output> = wanted.map(|result| Output { node: index, result }).collect();
-        for (&output, tensor) in outputs.iter().zip(made) {
-            let ArrayType { dtype, shape } = graph.type_of(output);
-            debug_assert_eq!(tensor.dtype, *dtype);
-            let tensor = if tensor.shape == *shape { tensor } else { recorder.dense(&tensor)?.reshape(shape) };
-            tensors.insert(output, tensor);
-        }
-        let reads = read.iter().map(|operand| operand.node).collect();
-        checks.push(NodeChecks { node: index, reads, checks: recorder.take_checks() });
-        ends.push((outputs[0], recorder.steps()));
+    let (schedule, recorder) = (&schedule(graph, results, target.adapter.software), Recorder::new(target));
+    let mut order: HashMap<Scope, Vec<usize>> = HashMap::new();
+    for index in (0..graph.nodes.len()).filter(|&index| schedule.stored[index].contains(&true)) {
+        order.entry(graph.scopes[index]).or_default().push(index);
     }
+    let reads = order.values().flatten().flat_map(|&index| schedule.reads(graph, index));
+    let mut pass = Pass {
+        graph,
+        schedule,
+        order: &order,
+        attempts,
+        spoilable: spoilable_nodes(&recorder, graph, attempts),
+        finite: finite_nodes(graph, &schedule.strict),
+        recorder,
+        tensors: HashMap::new(),
+        readers: Readers::of(reads.chain(results.iter().copied())),
+        first_buffer: 0,
+        inputs: Vec::new(),
+        outline: Outline::default(),
+    };
+    let checks = Checks::new(pass.record_scope(None)?);
 
+    let Pass { mut recorder, tensors, inputs, outline, .. } = pass;
     let results = results.iter().map(|result| recorder.output(&tensors[result])).collect::<Result<_>>()?;
     let program = recorder.finish()?;
     let placement = Placement::of(&program);
@@ -85,45 +72,190 @@ pub(crate) fn lower(graph: &Graph, results: &[Output], target: &Target, attempts
         let (needed, available) = (placement.total_bytes.into(), target.adapter.max_memory.into());
         return Err(Error::TooLarge { needed, available });
     }
-    let explanation = explain(graph, &program, &ends, placement.total_bytes);
-    Ok(Lowered { program, placement, checks: Checks::new(checks), inputs, results, explanation })
+    let explanation = outline.explained(&program, placement.total_bytes);
+    Ok(Lowered { program, placement, checks, inputs, results, explanation })
 }
 
-/// A formula may give infinities and NaN, unless it is `strict`, because a matrix operation is to read them.
-fn record_formula(
-    recorder: &mut Recorder,
-    formula: &Formula,
-    value: Term,
-    node: &Lowering,
-    strict: bool,
-) -> Result<Tensor> {
-    let ArrayType { dtype, ref shape } = node.results[0];
-    let result = recorder.alloc(dtype, shape)?;
-    let is_watched = dtype.rounds() && (strict || formula.has_calls());
-    let word = if is_watched { recorder.status(1)? } else { 0 };
-    let watched =
-        if is_watched && !strict { Watched::NewNan } else { Watched::NonFiniteUnlessFrom(node.may_be_spoiled) };
-    recorder.watching(word, |recorder| elementwise(recorder, formula, value, &result, watched))?;
-    if is_watched {
-        recorder.check(move |review: &mut Review| match (review.is_set(word), strict) {
-            (false, _) => Ok(Ruling::Accept),
-            (true, false) => Ok(review.warn(Warning::InvalidOperation)),
-            (true, true) => Err(Error::Overflow(format!(
-                "{}, which the operation after it cannot take; look for a division by zero, a logarithm, root or power \
-                 outside its domain, such an entry in an input, or an overflow of {dtype}",
-                Reason::NotFiniteOperand
-            ))),
-        });
+/// A lowering that is under way.
+pub(super) struct Pass<'a> {
+    pub graph: &'a Graph,
+    pub schedule: &'a Schedule,
+    /// The stored nodes of each scope.
+    order: &'a HashMap<Scope, Vec<usize>>,
+    attempts: &'a Attempts,
+    spoilable: Vec<bool>,
+    finite: Vec<bool>,
+    pub recorder: Recorder<'a>,
+    pub tensors: HashMap<Output, Tensor>,
+    readers: Readers,
+    /// Earlier buffers are from before the loop in hand, whose next round needs them as they are.
+    pub first_buffer: usize,
+    inputs: Vec<LoweredInput>,
+    pub outline: Outline,
+}
+
+impl<'a> Pass<'a> {
+    pub fn nodes_in(&self, scope: Scope) -> &'a [usize] {
+        self.order.get(&scope).map_or(&[], Vec::as_slice)
     }
-    Ok(result)
+
+    pub fn record_scope(&mut self, scope: Scope) -> Result<Vec<NodeChecks>> {
+        self.nodes_in(scope).iter().map(|&index| self.record_node(index)).collect()
+    }
+
+    fn record_node(&mut self, index: usize) -> Result<NodeChecks> {
+        let (graph, schedule) = (self.graph, self.schedule);
+        let (op, mut read) = (&graph.nodes[index].op, schedule.reads(graph, index));
+        let wanted = (0..graph.nodes[index].results.len()).filter(|&result| schedule.stored[index][result]);
+        let outputs: Vec<Output> = wanted.map(|result| Output { node: index, result }).collect();
+        let (made, body) = if let Op::Loop(id) = *op {
+            read = self.captured(index, id);
+            let (state, body) = self.record_loop(index, id)?;
+            (outputs.iter().map(|output| state[&output.result].clone()).collect(), body)
+        } else {
+            (self.record_step(index, &read)?, None)
+        };
+
+        let strictness = self.strictness(index);
+        for (&output, tensor) in outputs.iter().zip(made) {
+            let ArrayType { dtype, shape } = graph.type_of(output);
+            debug_assert_eq!(tensor.dtype, *dtype);
+            let mut tensor = if tensor.shape == *shape { tensor } else { self.recorder.dense(&tensor)?.reshape(shape) };
+            if self.needs_checked_copy(index) && dtype.rounds() {
+                tensor = checked_copy(&mut self.recorder, &tensor, self.spoilable[index], strictness)?;
+            }
+            self.readers.enter(output, &tensor);
+            self.tensors.insert(output, tensor);
+        }
+        if !matches!(op, Op::Loop(_)) {
+            read.iter().for_each(|operand| self.readers.count_read(&self.tensors[operand]));
+            self.outline.add_value(graph, outputs[0], self.recorder.steps());
+        }
+        let (reads, checks) = (read.iter().map(|operand| operand.node).collect(), self.recorder.take_checks());
+        let has_members = self.has_members(index);
+        Ok(NodeChecks { node: index, line: graph.lines[index], operation: op.name(), has_members, reads, checks, body })
+    }
+
+    /// A loop's state is not copied in each round for products alone, since they fail by themselves. Force and the matrix
+    /// units treat such entries in their own ways.
+    fn needs_checked_copy(&self, index: usize) -> bool {
+        let (options, is_state) =
+            (&self.recorder.target.options, matches!(self.graph.nodes[index].op, Op::Carried { .. }));
+        let fails_anyway = is_state && !(self.schedule.may_be_hidden[index] || options.force || options.fast);
+        self.schedule.strict[index] && !self.finite[index] && !fails_anyway
+    }
+
+    fn strictness(&self, index: usize) -> Strictness {
+        match (self.schedule.strict[index], self.attempts.get(&index)) {
+            (false, _) => Strictness::Passed,
+            (true, Some(Attempt { by_member: Some(_), .. })) => Strictness::RefusedByMember,
+            (true, _) => Strictness::Refused,
+        }
+    }
+
+    /// Whether a node checks a batch of several matrices of floats, which a run by members can tell apart. One that force
+    /// has spoiled would pass for one that overflows.
+    fn has_members(&self, index: usize) -> bool {
+        let node = &self.graph.nodes[index];
+        let is_batch =
+            |array: &ArrayType| array.dtype.rounds() && array.shape.iter().rev().skip(2).any(|&extent| extent > 1);
+        match &node.op {
+            Op::Array(operation) if operation.non_finite() == NonFinite::Refused => {
+                !(operation.roles().is_empty() || (operation.can_be_forced() && self.recorder.target.options.force))
+                    && node.operands.iter().any(|&operand| is_batch(self.graph.type_of(operand)))
+            }
+            // These have an overflow of their own, which is about no matrix.
+            Op::Array(operation) if operation.non_finite() == NonFinite::Passed => false,
+            Op::Reduce(..) | Op::Loop(_) => false,
+            _ => self.schedule.strict[index] && !self.spoilable[index] && is_batch(&node.results[0]),
+        }
+    }
+
+    /// Records a node that is no loop.
+    fn record_step(&mut self, index: usize, read: &[Output]) -> Result<Vec<Tensor>> {
+        let strictness = self.strictness(index);
+        let (graph, schedule, recorder, first) = (self.graph, self.schedule, &mut self.recorder, Attempt::default());
+        let (node, strict) = (&graph.nodes[index], schedule.strict[index]);
+        let operands: &Vec<Tensor> = &read.iter().map(|operand| self.tensors[operand].clone()).collect();
+        let is_free = |tensor: &Tensor| {
+            tensor.buffers.start >= self.first_buffer && self.readers.is_last(tensor) && recorder.is_alone(tensor)
+        };
+        let lowering = Lowering {
+            operands,
+            may_be_spoiled: &read.iter().map(|operand| self.spoilable[operand.node]).collect::<Vec<_>>(),
+            results: &node.results,
+            wanted: &schedule.stored[index],
+            attempt: self.attempts.get(&index).unwrap_or(&first),
+            owns_first: operands.first().is_some_and(is_free),
+        };
+        let result = &node.results[0];
+        let tensor = match &node.op {
+            Op::Input(position) => {
+                let tensor = recorder.input(result.dtype, &result.shape)?;
+                self.inputs.push(LoweredInput { position: *position, tensor: tensor.clone(), strict });
+                tensor
+            }
+            Op::Constant(_) | Op::Elementwise(_) | Op::Cast => {
+                let (formula, value) = schedule.groups[&index].formula(graph, operands, index);
+                record_formula(recorder, &formula, value, result, lowering.may_be_spoiled, strictness)?
+            }
+            Op::Reduce(reducer, axes) => {
+                let (formula, value) = schedule.groups[&index].formula(graph, operands, index);
+                let entries = Entries { formula: &formula, value, shape: entries_of(graph, node), new_nan: 0 };
+                record_reduction(recorder, *reducer, entries, axes, result)?
+            }
+            Op::Array(operation) => return record_operation(recorder, operation.as_ref(), &lowering),
+            // Their loop has made these.
+            Op::Counter(_) | Op::Carried { .. } | Op::Loop(_) => {
+                self.tensors[&Output { node: index, result: 0 }].clone()
+            }
+        };
+        Ok(vec![tensor])
+    }
+
+    /// The values from outside a loop that it reads.
+    fn captured(&self, index: usize, id: usize) -> Vec<Output> {
+        let reads = |&node: &usize| match self.graph.nodes[node].op {
+            Op::Loop(inner) => self.captured(node, inner),
+            _ => self.schedule.reads(self.graph, node),
+        };
+        let all = self.nodes_in(Some(id)).iter().flat_map(reads).chain(self.schedule.reads(self.graph, index));
+        all.filter(|read| !self.graph.is_inside(read.node, id)).collect()
+    }
+
+    /// Records a loop as one kernel if it can be, and else replays it. Returns its last state, by slots.
+    fn record_loop(&mut self, index: usize, id: usize) -> Result<(BTreeMap<usize, Tensor>, Option<Body>)> {
+        let Loop { rounds, stops, .. } = *self.graph.loop_at(id);
+        let kernel =
+            if self.attempts.contains_key(&index) { Err(Obstacle::Doubted) } else { self.resident_kernel(index, id) };
+        let (state, body) = match kernel {
+            Ok(kernel) => {
+                let state = kernel.record(&mut self.recorder, rounds)?;
+                self.outline.add_loop(format!("{rounds} rounds, resident: {kernel}"), self.recorder.steps());
+                (self.schedule.slots[&index].keys().copied().zip(state).collect(), None)
+            }
+            Err(obstacle) => {
+                let (state, body) = self.replay(index, id, format!("{rounds} rounds, replayed: {obstacle}"))?;
+                (state, Some(body))
+            }
+        };
+        if stops {
+            warn_of_running(&mut self.recorder, &state[&0], self.graph.lines[index], rounds)?;
+        }
+        self.outline.end_loop(self.recorder.steps());
+        Ok((state, body))
+    }
 }
 
-/// Every operation that computes in floats is watched for overflows. Its own checks come first.
-fn record_operation(recorder: &mut Recorder, operation: &dyn Operation, node: &Lowering) -> Result<Vec<Tensor>> {
-    let floats = node.results.iter().map(|result| result.dtype).find(|dtype| dtype.rounds());
-    let Some(dtype) = floats.filter(|_| !operation.is_view()) else { return operation.record(recorder, node) };
-    let word = recorder.status(1)?;
-    let results = recorder.watching(word, |recorder| record_around_spoiled(recorder, operation, node))?;
-    recorder.check(Overflow { word, what: operation.overflowing(), dtype });
-    Ok(results)
+fn warn_of_running(recorder: &mut Recorder, running: &Tensor, line: Option<usize>, rounds: u64) -> Result<()> {
+    let (batch, verdict) = (running.len(), doubt_where_set(recorder, running)?);
+    recorder.check(move |review: &mut Review| {
+        let members: Vec<usize> = verdict.doubted(review.status, batch).collect();
+        Ok(if members.is_empty() {
+            Ruling::Accept
+        } else {
+            review.warn(Warning::NotStopped { line, rounds, members, batch: batch as usize })
+        })
+    });
+    Ok(())
 }

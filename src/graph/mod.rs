@@ -1,32 +1,43 @@
 //! A pipeline as an owned graph of typed values, and its lowering to a program. Nothing here needs a device.
 
+mod argument;
 mod call;
 mod explanation;
 mod function;
 mod fusion;
 mod judge;
+mod loops;
 mod lower;
+mod members;
 mod operation;
+mod readers;
+mod replayed;
+mod resident;
 mod shapes;
 mod spoiling;
+mod watching;
 
 use std::collections::HashMap;
 use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use crate::dtype::DType;
+use crate::kernels::Reducer;
+use crate::{Error, Result};
+
+pub use argument::Argument;
+pub(crate) use argument::{Arguments, axis_within};
 pub(crate) use call::BadCall;
-pub use call::{Argument, Call};
+pub use call::Call;
 pub use explanation::{Explanation, Stage};
 pub use function::Function;
-pub(crate) use function::{Arguments, Domain, Growth, IntegerBound, Parameter};
+pub(crate) use function::{Domain, Growth, IntegerBound, Parameter};
 pub(crate) use judge::{Attempts, Checks, Judgement};
+pub(crate) use loops::{Loop, Scope};
 pub(crate) use lower::{Lowered, LoweredInput, lower};
-pub(crate) use operation::{Lowering, Operation};
+pub(crate) use operation::{Lowering, NonFinite, Operation, StandIn, batch_axes};
 pub(crate) use shapes::{BATCHES, shape_text, within_limits};
-
-use crate::dtype::DType;
-use crate::{Error, Result};
 
 /// An array in a [`Plan`](crate::Plan) or a [`Graph`]: an input, or a result of an operation that has not run yet.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -59,8 +70,17 @@ pub(crate) enum Op {
     Elementwise(&'static str),
     /// Its operand in another type.
     Cast,
+    /// One value for the entries along these axes, which are in ascending order. Elementwise work fuses into it.
+    Reduce(Reducer, Vec<usize>),
     /// Any other operation.
     Array(Arc<dyn Operation>),
+    /// The number of rounds that this loop has finished.
+    Counter(usize),
+    /// What one slot of a loop's state holds when a round starts.
+    Carried { of: usize, slot: usize },
+    /// A whole loop. Its operands are the first value of each slot and then the next value of each, and its results are
+    /// the last values.
+    Loop(usize),
 }
 
 impl Op {
@@ -68,13 +88,17 @@ impl Op {
         match self {
             Self::Input(_) => "input",
             Self::Constant(_) | Self::Elementwise(_) | Self::Cast => "formula",
+            Self::Reduce(reducer, _) => reducer.name(),
             Self::Array(operation) => operation.name(),
+            Self::Counter(_) => "counter",
+            Self::Carried { .. } => "carried value",
+            Self::Loop(_) => "loop",
         }
     }
 
-    /// Whether it can be a line of a fused formula.
-    fn is_formula(&self) -> bool {
-        matches!(self, Self::Constant(_) | Self::Elementwise(_) | Self::Cast)
+    /// Whether it is the end of a fused formula when it is stored.
+    fn has_formula(&self) -> bool {
+        matches!(self, Self::Constant(_) | Self::Elementwise(_) | Self::Cast | Self::Reduce(..))
     }
 }
 
@@ -111,6 +135,18 @@ pub struct Graph {
     labels: HashMap<Output, String>,
     /// The values that only a cast may read, each with the reason.
     results_only: HashMap<Output, &'static str>,
+    /// For indices that the graph makes itself, a bound on their magnitudes.
+    index_bounds: HashMap<Output, f64>,
+    /// For scalar indices that are made of counters and constants, the least and the greatest that they can be.
+    index_ranges: HashMap<Output, [i64; 2]>,
+    /// For each node, the line of a script that first asked for it.
+    lines: Vec<Option<usize>>,
+    scopes: Vec<Scope>,
+    loops: Vec<Loop>,
+    /// The loop whose body is being added.
+    scope: Scope,
+    /// The line that is being carried out.
+    pub(crate) line: Option<usize>,
     calls: Vec<Call>,
 }
 
@@ -137,6 +173,13 @@ impl Graph {
             placeholders: Vec::new(),
             labels: HashMap::new(),
             results_only: HashMap::new(),
+            index_bounds: HashMap::new(),
+            index_ranges: HashMap::new(),
+            lines: Vec::new(),
+            scopes: Vec::new(),
+            loops: Vec::new(),
+            scope: None,
+            line: None,
             calls: Vec::new(),
         }
     }
@@ -144,7 +187,8 @@ impl Graph {
     /// A copy that can be lowered, and to which nothing must be added: it takes the same values for its own.
     pub(crate) fn snapshot(&self) -> Self {
         let (nodes, placeholders, labels) = (self.nodes.clone(), self.placeholders.clone(), self.labels.clone());
-        Self { id: self.id, nodes, placeholders, labels, ..Self::of_numbers(self.number_type) }
+        let (lines, scopes, loops) = (self.lines.clone(), self.scopes.clone(), self.loops.clone());
+        Self { id: self.id, nodes, placeholders, labels, lines, scopes, loops, ..Self::of_numbers(self.number_type) }
     }
 
     /// The type that [`new`](Self::new) was given.
@@ -202,7 +246,7 @@ impl Graph {
     }
 
     pub(crate) fn outputs(&self, values: &[Value]) -> Result<Vec<Output>> {
-        values.iter().map(|&value| self.output(value)).collect()
+        values.iter().map(|&value| self.output_in_scope(value)).collect()
     }
 
     pub(crate) fn nodes(&self) -> &[Node] {
@@ -211,6 +255,10 @@ impl Graph {
 
     pub(crate) fn type_of(&self, output: Output) -> &ArrayType {
         &self.nodes[output.node].results[output.result]
+    }
+
+    pub(crate) fn array_type(&self, value: Value) -> Result<ArrayType> {
+        Ok(self.type_of(self.output(value)?).clone())
     }
 
     pub(crate) fn extents(&self, value: Value) -> Result<Vec<u64>> {
@@ -254,12 +302,38 @@ impl Graph {
         Ok(self.intern(Node { op, operands, results }, wanted))
     }
 
-    fn intern(&mut self, node: Node, result: usize) -> Value {
+    pub(crate) fn intern(&mut self, node: Node, result: usize) -> Value {
         let index = *self.known.entry(node.clone()).or_insert(self.nodes.len());
         if index == self.nodes.len() {
+            self.index_ranges.extend(self.range_of(&node).map(|range| (Output { node: index, result }, range)));
+            self.scopes.push(self.scope_of(&node));
+            self.lines.push(self.line);
             self.nodes.push(node);
         }
-        Value { graph: self.id, output: Output { node: index, result } }
+        self.value(Output { node: index, result })
+    }
+
+    pub(crate) fn value(&self, output: Output) -> Value {
+        Value { graph: self.id, output }
+    }
+
+    pub(crate) fn line_of(&self, node: usize) -> Option<usize> {
+        self.lines[node]
+    }
+
+    /// A value in the type that the typed face gives results in. A count that is no operand, such as a rank, stays as it is.
+    pub(crate) fn as_number(&mut self, value: Value) -> Result<Value> {
+        if self.results_only.contains_key(&self.output(value)?) {
+            Ok(value)
+        } else {
+            self.converted(value, self.number_type)
+        }
+    }
+
+    /// Says that no entry of these indices has a larger magnitude. Arithmetic on them then never wraps, but goes over to
+    /// numbers where it might.
+    pub(crate) fn bound_indices(&mut self, value: Value, most: f64) {
+        self.index_bounds.entry(value.output).or_insert(most);
     }
 
     /// Makes every operation but an explicit cast refuse this value, for the reason given.

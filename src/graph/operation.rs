@@ -8,6 +8,7 @@ use super::ArrayType;
 use crate::Result;
 use crate::algorithms::forced::Role;
 use crate::record::{Attempt, Recorder, Tensor};
+use crate::resident::{Fit, Obstacle, Team};
 
 /// An operation that is not elementwise, with its integer arguments as its fields. Its file in `ops/` also has the
 /// function that checks its shapes and adds it to a graph.
@@ -23,8 +24,40 @@ pub(crate) trait Operation: Debug + Send + Sync + DynEq {
     /// type and entries, though perhaps not its shape.
     fn record(&self, recorder: &mut Recorder, node: &Lowering) -> Result<Vec<Tensor>>;
 
-    /// Whether it only shows its operand another way.
-    fn is_view(&self) -> bool {
+    /// A result that is not finite for each member that has none. Its checks are dropped.
+    fn trial(&self, recorder: &mut Recorder, node: &Lowering) -> Result<Tensor> {
+        Ok(self.record(recorder, node)?.swap_remove(0))
+    }
+
+    /// Adds its steps to a loop that is one kernel, and returns its result as [`record`](Self::record) does.
+    fn resident(&self, _team: &mut Team, _node: &Lowering) -> Fit<Tensor> {
+        Err(Obstacle::Operation(self.name()))
+    }
+
+    /// How many leading axes of the operand at a position are also those of the result, with no entry along them
+    /// affecting another. For most operations these are the batch of matrices.
+    fn independent_axes(&self, operands: &[&[u64]], position: usize) -> usize {
+        batch_axes(operands, position)
+    }
+
+    /// What a member that has stopped is given for the operand at a position, if its own might fail a check.
+    fn stand_in(&self, position: usize) -> Option<StandIn> {
+        let is_inverted = self.roles().get(position) == Some(&Role::Inverted);
+        (self.non_finite() == NonFinite::Refused).then_some(if is_inverted { StandIn::Identity } else { StandIn::Zero })
+    }
+
+    /// Whether it changes its first operand only at an index that is known when it runs.
+    fn writes_at_index(&self) -> bool {
+        false
+    }
+
+    /// What it does with NaN and infinities.
+    fn non_finite(&self) -> NonFinite {
+        NonFinite::Refused
+    }
+
+    /// Whether an operand that is not finite always gives a result that is not, so that its own watch finds that too.
+    fn spreads_non_finite(&self) -> bool {
         false
     }
 
@@ -39,6 +72,33 @@ pub(crate) trait Operation: Debug + Send + Sync + DynEq {
     }
 }
 
+/// The batch axes of an operand, unless another has more, so that they do not lead in the result.
+pub(crate) fn batch_axes(operands: &[&[u64]], position: usize) -> usize {
+    let rank = operands[position].len();
+    if operands.iter().all(|other| other.len() <= rank) { rank.saturating_sub(2) } else { 0 }
+}
+
+/// An operand that fails no check.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum StandIn {
+    Zero,
+    One,
+    Identity,
+}
+
+/// What an operation does with entries that are not finite.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum NonFinite {
+    /// It is a matrix operation. Its operands must be finite, and it is watched for overflows.
+    Refused,
+    /// It shows all entries of its operand another way, so its result is finite if and only if that is.
+    Shown,
+    /// It copies some entries, so its result is finite if its operands are.
+    Moved,
+    /// It computes with them as NumPy does.
+    Passed,
+}
+
 /// A node that is being recorded.
 pub(crate) struct Lowering<'a> {
     pub operands: &'a [Tensor],
@@ -48,6 +108,8 @@ pub(crate) struct Lowering<'a> {
     /// For each result, whether anything reads it.
     pub wanted: &'a [bool],
     pub attempt: &'a Attempt,
+    /// Whether nothing needs the first operand after this node, so that it can be overwritten.
+    pub owns_first: bool,
 }
 
 impl Lowering<'_> {

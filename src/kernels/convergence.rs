@@ -30,7 +30,7 @@ pub(crate) fn test_convergence(
     let batch = u32::try_from(magnitudes.shape[0]).map_err(too_many)?;
     // Each log magnitude is less than half a bit short of its logarithm.
     let threshold = 2 * LogMagnitude::ONE.0 - ((1.0 - test.tolerance.log2().floor()) as u32) * (1 << 16);
-    let settled = recorder.status(1)?;
+    let settled = recorder.counter_word()?;
     for piece in Space::new(&magnitudes.shape[..1], &[magnitudes], TRAFFIC).pieces(recorder.target)? {
         let params = Params {
             count: piece.extent[0],

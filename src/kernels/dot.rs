@@ -1,5 +1,7 @@
 //! `dot.wgsl`: products that are too thin or too small for a tile.
 
+use std::collections::BTreeSet;
+
 use super::product::DEPTH;
 use super::product::Params;
 use crate::Result;
@@ -13,14 +15,19 @@ pub(super) fn record(recorder: &mut Recorder, dtype: DType, piece: &Piece, param
     let entries = piece.volume() / u64::from(params.depth);
     // Threads share a sum where that makes the larger operand's loads coalesced, or where sums are few.
     let larger_step = if params.rows >= params.cols { params.a_step } else { params.b_step };
-    let crowded = entries >= u64::from(recorder.target.knobs.product.tiles_to_fill_device) * THREADS;
+    let fill = u64::from(recorder.target.knobs.product.tiles_to_fill_device) * THREADS;
+    let crowded = entries >= fill;
     let lanes: u64 = match params.depth {
         _ if crowded && (larger_step != 1 || recorder.target.adapter.software) => 1,
         ..32 => 1,
         32..256 => 4,
+        256..4096 if entries * 32 <= fill => 64,
         256..4096 => 16,
         _ => 256,
     };
     let launch = Launch::new("dot", dtype).depth(params.depth.into()).define("lanes", lanes).define("wide", wide);
-    recorder.dispatch(launch.bind(&piece.operands, 1), &params, entries.div_ceil(THREADS / lanes), piece.work)
+    let launch = launch.define("across", larger_step != 1 && lanes > 1 && entries >= THREADS / lanes);
+    recorder.dispatch(launch.bind(&piece.operands, 1), &params, entries.div_ceil(THREADS / lanes), piece.work)?;
+    recorder.offer_epilogue(piece, BTreeSet::new(), dtype);
+    Ok(())
 }

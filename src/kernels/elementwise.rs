@@ -1,7 +1,10 @@
 //! `elementwise.wgsl`: fused formulas.
 
+use std::collections::BTreeSet;
+
 use crate::Result;
 use crate::dtype::DType;
+use crate::program::Define;
 use crate::record::{Formula, Launch, Piece, Recorder, Space, TRAFFIC, Tensor, Term, collapse, params, weight};
 use crate::settings::Target;
 
@@ -16,6 +19,28 @@ pub(crate) enum Watched<'a> {
     NonFiniteUnlessFrom(&'a [bool]),
     /// NaN at an entry where no operand is NaN.
     NewNan,
+    /// Infinities and NaN at an entry where all operands are finite.
+    NewNonFinite,
+}
+
+impl Watched<'_> {
+    /// For each operand, whether its entry can excuse a value.
+    fn excusing(self, operands: &[Tensor]) -> Vec<bool> {
+        let is_excuse = |(position, operand): (usize, &Tensor)| match self {
+            Self::NonFinite => false,
+            Self::NonFiniteUnlessFrom(marked) => marked[position] && operand.dtype.rounds(),
+            Self::NewNan | Self::NewNonFinite => operand.dtype.rounds(),
+        };
+        operands.iter().enumerate().map(is_excuse).collect()
+    }
+
+    pub(super) fn defines(self, operands: &[Tensor]) -> [(&'static str, Define); 3] {
+        [
+            ("excusing", self.excusing(operands).into()),
+            ("nan_only", matches!(self, Self::NewNan).into()),
+            ("excuse", if matches!(self, Self::NewNonFinite) { "is_finite" } else { "!is_nan" }.into()),
+        ]
+    }
 }
 
 /// Sets `result` to a formula in its own type, whose operands broadcast to its shape.
@@ -51,35 +76,67 @@ pub(crate) fn elementwise(
     axes.sort_by_key(|&axis| std::cmp::Reverse(shape[axis]));
     space = axes[4..].iter().fold(space, |space, &axis| space.at_most(axis, 1));
 
-    let types: Vec<&str> = operands.iter().map(|operand| operand.dtype.wgsl()).collect();
-    let mut launch = Launch::new("elementwise", ring)
+    let mut launch = formula_launch(recorder.target, "elementwise", formula, value, &[]);
+    launch.defines.extend(watched.defines(&operands));
+    let is_selective = matches!(watched, Watched::NewNan) || watched.excusing(&operands).contains(&true);
+    launch = launch.define("selective", result.dtype.rounds() && is_selective);
+    space.pieces(recorder.target)?.iter().try_for_each(|piece| dispatch(recorder, launch.clone(), formula, piece))
+}
+
+/// What `common/formula.wgsl` needs to compute the term `value`. `libraries` are files of `math/` for the kernel itself.
+pub(super) fn formula_launch(
+    target: &Target,
+    kernel: &'static str,
+    formula: &Formula,
+    value: Term,
+    libraries: &[&'static str],
+) -> Launch {
+    let types: Vec<&str> = formula.operands().iter().map(|operand| operand.dtype.wgsl()).collect();
+    let mut needed = formula.libraries();
+    needed.extend(libraries);
+    let launch = with_functions(Launch::new(kernel, formula.ring), target, needed, formula.has_integers())
         .define("formula", formula.body(value))
-        .define("result", (!result.dtype.is_number()).then_some(result.dtype.wgsl()))
-        .define("integers", formula.has_integers());
-    if types.contains(&"f64") {
-        launch = launch.define("f64", true);
-    }
+        .define("term", (!value.dtype.is_number()).then_some(value.dtype.wgsl()));
+    if types.contains(&"f64") { launch.define("f64", true) } else { launch }.define("types", types)
+}
+
+/// What `common/formula_functions.wgsl` needs to offer these files of `math/`, and perhaps the functions of `integers`.
+pub(crate) fn with_functions(
+    mut launch: Launch,
+    target: &Target,
+    libraries: BTreeSet<&'static str>,
+    integers: bool,
+) -> Launch {
+    launch.defines.extend(function_defines(target, launch.dtype, libraries, integers));
+    launch
+}
+
+pub(super) fn function_defines(
+    target: &Target,
+    ring: DType,
+    libraries: BTreeSet<&'static str>,
+    integers: bool,
+) -> [(&'static str, Define); 3] {
     // Lavapipe divides as the CPU does, and would run both branches of our own division, at four times the
     // cost. f64 and portable mode keep ours, so that it is tested there too.
-    let Target { adapter, options, .. } = recorder.target;
-    let lavapipe = adapter.backend == "vulkan" && adapter.name.starts_with("llvmpipe");
-    launch = launch.define("ieee_division", lavapipe && !options.portable && ring == DType::F32);
-    launch = launch.define("types", types).define("libraries", formula.libraries());
-    let is_excuse = |(position, operand): (usize, &Tensor)| match watched {
-        Watched::NonFinite => false,
-        Watched::NonFiniteUnlessFrom(marked) => marked[position] && operand.dtype.rounds(),
-        Watched::NewNan => operand.dtype.rounds(),
-    };
-    let (excusing, nan_only): (Vec<bool>, _) =
-        (operands.iter().enumerate().map(is_excuse).collect(), matches!(watched, Watched::NewNan));
-    launch = launch.define("selective", result.dtype.rounds() && (nan_only || excusing.contains(&true)));
-    launch = launch.define("excusing", excusing).define("nan_only", nan_only);
-    space.pieces(recorder.target)?.iter().try_for_each(|piece| dispatch(recorder, launch.clone(), formula, piece))
+    let lavapipe = target.adapter.backend == "vulkan" && target.adapter.name.starts_with("llvmpipe");
+    let ieee_division = lavapipe && !target.options.portable && ring == DType::F32;
+    [
+        ("ieee_division", ieee_division.into()),
+        ("libraries", Vec::from_iter(libraries).into()),
+        ("integers", integers.into()),
+    ]
+}
+
+/// The `constants` among the parameters of such a kernel.
+pub(super) fn constant_words(formula: &Formula) -> [[u32; 2]; Formula::MAX_CONSTANTS] {
+    let constants = formula.constants();
+    std::array::from_fn(|at| constants.get(at).map_or([0; 2], |&bits| [bits as u32, (bits >> 32) as u32]))
 }
 
 fn dispatch(recorder: &mut Recorder, launch: Launch, formula: &Formula, piece: &Piece) -> Result<()> {
     let axes: Vec<usize> = (0..piece.extent.len()).filter(|&axis| piece.extent[axis] > 1).collect();
-    let mut params = Params { extent: [1; 4], ..Params::default() };
+    let mut params = Params { extent: [1; 4], constants: constant_words(formula), ..Params::default() };
     for (slot, &axis) in (4 - axes.len()..).zip(&axes) {
         params.extent[slot] = piece.extent[axis];
         params
@@ -89,11 +146,6 @@ fn dispatch(recorder: &mut Recorder, launch: Launch, formula: &Formula, piece: &
             .for_each(|(strides, operand)| strides[slot] = operand.strides[axis]);
     }
     params.offsets.iter_mut().zip(&piece.operands).for_each(|(offset, operand)| *offset = operand.offset);
-    params
-        .constants
-        .iter_mut()
-        .zip(formula.constants())
-        .for_each(|(words, bits)| *words = [bits as u32, (bits >> 32) as u32]);
 
     // Small arrays gain nothing from vec4s, and share a shader without them. Nor do costly formulas.
     let last = axes.last().copied().filter(|_| piece.volume() >= 1 << 12 && formula.cost() <= 64);

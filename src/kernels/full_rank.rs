@@ -14,7 +14,7 @@ pub(crate) fn detect_full_rank(recorder: &mut Recorder, state: &PivotState, colu
     let ranks = state.running_ranks().at(1, column);
     let too_many = |_| Error::Limit("a batch has at most 2^32 - 1 matrices to reduce".into());
     let batch = u32::try_from(ranks.len()).map_err(too_many)?;
-    let full = recorder.status(1)?;
+    let full = recorder.counter_word()?;
     for piece in Space::new(&ranks.shape, &[&ranks], TRAFFIC).pieces(recorder.target)? {
         let bound = &piece.operands[0];
         let params = Params {

@@ -38,8 +38,9 @@ fn workgroup_memory(order: u32, down: u32, across: u32) -> u32 {
 /// The matrix units and the depth of one pass, if this product should run on them.
 pub(super) fn suitable(recorder: &Recorder, dtype: DType, rows: u64, cols: u64, depth: u64) -> Option<(Units, u64)> {
     let target = recorder.target;
-    // A gate takes a word of workgroup memory, which only residues have to spare.
-    let units = target.adapter.units.filter(|_| recorder.gate == 0 || !dtype.rounds())?;
+    let units = target.adapter.units?;
+    // A gate takes a word of workgroup memory, which residues have to spare.
+    let gate_bytes = if recorder.gate != 0 && dtype.rounds() { 16 } else { 0 };
     let knobs = target.knobs.units;
     let (down, across) = (knobs.subgroups_down, knobs.subgroups_across);
     let most = match dtype {
@@ -55,7 +56,7 @@ pub(super) fn suitable(recorder: &Recorder, dtype: DType, rows: u64, cols: u64, 
         [(rows, true), (cols, false)].map(|(lines, left)| slices(dtype, units, lines, depth.min(most), left));
     let fits = left.max(right) * order * order * 4 <= target.adapter.max_binding.min(target.adapter.max_memory / 8)
         && 2 * down * across * units.lanes <= target.adapter.workgroup_threads
-        && workgroup_memory(units.order, down, across) <= target.adapter.workgroup_memory;
+        && workgroup_memory(units.order, down, across) + gate_bytes <= target.adapter.workgroup_memory;
     let pays = rows.min(cols) >= 4 * order
         && depth >= 2 * order
         && (rows * cols).saturating_mul(depth) >= 1 << knobs.log2_min_work;

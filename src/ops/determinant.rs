@@ -9,6 +9,7 @@ use crate::algorithms::refusals::Doubt;
 use crate::graph::{Arguments, Domain, Function, Graph, Growth, Lowering, Operation, Parameter, Value};
 use crate::kernels::{Verdict, determinant_value, fill};
 use crate::record::{Attempt, Recorder, Review, Ruling, Tensor};
+use crate::resident::{Fit, Team};
 use crate::{Error, Result, Warning};
 
 pub(crate) const DET: Function = Function {
@@ -56,6 +57,10 @@ impl Operation for Determinant {
 
     fn roles(&self) -> &'static [Role] {
         &[Role::Inverted]
+    }
+
+    fn resident(&self, team: &mut Team, node: &Lowering) -> Fit<Tensor> {
+        team.determinant(&node.operands[0], self.logarithm)
     }
 
     fn record(&self, recorder: &mut Recorder, node: &Lowering) -> Result<Vec<Tensor>> {

@@ -1,10 +1,11 @@
 //! Functions of single entries. Their operands broadcast as in NumPy, and runs of them fuse into one dispatch. They
 //! take and give infinities, NaN and signed zeros as NumPy's do.
 
-use crate::dtype::Literal;
+use super::unit_inverse::UnitInverse;
+use crate::dtype::{DType, Literal};
 use crate::graph::{Arguments, ArrayType, Domain, Function, Graph, Growth, Op, Parameter, Value};
 use crate::record::broadcast;
-use crate::{Error, Integer, Result};
+use crate::{Integer, Result};
 
 pub(crate) const ADD: Function = Function {
     name: "add",
@@ -45,7 +46,7 @@ pub(crate) const NEGATIVE: Function = Function {
 pub(crate) const DIVIDE: Function = Function {
     name: "divide",
     parameters: &[Parameter::Array("x"), Parameter::Array("y")],
-    help: "x / y, in floats",
+    help: "x / y; mod m, each divisor must be a unit",
     domain: Domain::Numbers,
     growth: Growth::NoIntegers,
     body: |graph, arguments| add_quotient(graph, arguments.arrays()),
@@ -54,7 +55,7 @@ pub(crate) const DIVIDE: Function = Function {
 pub(crate) const POWER: Function = Function {
     name: "power",
     parameters: &[Parameter::Array("x"), Parameter::Exponent("y")],
-    help: "x ** y, as a formula must write it; mod m, y is a whole number that is not negative",
+    help: "x ** y, as a script must write it; mod m, y is a whole number",
     domain: Domain::Numbers,
     growth: Growth::Bounded(|x| (!x[1].may_cancel).then(|| x[0].most.powf(x[1].most).max(1.0))),
     body: add_entry_power,
@@ -65,25 +66,25 @@ pub(crate) const ABS: Function = Function {
     parameters: &[Parameter::Array("x")],
     help: "the absolute value of each entry",
     domain: Domain::Ordered,
-    growth: Growth::Bounded(|x| Some(x[0].most)),
+    growth: Growth::MOVES,
     body: |graph, arguments| add_arithmetic(graph, arguments, "absolute", "absolute_i32"),
 };
 
-pub(crate) const MIN: Function = Function {
-    name: "min",
+pub(crate) const MINIMUM: Function = Function {
+    name: "minimum",
     parameters: &[Parameter::Array("x"), Parameter::Array("y")],
     help: "the smaller of each two entries",
     domain: Domain::Ordered,
-    growth: Growth::Bounded(|x| Some(x[0].most.max(x[1].most))),
+    growth: Growth::JOINS,
     body: |graph, arguments| add_arithmetic(graph, arguments, "minimum", "minimum_i32"),
 };
 
-pub(crate) const MAX: Function = Function {
-    name: "max",
+pub(crate) const MAXIMUM: Function = Function {
+    name: "maximum",
     parameters: &[Parameter::Array("x"), Parameter::Array("y")],
     help: "the larger of each two entries",
     domain: Domain::Ordered,
-    growth: Growth::Bounded(|x| Some(x[0].most.max(x[1].most))),
+    growth: Growth::JOINS,
     body: |graph, arguments| add_arithmetic(graph, arguments, "maximum", "maximum_i32"),
 };
 
@@ -141,14 +142,87 @@ pub(crate) const TANH: Function = Function {
     body: |graph, arguments| add_elementwise(graph, "hyperbolic_tangent", &arguments.arrays),
 };
 
+pub(crate) const SIGN: Function = Function {
+    name: "sign",
+    parameters: &[Parameter::Array("x")],
+    help: "-1, 0 or 1, as each entry is negative, zero or positive",
+    domain: Domain::Floats,
+    growth: Growth::NoIntegers,
+    body: |graph, arguments| add_elementwise(graph, "signum", &arguments.arrays),
+};
+
+pub(crate) const FLOOR: Function = Function {
+    name: "floor",
+    parameters: &[Parameter::Array("x")],
+    help: "the largest whole number that is not above each entry",
+    domain: Domain::Floats,
+    growth: Growth::NoIntegers,
+    body: |graph, arguments| add_elementwise(graph, "rounded_down", &arguments.arrays),
+};
+
+pub(crate) const LOG1P: Function = Function {
+    name: "log1p",
+    parameters: &[Parameter::Array("x")],
+    help: "log(1 + x), which keeps the digits of a small x",
+    domain: Domain::Floats,
+    growth: Growth::NoIntegers,
+    body: |graph, arguments| add_elementwise(graph, "logarithm_of_one_plus", &arguments.arrays),
+};
+
+pub(crate) const EXPM1: Function = Function {
+    name: "expm1",
+    parameters: &[Parameter::Array("x")],
+    help: "exp(x) - 1, which keeps the digits of a small x",
+    domain: Domain::Floats,
+    growth: Growth::NoIntegers,
+    body: |graph, arguments| add_elementwise(graph, "exponential_minus_one", &arguments.arrays),
+};
+
+pub(crate) const ARCTAN2: Function = Function {
+    name: "arctan2",
+    parameters: &[Parameter::Array("y"), Parameter::Array("x")],
+    help: "the angle of the point (x, y), from -pi to pi",
+    domain: Domain::Floats,
+    growth: Growth::NoIntegers,
+    body: |graph, arguments| add_elementwise(graph, "angle", &arguments.arrays),
+};
+
+pub(crate) const ARCCOS: Function = Function {
+    name: "arccos",
+    parameters: &[Parameter::Array("x")],
+    help: "the angle from 0 to pi whose cosine is each entry",
+    domain: Domain::Floats,
+    growth: Growth::NoIntegers,
+    body: |graph, arguments| add_elementwise(graph, "arc_cosine", &arguments.arrays),
+};
+
+pub(crate) const CLIP: Function = Function {
+    name: "clip",
+    parameters: &[Parameter::Array("x"), Parameter::OptionalArray("min"), Parameter::OptionalArray("max")],
+    help: "each entry, brought into the range from min to max",
+    domain: Domain::Ordered,
+    growth: Growth::JOINS,
+    body: add_clip,
+};
+
 /// Adds a function of the shaders, whose operands and result have one type.
-fn add_elementwise(graph: &mut Graph, function: &'static str, operands: &[Value]) -> Result<Value> {
-    let (first, mut shape) = (operands[0], graph.extents(operands[0])?);
-    for &other in &operands[1..] {
-        let mismatch = || graph.mismatch("an elementwise operation", first, other, "their shapes do not broadcast");
-        shape = broadcast(&shape, &graph.extents(other)?).ok_or_else(mismatch)?;
+pub(super) fn add_elementwise(graph: &mut Graph, function: &'static str, operands: &[Value]) -> Result<Value> {
+    add_typed(graph, function, operands, graph.dtype(operands[0])?)
+}
+
+/// Adds a function of the shaders, whose result has the type `dtype`.
+pub(super) fn add_typed(graph: &mut Graph, function: &'static str, operands: &[Value], dtype: DType) -> Result<Value> {
+    let mut shape = Vec::new();
+    for (position, &other) in operands.iter().enumerate() {
+        let own = graph.extents(other)?;
+        shape = broadcast(&shape, &own).ok_or_else(|| {
+            let clashes =
+                |earlier: &&Value| graph.extents(**earlier).is_ok_and(|shape| broadcast(&shape, &own).is_none());
+            let earlier = *operands[..position].iter().find(clashes).unwrap_or(&other);
+            graph.mismatch("an elementwise operation", earlier, other, "their shapes do not broadcast")
+        })?;
     }
-    graph.add_node(Op::Elementwise(function), operands, ArrayType { dtype: graph.dtype(first)?, shape })
+    graph.add_node(Op::Elementwise(function), operands, ArrayType { dtype, shape })
 }
 
 /// WGSL has no overloading, so a function has one name in the ring and another for indices.
@@ -161,13 +235,21 @@ fn add_arithmetic(
     add_elementwise(graph, if arguments.dtype.is_number() { in_ring } else { on_indices }, &arguments.arrays)
 }
 
-fn add_quotient(graph: &mut Graph, [x, y]: [Value; 2]) -> Result<Value> {
-    if !Domain::Floats.admits(graph.dtype(x)?) {
-        return Err(Error::Unsupported(
-            "there is no elementwise division mod m; multiply by an inverse instead".into(),
-        ));
+fn add_clip(graph: &mut Graph, arguments: &Arguments) -> Result<Value> {
+    let (mut clipped, mut bounds) = (arguments.arrays[0], arguments.arrays[1..].iter());
+    for (position, function) in [(1, &MAXIMUM), (2, &MINIMUM)] {
+        if let Some(&bound) = arguments.setting(position).and_then(|_| bounds.next()) {
+            let (arrays, integers, sizes) = (vec![clipped, bound], Vec::new(), Vec::new());
+            clipped = (function.body)(graph, &Arguments { arrays, integers, sizes, ..*arguments })?;
+        }
     }
-    add_elementwise(graph, "div", &[x, y])
+    Ok(clipped)
+}
+
+pub(super) fn add_quotient(graph: &mut Graph, [x, y]: [Value; 2]) -> Result<Value> {
+    let Some(ring) = graph.dtype(y)?.modulus() else { return add_elementwise(graph, "div", &[x, y]) };
+    let reciprocal = graph.add(UnitInverse(ring), &[y], graph.extents(y)?)?;
+    add_elementwise(graph, "mul", &[x, reciprocal])
 }
 
 fn add_entry_power(graph: &mut Graph, arguments: &Arguments) -> Result<Value> {

@@ -1,9 +1,12 @@
 //! The identity matrix.
 
+use std::sync::Arc;
+
 use crate::Result;
 use crate::algorithms::forced::Role;
 use crate::algorithms::products::identity;
-use crate::graph::{Domain, Function, Growth, Lowering, Operation, Parameter};
+use crate::dtype::DType;
+use crate::graph::{ArrayType, Domain, Function, Graph, Growth, Lowering, Op, Operation, Parameter, Value};
 use crate::record::{Recorder, Tensor};
 
 pub(crate) const EYE: Function = Function {
@@ -12,8 +15,12 @@ pub(crate) const EYE: Function = Function {
     help: "the identity matrix",
     domain: Domain::Numbers,
     growth: Growth::Bounded(|_| Some(1.0)),
-    body: |graph, arguments| graph.add(Identity, &[], vec![arguments.sizes[0]; 2]),
+    body: |graph, arguments| identity_of(graph, arguments.dtype, arguments.sizes[0]),
 };
+
+pub(super) fn identity_of(graph: &mut Graph, dtype: DType, order: u64) -> Result<Value> {
+    graph.add_node(Op::Array(Arc::new(Identity)), &[], ArrayType { dtype, shape: vec![order; 2] })
+}
 
 #[derive(Debug, PartialEq, Eq, Hash)]
 struct Identity;

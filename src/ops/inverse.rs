@@ -6,6 +6,7 @@ use crate::algorithms::forced::Role;
 use crate::algorithms::gauss_jordan::first_inverse;
 use crate::graph::{Arguments, Domain, Function, Graph, Growth, Lowering, Operation, Parameter, Value};
 use crate::record::{Attempt, Method, Recorder, Tensor};
+use crate::resident::{Fit, Team};
 
 pub(crate) const INV: Function = Function {
     name: "inv",
@@ -32,6 +33,10 @@ impl Operation for Inverse {
 
     fn roles(&self) -> &'static [Role] {
         &[Role::Inverted]
+    }
+
+    fn resident(&self, team: &mut Team, node: &Lowering) -> Fit<Tensor> {
+        team.inverse(&node.operands[0])
     }
 
     fn record(&self, recorder: &mut Recorder, node: &Lowering) -> Result<Vec<Tensor>> {

@@ -4,8 +4,11 @@ use super::reshape::{as_columns, reshaped};
 use crate::Result;
 use crate::algorithms::forced::Role;
 use crate::algorithms::products::matmul;
-use crate::graph::{Arguments, BATCHES, Domain, Function, Graph, Growth, Lowering, Operation, Parameter, Value};
+use crate::graph::{
+    Arguments, BATCHES, Domain, Function, Graph, Growth, Lowering, Operation, Parameter, Value, batch_axes,
+};
 use crate::record::{Recorder, Tensor, broadcast};
+use crate::resident::{Fit, Team};
 
 pub(crate) const MATMUL: Function = Function {
     name: "matmul",
@@ -43,6 +46,21 @@ impl Operation for Matmul {
 
     fn roles(&self) -> &'static [Role] {
         &[Role::Rows, Role::Columns]
+    }
+
+    fn spreads_non_finite(&self) -> bool {
+        true
+    }
+
+    fn independent_axes(&self, operands: &[&[u64]], position: usize) -> usize {
+        // Each row of the left factor is on its own too.
+        let has_rows = position == 0 && operands[0].len() >= operands[1].len();
+        batch_axes(operands, position) + usize::from(has_rows)
+    }
+
+    fn resident(&self, team: &mut Team, node: &Lowering) -> Fit<Tensor> {
+        let [a, b] = node.operands();
+        team.product(a, b)
     }
 
     fn record(&self, recorder: &mut Recorder, node: &Lowering) -> Result<Vec<Tensor>> {

@@ -1,25 +1,33 @@
 //! One file an operation: its row of the table of functions, its rules for shapes, its lowering, and its checks.
 
+pub(crate) mod arange;
+pub(crate) mod building;
+pub(crate) mod comparisons;
+pub(crate) mod concat;
+pub(crate) mod cumsum;
 pub(crate) mod determinant;
 pub(crate) mod elementwise;
 pub(crate) mod eye;
+pub(crate) mod index;
 pub(crate) mod inverse;
 pub(crate) mod iterate;
 pub(crate) mod kron;
 pub(crate) mod kron_sum;
 pub(crate) mod kron_sum_apply;
+pub(crate) mod loops;
 pub(crate) mod matmul;
-pub(crate) mod norm;
 pub(crate) mod power;
+pub(crate) mod reductions;
 pub(crate) mod reshape;
 pub(crate) mod row_reduction;
 pub(crate) mod solve;
 pub(crate) mod stein;
-pub(crate) mod sum;
+pub(crate) mod take;
 #[cfg(test)]
 mod tests;
-pub(crate) mod trace;
 pub(crate) mod transpose;
+mod unit_inverse;
+pub(crate) mod view;
 
 use crate::graph::{Argument, Function, Graph, Value};
 use crate::text::excerpt;
@@ -43,12 +51,39 @@ static FUNCTIONS: &[Function] = &[
     row_reduction::RANK,
     row_reduction::RREF,
     row_reduction::NULLSPACE,
+    reductions::SUM,
+    reductions::PROD,
+    reductions::MEAN,
+    reductions::NORM,
+    reductions::MAX,
+    reductions::MIN,
+    reductions::ARGMAX,
+    reductions::ARGMIN,
+    reductions::ANY,
+    reductions::ALL,
+    reductions::TRACE,
+    cumsum::CUMSUM,
     eye::EYE,
+    building::ZEROS,
+    building::ONES,
+    building::ZEROS_LIKE,
+    building::ONES_LIKE,
+    building::DIAG,
+    building::TRIL,
+    building::TRIU,
+    building::OUTER,
+    arange::ARANGE,
+    concat::CONCAT,
+    concat::STACK,
+    concat::BLOCK,
     reshape::RESHAPE,
     transpose::MATRIX_TRANSPOSE,
-    sum::SUM,
-    trace::TRACE,
-    norm::NORM,
+    view::PERMUTE_DIMS,
+    view::BROADCAST_TO,
+    view::DIAGONAL,
+    index::GETITEM,
+    index::SETITEM,
+    take::TAKE,
     elementwise::ADD,
     elementwise::SUBTRACT,
     elementwise::MULTIPLY,
@@ -56,14 +91,33 @@ static FUNCTIONS: &[Function] = &[
     elementwise::NEGATIVE,
     elementwise::POWER,
     elementwise::ABS,
-    elementwise::MIN,
-    elementwise::MAX,
+    elementwise::MINIMUM,
+    elementwise::MAXIMUM,
+    elementwise::CLIP,
+    elementwise::SIGN,
+    elementwise::FLOOR,
     elementwise::SQRT,
     elementwise::EXP,
+    elementwise::EXPM1,
     elementwise::LOG,
+    elementwise::LOG1P,
     elementwise::SIN,
     elementwise::COS,
     elementwise::TANH,
+    elementwise::ARCTAN2,
+    elementwise::ARCCOS,
+    comparisons::EQUAL,
+    comparisons::NOT_EQUAL,
+    comparisons::LESS,
+    comparisons::LESS_EQUAL,
+    comparisons::GREATER,
+    comparisons::GREATER_EQUAL,
+    comparisons::ISNAN,
+    comparisons::ISFINITE,
+    comparisons::LOGICAL_AND,
+    comparisons::LOGICAL_OR,
+    comparisons::LOGICAL_NOT,
+    comparisons::WHERE,
 ];
 
 impl Function {
@@ -89,14 +143,22 @@ impl Graph {
     /// Calls the [`Function`] of this name.
     ///
     /// Its arrays are promoted to one type: `f32` to `f64`, and truth values and indices to the numbers beside them. A
-    /// literal takes the type of the arrays. Indices stay indices in sums, differences, products, `abs`, `min` and
-    /// `max`.
+    /// literal takes the type of the arrays. Indices stay indices in sums, differences, products, `abs`, `minimum`
+    /// and `maximum`. Those of a placeholder then wrap, as in NumPy; the graph's own become numbers where they might.
     ///
     /// # Errors
     /// - [`Error::Input`] for an unknown name, or arguments of the wrong number or kind.
     /// - [`Error::Unsupported`] for a type that the function does not take, or residues beside another number type.
     /// - [`Error::Shape`] or [`Error::Limit`], as for the method of [`Plan`](crate::Plan) that does the same.
     pub fn call(&mut self, name: &str, arguments: &[Argument]) -> Result<Value> {
-        self.apply(Function::named(name)?, arguments).map_err(|refused| refused.error)
+        self.call_with(name, arguments, &[])
+    }
+
+    /// As [`call`](Self::call), with some arguments given by the names of their parameters.
+    ///
+    /// # Errors
+    /// As for [`call`](Self::call).
+    pub fn call_with(&mut self, name: &str, arguments: &[Argument], keywords: &[(&str, Argument)]) -> Result<Value> {
+        self.apply(Function::named(name)?, arguments, keywords).map_err(|refused| refused.error)
     }
 }

@@ -2,28 +2,41 @@
 
 use crate::algorithms::forced::Role;
 use crate::graph::{
-    Arguments, BATCHES, Domain, Function, Graph, Growth, Lowering, Operation, Parameter, Value, within_limits,
+    Argument, Arguments, BATCHES, Domain, Function, Graph, Growth, Lowering, NonFinite, Operation, Parameter, Value,
+    within_limits,
 };
 use crate::record::{Recorder, Tensor, broadcast};
+use crate::resident::{Fit, Team};
 use crate::{Error, Result};
 
 pub(crate) const RESHAPE: Function = Function {
     name: "reshape",
-    parameters: &[Parameter::Array("x"), Parameter::Sizes("size")],
-    help: "the same entries, in row-major order, in another shape",
+    parameters: &[Parameter::Array("x"), Parameter::Rest("size")],
+    help: "the same entries, in row-major order, in another shape, in which one size may be -1",
     domain: Domain::Any,
-    growth: Growth::Bounded(|x| Some(x[0].most)),
+    growth: Growth::MOVES,
     body: add_reshape,
 };
 
 fn add_reshape(graph: &mut Graph, arguments: &Arguments) -> Result<Value> {
-    let ([x], shape) = (arguments.arrays(), &arguments.sizes);
-    if shape.iter().fold(1u64, |length, &extent| length.saturating_mul(extent))
-        != graph.extents(x)?.iter().product::<u64>()
-    {
-        return Err(Error::Shape(format!("cannot reshape {} to {shape:?}", graph.describe(x))));
+    let [x] = arguments.arrays();
+    let sizes = if let [_, sizes] = arguments.given { sizes.items() } else { &arguments.given[1..] };
+    let unknown = sizes.iter().position(|size| *size == (-1).into());
+    let size = |(axis, size): (usize, &Argument)| if Some(axis) == unknown { Ok(1) } else { size.size() };
+    let mut shape: Vec<u64> = sizes.iter().enumerate().map(size).collect::<Result<_>>()?;
+    let (entries, known) = (
+        graph.extents(x)?.iter().product::<u64>(),
+        shape.iter().fold(1u64, |length, &extent| length.saturating_mul(extent)),
+    );
+    match unknown {
+        Some(axis) if known > 0 && entries.is_multiple_of(known) => shape[axis] = entries / known,
+        None if known == entries => {}
+        _ => {
+            let written: Vec<i64> = sizes.iter().flat_map(Argument::index).collect();
+            return Err(Error::Shape(format!("cannot reshape {} to {written:?}", graph.describe(x))));
+        }
     }
-    reshaped(graph, x, shape.clone())
+    reshaped(graph, x, shape)
 }
 
 #[derive(Debug, PartialEq, Eq, Hash)]
@@ -38,12 +51,20 @@ impl Operation for Reshape {
         &[]
     }
 
+    fn independent_axes(&self, operands: &[&[u64]], _: usize) -> usize {
+        operands[0].len()
+    }
+
+    fn resident(&self, _: &mut Team, node: &Lowering) -> Fit<Tensor> {
+        Ok(node.operands[0].clone())
+    }
+
     fn record(&self, _: &mut Recorder, node: &Lowering) -> Result<Vec<Tensor>> {
         Ok(node.operands.to_vec())
     }
 
-    fn is_view(&self) -> bool {
-        true
+    fn non_finite(&self) -> NonFinite {
+        NonFinite::Shown
     }
 }
 
@@ -76,4 +97,9 @@ pub(super) fn add_on_columns(
     within_limits(&shown)?;
     let result = graph.add(operation, &[a, columns], shape)?;
     reshaped(graph, result, shown)
+}
+
+/// All entries as a vector.
+pub(super) fn raveled(graph: &mut Graph, x: Value) -> Result<Value> {
+    reshaped(graph, x, vec![graph.extents(x)?.iter().product()])
 }

@@ -13,6 +13,7 @@ use crate::dtype::DType;
 use crate::graph::{Domain, Function, Growth, Lowering, Operation, Parameter};
 use crate::kernels::doubt_above;
 use crate::record::{Attempt, Check, Method, Recorder, Review, Ruling, Tensor};
+use crate::resident::{Fit, Team};
 
 /// Each step multiplies the residual by about the inverse's relative error, which is at most 1/4. The first X may be
 /// off by that times the condition number, so near the refusal these are too few, and the plan runs again with more.
@@ -37,6 +38,11 @@ impl Operation for Solve {
 
     fn roles(&self) -> &'static [Role] {
         &[Role::Inverted, Role::Columns]
+    }
+
+    fn resident(&self, team: &mut Team, node: &Lowering) -> Fit<Tensor> {
+        let [a, b] = node.operands();
+        team.solve(a, b)
     }
 
     fn record(&self, recorder: &mut Recorder, node: &Lowering) -> Result<Vec<Tensor>> {

@@ -68,7 +68,7 @@ fn lowered(target: &Target, dtype: DType, formula: &str, method: Method) -> Lowe
         names.push((if name == "mask" { "nonzero" } else { "whole" }, graph.cast(names[1].1, other).unwrap()));
     }
     let result = graph.eval(formula, &names).and_then(|value| graph.output(value)).expect(formula);
-    let attempts = Attempts::from([(result.node, Attempt { method, suspects: Vec::new() })]);
+    let attempts = Attempts::from([(result.node, Attempt { method, ..Attempt::default() })]);
     lower(&graph, &[result], target, &attempts).expect(formula)
 }
 
@@ -77,11 +77,23 @@ fn everything(dtype: DType) -> Vec<(&'static str, Method)> {
     let mut formulas = vec!["solve(S, s)", "solve(A, a)", "solve(B, b)", "inv(L)", "det(A)", "T @ Q", "kron(A, R)"];
     formulas.extend(["iterate(S, s, 10000)", "iterate(A, a, 10000)", "iterate(B, b, 10000)", "kron_sum(A, A)"]);
     formulas.extend(["A * mask - abs(index * whole - 1) + nonzero", "max(-index, 3)"]);
+    formulas.extend([
+        "sum(A * A, axis=0) + prod(A[::-1]) + cumsum(a)",
+        "where(any(A == 1), take(A, arange(3)), 1 / A[0, :3])",
+    ]);
+    // A resident loop with every kind of step, and replayed ones with each kind of epilogue.
+    formulas.extend([
+        "x = S\nkept = zeros((9, 7))\nfor t in range(9):\n    x = solve(S + x, x) * det(x) / sum(R * x[0, 0])\n    kept[t] = cumsum(x[t - t])\n    if all(x == 0): break\nkept + 1",
+        "for t in range(99):\n    b = B.T @ (B @ b + t) * b\n    for u in range(3):\n        b = b + 1\n        if sum(b) == t: break\nb",
+    ]);
     let mut later = Vec::new();
     if dtype.rounds() {
         formulas.extend(["stein(S, S, S)", "kron_sum(S, S, 2000)", "matrix_power(A, 5)", "norm(A)", "kron(inv(S), S)"]);
         // One call into each file of `math/`, which is then validated and translated whole.
-        formulas.push("sqrt(A) ** sin(sqrt(A))");
+        formulas.extend(["sqrt(A) ** sin(sqrt(A))", "arctan2(argmax(A, axis=1), max(A)) + norm(T)"]);
+        formulas.push(
+            "x = s\nfor t in range(9):\n    x = exp(x) / norm(x) + slogdet(S * max(x))[1] * argmin(x) * prod(x)\nx",
+        );
         later.extend([Method::Careful, Method::Extended, Method::Stepped].map(|method| ("lyapunov(S, S)", method)));
         later.push(("inv(C)", Method::Careful));
     } else if dtype.modulus().is_some_and(|ring| ring.is_prime()) {

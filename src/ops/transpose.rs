@@ -2,15 +2,16 @@
 
 use crate::Result;
 use crate::algorithms::forced::Role;
-use crate::graph::{Arguments, Domain, Function, Graph, Growth, Lowering, Operation, Parameter, Value};
+use crate::graph::{Arguments, Domain, Function, Graph, Growth, Lowering, NonFinite, Operation, Parameter, Value};
 use crate::record::{Recorder, Tensor};
+use crate::resident::{Fit, Team};
 
 pub(crate) const MATRIX_TRANSPOSE: Function = Function {
     name: "matrix_transpose",
     parameters: &[Parameter::Array("A")],
     help: "A.mT: each matrix transposed",
     domain: Domain::Any,
-    growth: Growth::Bounded(|x| Some(x[0].most)),
+    growth: Growth::MOVES,
     body: add_transpose,
 };
 
@@ -34,11 +35,15 @@ impl Operation for Transpose {
         &[]
     }
 
+    fn resident(&self, _: &mut Team, node: &Lowering) -> Fit<Tensor> {
+        Ok(node.operands[0].transposed())
+    }
+
     fn record(&self, _: &mut Recorder, node: &Lowering) -> Result<Vec<Tensor>> {
         Ok(vec![node.operands[0].transposed()])
     }
 
-    fn is_view(&self) -> bool {
-        true
+    fn non_finite(&self) -> NonFinite {
+        NonFinite::Shown
     }
 }

@@ -56,7 +56,8 @@ impl<R: NumberSystem> Plan<'_, R> {
     /// ```
     ///
     /// # Errors
-    /// [`Error::Shape`] if the shapes do not broadcast; [`Error::Unsupported`] mod m.
+    /// [`Error::Shape`] if the shapes do not broadcast. Mod m, the run fails with [`Error::NoSolution`] if a divisor
+    /// is no unit.
     pub fn div(&mut self, a: Value, b: Value) -> Result<Value> {
         self.apply(&elementwise::DIVIDE, &[a.into(), b.into()])
     }
@@ -82,7 +83,7 @@ impl<R: NumberSystem> Plan<'_, R> {
     /// ```
     ///
     /// # Errors
-    /// [`Error::Unsupported`] for a negative exponent mod m.
+    /// As for [`div`](Self::div), if the exponent is negative.
     pub fn powi(&mut self, a: Value, exponent: impl Into<Integer>) -> Result<Value> {
         self.apply(&elementwise::POWER, &[a.into(), Argument::from(exponent.into())])
     }

@@ -71,7 +71,7 @@ impl<R: NumberSystem> Plan<'_, R> {
     /// # Errors
     /// [`Error::Shape`] if the shapes do not broadcast; [`Error::Unsupported`] mod m.
     pub fn min(&mut self, x: Value, y: Value) -> Result<Value> {
-        self.apply(&elementwise::MIN, &[x.into(), y.into()])
+        self.apply(&elementwise::MINIMUM, &[x.into(), y.into()])
     }
 
     /// The larger of each two entries, as NumPy's `maximum`: NaN if either is.
@@ -79,7 +79,7 @@ impl<R: NumberSystem> Plan<'_, R> {
     /// # Errors
     /// [`Error::Shape`] if the shapes do not broadcast; [`Error::Unsupported`] mod m.
     pub fn max(&mut self, x: Value, y: Value) -> Result<Value> {
-        self.apply(&elementwise::MAX, &[x.into(), y.into()])
+        self.apply(&elementwise::MAXIMUM, &[x.into(), y.into()])
     }
 
     /// Each entry of x to the power of y's. A negative base gives NaN unless its exponent is whole, and

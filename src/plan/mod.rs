@@ -3,12 +3,15 @@
 
 mod algebra;
 mod array;
+mod arrays;
 mod bands;
+mod builder;
 mod device_array;
 mod elementwise;
 #[cfg(feature = "wgpu-31")]
 mod embedding;
 mod equations;
+mod expr;
 mod functions;
 mod input;
 mod last_run;
@@ -25,7 +28,9 @@ use std::fmt;
 
 use array::Input;
 pub use bands::Bands;
+pub use builder::{Builder, Round};
 pub use device_array::DeviceArray;
+pub use expr::Expr;
 use ndarray::{ArrayD, ArrayView, AsArray, Dimension};
 pub use prepared::{Outcome, Prepared};
 #[cfg(feature = "wgpu-31")]
@@ -35,7 +40,7 @@ pub(crate) use runner::Runner;
 use crate::dtype::{DType, NumberSystem};
 use crate::gpu::Wait;
 use crate::graph::{Argument, Explanation, Function, Graph, Value};
-use crate::{Error, Gpu, Result};
+use crate::{Error, Gpu, Result, Script};
 
 /// A pipeline in one ring. Each call checks shapes and adds an operation; nothing runs until
 /// [`run`](Self::run), and then all of it in one submission. Leading axes are a batch, and batches
@@ -129,15 +134,16 @@ impl<'a, R: NumberSystem> Plan<'a, R> {
         self.graph.cast(input, self.ring.dtype())
     }
 
-    /// Adds the operations of a formula, in which each of `names` stands for its value.
+    /// Adds the operations of a script, in which each of `names` stands for its value, and returns the value of the expression
+    /// that it ends with. A formula is a script of that expression alone.
     ///
-    /// The operators are `+`, `-`, `*`, `/` and `**` on each entry, `@` for the matrix product, and `.T` and `.mT` for
-    /// the transpose of one matrix and of each in a batch. They have NumPy's precedence, and operands broadcast. The
-    /// functions are those of [`Function::all`](crate::untyped::Function::all), which the manual and `kronwave eval
-    /// --help` list.
+    /// The language is a subset of Python with NumPy's meaning: assignments, indexing, `for t in range(…):` and
+    /// `if …: break`. The operators are `+`, `-`, `*`, `/`, `**`, comparisons, `&`, `|` and `~` on each entry, `@` for the
+    /// matrix product, and `.T` and `.mT` for the transpose of one matrix and of each in a batch. The functions are those of
+    /// [`Function::all`](crate::untyped::Function::all), which the manual and `kronwave eval --help` list.
     ///
-    /// Whole numbers are exact up to 16384 bits, so `2**127 - 1` can be an exponent or a residue.
-    /// A formula may be of any length, and may nest 100 levels deep.
+    /// Whole numbers are exact up to 16384 bits, so `2**127 - 1` can be an exponent or a residue. Truth values and indices
+    /// come out of a run as numbers. An expression may nest 100 levels deep, and loops 8.
     ///
     /// ```
     /// use kronwave::ndarray::array;
@@ -155,14 +161,51 @@ impl<'a, R: NumberSystem> Plan<'a, R> {
     /// The message of a mistake in the formula ends with it, and a caret under the place.
     /// - [`Error::Input`] for bad syntax, a name that is unknown or given twice, or a
     ///   number that is not in the ring.
-    /// - [`Error::Limit`] for deeper nesting or a larger number.
+    /// - [`Error::Shape`] for an index out of range, or a value that changes its shape between rounds.
+    /// - [`Error::Limit`] for deeper nesting, a larger number, or loops with more than 2¹⁸ operations.
     /// - Those of the methods that the formula calls.
     pub fn eval(&mut self, formula: &str, names: &[(&str, Value)]) -> Result<Value> {
         self.graph.eval(formula, names)
     }
 
+    /// As [`eval`](Self::eval), but a name may stand for a number too, the script need not end with an expression, and all
+    /// its names can be read afterwards.
+    ///
+    /// ```
+    /// # use kronwave::{F32, Gpu};
+    /// let mut plan = Gpu::new()?.plan(F32);
+    /// let script = plan.script("x = 1\nfor t in range(n):\n    x = 2 * x + t", &[("n", 3.into())])?;
+    /// assert_eq!(plan.run([script.get("x")?, script.get("t")?])?.map(|value| value[[]]), [12.0, 2.0]);
+    /// # Ok::<(), kronwave::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As for [`eval`](Self::eval).
+    pub fn script(&mut self, script: &str, names: &[(&str, Argument)]) -> Result<Script> {
+        self.graph.script(script, names)
+    }
+
+    /// Calls any function of the scripts by its name, with some arguments by position and some by keyword.
+    ///
+    /// ```
+    /// # use kronwave::{F32, Gpu};
+    /// let mut plan = Gpu::new()?.plan(F32);
+    /// let ones = plan.ones((2, 3))?;
+    /// let sums = plan.call("sum", &[ones.into()], &[("axis", 1.into()), ("keepdims", true.into())])?;
+    /// assert_eq!(plan.shape(sums)?, [2, 1]);
+    /// # Ok::<(), kronwave::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// - [`Error::Input`] for an unknown name, or arguments of the wrong number or kind.
+    /// - [`Error::Shape`] for shapes that do not suit it, or an axis or an index that is out of range.
+    /// - [`Error::Unsupported`] if it has no meaning in this ring; [`Error::Limit`] for too large a result.
+    pub fn call(&mut self, function: &str, arguments: &[Argument], keywords: &[(&str, Argument)]) -> Result<Value> {
+        self.graph.call_with(function, arguments, keywords)
+    }
+
     fn apply(&mut self, function: &Function, arguments: &[Argument]) -> Result<Value> {
-        self.graph.apply(function, arguments).map_err(|refused| refused.error)
+        self.graph.apply(function, arguments, &[]).map_err(|refused| refused.error)
     }
 
     /// The operations so far, with a placeholder for each input.

@@ -43,14 +43,17 @@ pub struct Outcome<E> {
 /// ```
 pub struct Prepared<R: NumberSystem> {
     ring: R,
+    /// As the caller named them. The runner has truth values and indices converted to numbers.
+    results: Vec<Value>,
     pub(super) runner: Runner,
 }
 
 impl<R: NumberSystem> Prepared<R> {
-    pub(super) async fn new(plan: Plan<'_, R>, results: &[Value], wait: &Wait) -> Result<Self> {
-        let mut runner = Runner::new(&plan.gpu, plan.graph, results)?;
+    pub(super) async fn new(mut plan: Plan<'_, R>, results: &[Value], wait: &Wait) -> Result<Self> {
+        let numbers = results.iter().map(|&result| plan.graph.as_number(result)).collect::<Result<Vec<_>>>()?;
+        let mut runner = Runner::new(&plan.gpu, plan.graph, &numbers)?;
         runner.bind(&plan.inputs, wait).await?;
-        Ok(Self { ring: plan.ring, runner })
+        Ok(Self { ring: plan.ring, results: results.to_vec(), runner })
     }
 
     /// Replaces a host input for the runs that follow. The array is copied before this returns.
@@ -150,8 +153,8 @@ impl<R: NumberSystem> Prepared<R> {
     /// [`Error::Input`] if the value is not one of the results, or the last run did not succeed. A run
     /// that was only recorded counts, until its verdict says otherwise.
     pub fn result(&self, value: Value) -> Result<DeviceArray<R>> {
-        let output = self.runner.graph.output(value)?;
-        let index = self.runner.results.iter().position(|&result| result == output);
+        self.runner.graph.output(value)?;
+        let index = self.results.iter().position(|&result| result == value);
         let index =
             index.ok_or_else(|| Error::Input("the plan was not prepared with this value as a result".into()))?;
         if !self.runner.last_run.succeeded() {

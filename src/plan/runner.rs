@@ -11,6 +11,7 @@ use crate::gpu::{Fetched, Span, Uploads, Wait};
 use crate::graph::{ArrayType, Attempts, Checks, Graph, Judgement, Lowered, LoweredInput, Op, Output, Value, lower};
 use crate::record::{Remarks, Tensor};
 use crate::report::elapsed_ms;
+use crate::settings::Target;
 use crate::{Error, Gpu, Report, Result, Stats};
 
 pub(crate) struct Runner {
@@ -214,10 +215,13 @@ impl Runner {
         loop {
             report.stats.device_bytes = report.stats.device_bytes.max(loaded.device_bytes);
             let (device, wanted) = (self.gpu.device(), if fetch { &self.bindings.results[..] } else { &[] });
-            let (status, fetched) =
-                device.run(&mut loaded.executable, &mut self.uploads, wanted, wait, &mut report.stats).await?;
-            let checks = loaded.checks.clone();
-            match self.judge(&checks, &status, &attempts)? {
+            let (checks, lowering) = (loaded.checks.clone(), (&self.graph, &self.results[..], self.gpu.target()));
+            let has_failed =
+                |status: &[u32]| !matches!(judge(lowering, &checks, status, &attempts), Ok(Next::Accept(_)));
+            let (status, fetched) = device
+                .run(&mut loaded.executable, &mut self.uploads, wanted, &has_failed, wait, &mut report.stats)
+                .await?;
+            match judge(lowering, &checks, &status, &attempts)? {
                 Next::Accept(remarks) => {
                     self.last_run.accept();
                     report.take_remarks(remarks);
@@ -238,18 +242,6 @@ impl Runner {
                 }
             }
         }
-    }
-
-    /// Nearly always all the methods that the checks ask for fit the limits together, which one lowering shows. Only if
-    /// they do not is each one tried on its own.
-    fn judge(&self, checks: &Checks, status: &[u32], attempts: &Attempts) -> Result<Next> {
-        let next = |judgement| match judgement {
-            Judgement::Accepted(remarks) => Ok(Next::Accept(remarks)),
-            Judgement::Retry(attempts) => self.lower(&attempts).map(|lowered| Next::Rerun(attempts, Box::new(lowered))),
-        };
-        let force = self.gpu.options().force;
-        next(checks.judge(status, force, attempts, &|_| true)?)
-            .or_else(|_| next(checks.judge(status, force, attempts, &|attempts| self.lower(attempts).is_ok())?))
     }
 
     /// Hands each result of a run with `fetch` to `sink`, in order and in parts, with its index.
@@ -304,6 +296,24 @@ impl Runner {
             last_run: Some(self.last_run.clone()),
         }
     }
+}
+
+/// Nearly always all the methods that the checks ask for fit the limits together, which one lowering shows. Only if they
+/// do not is each one tried on its own.
+fn judge(
+    (graph, results, target): (&Graph, &[Output], &Target),
+    checks: &Checks,
+    status: &[u32],
+    attempts: &Attempts,
+) -> Result<Next> {
+    let lowered = |attempts: &Attempts| lower(graph, results, target, attempts);
+    let next = |judgement| match judgement {
+        Judgement::Accepted(remarks) => Ok(Next::Accept(remarks)),
+        Judgement::Retry(attempts) => lowered(&attempts).map(|lowered| Next::Rerun(attempts, Box::new(lowered))),
+    };
+    let force = target.options.force;
+    next(checks.judge(status, force, attempts, &|_| true)?)
+        .or_else(|_| next(checks.judge(status, force, attempts, &|attempts| lowered(attempts).is_ok())?))
 }
 
 impl Report {

@@ -6,7 +6,7 @@ use crate::Error;
 use crate::Result;
 use crate::dtype::NumberSystem;
 use crate::graph::Value;
-use crate::ops::{norm, sum, trace};
+use crate::ops::reductions;
 
 impl<R: NumberSystem> Plan<'_, R> {
     /// The sum of all entries, over every axis.
@@ -14,7 +14,7 @@ impl<R: NumberSystem> Plan<'_, R> {
     /// # Errors
     /// [`Error::Input`] if the value is another plan's.
     pub fn sum(&mut self, x: Value) -> Result<Value> {
-        self.apply(&sum::SUM, &[x.into()])
+        self.apply(&reductions::SUM, &[x.into()])
     }
 
     /// The sum of the diagonal of each matrix, which need not be square.
@@ -22,7 +22,7 @@ impl<R: NumberSystem> Plan<'_, R> {
     /// # Errors
     /// [`Error::Shape`] for a vector or a scalar.
     pub fn trace(&mut self, a: Value) -> Result<Value> {
-        self.apply(&trace::TRACE, &[a.into()])
+        self.apply(&reductions::TRACE, &[a.into()])
     }
 
     /// The square root of the sum of the squares of all entries: a vector's length, or a matrix's Frobenius
@@ -43,6 +43,6 @@ impl<R: NumberSystem> Plan<'_, R> {
     /// # Errors
     /// [`Error::Unsupported`] mod m.
     pub fn norm(&mut self, x: Value) -> Result<Value> {
-        self.apply(&norm::NORM, &[x.into()])
+        self.apply(&reductions::NORM, &[x.into()])
     }
 }

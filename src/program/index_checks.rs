@@ -87,7 +87,7 @@ mod tests {
         let mut loaded =
             gpu.device().load(program, &placement, Default::default(), placement.total_bytes, gpu.target())?;
         let (uploads, stats) = (&mut Uploads::default(), &mut Default::default());
-        pollster::block_on(gpu.device().run(&mut loaded, uploads, &[], &Wait::Here, stats)).map(drop)
+        pollster::block_on(gpu.device().run(&mut loaded, uploads, &[], &|_| false, &Wait::Here, stats)).map(drop)
     }
 
     #[test]

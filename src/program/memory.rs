@@ -17,18 +17,12 @@ pub(crate) struct Placement {
 
 impl Placement {
     pub fn of(program: &Program) -> Self {
-        let mut last_use = vec![0; program.buffers.len()];
-        for (index, step) in program.steps.iter().enumerate() {
-            step.windows.iter().for_each(|window| last_use[window.buffer] = index);
-        }
-
+        let endings = endings(program);
         let mut slots: Vec<u64> = Vec::new();
         let mut slot_of = vec![None; program.buffers.len()];
         let mut free: BTreeSet<(u64, usize)> = BTreeSet::new();
         for (index, step) in program.steps.iter().enumerate() {
-            let temporaries =
-                || step.windows.iter().map(|window| window.buffer).filter(|&id| !program.buffers[id].kept);
-            for id in temporaries() {
+            for id in step.windows.iter().map(|window| window.buffer).filter(|&id| !program.buffers[id].kept) {
                 if slot_of[id].is_some() {
                     continue;
                 }
@@ -45,11 +39,31 @@ impl Placement {
                 slots[slot] = slots[slot].max(bytes);
                 slot_of[id] = Some(slot);
             }
-            let finished = temporaries().filter(|&id| last_use[id] == index).filter_map(|id| slot_of[id]);
-            free.extend(finished.map(|slot| (slots[slot], slot)));
+            free.extend(endings[index].iter().filter_map(|&id| slot_of[id]).map(|slot| (slots[slot], slot)));
         }
 
         let kept: u64 = program.buffers.iter().filter(|buffer| buffer.kept).map(|buffer| buffer.bytes).sum();
         Self { total_bytes: kept + slots.iter().sum::<u64>(), slots, slot_of }
     }
+}
+
+/// For each step, the buffers that are not needed after it. One that a loop takes from before it is needed in every round.
+fn endings(program: &Program) -> Vec<Vec<usize>> {
+    let mut lifetimes: Vec<Option<(usize, usize)>> = vec![None; program.buffers.len()];
+    for (index, step) in program.steps.iter().enumerate() {
+        step.windows.iter().for_each(|window| lifetimes[window.buffer].get_or_insert((index, index)).1 = index);
+    }
+    for repeat in &program.repeats {
+        for window in program.steps[repeat.steps.clone()].iter().flat_map(|step| &step.windows) {
+            if let Some((_, last)) = lifetimes[window.buffer].as_mut().filter(|(first, _)| *first < repeat.steps.start)
+            {
+                *last = (*last).max(repeat.steps.end - 1);
+            }
+        }
+    }
+    let mut endings = vec![Vec::new(); program.steps.len()];
+    for (id, lifetime) in lifetimes.into_iter().enumerate() {
+        lifetime.inspect(|&(_, last)| endings[last].push(id));
+    }
+    endings
 }

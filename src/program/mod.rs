@@ -1,11 +1,14 @@
 //! A pipeline as plain data: what the kernels record and the dispatcher runs. Nothing here needs a device.
 
+mod cursor;
 mod index_checks;
 mod memory;
 mod shader;
 
+use std::ops::Range;
 use std::sync::Arc;
 
+pub(crate) use cursor::{Cursor, Flow};
 pub(crate) use memory::Placement;
 #[cfg(test)]
 pub(crate) use shader::SOURCES;
@@ -19,7 +22,7 @@ pub(crate) const ALIGNMENT: u64 = 256;
 /// The buffer of status words. Word 0 counts finished submissions; the rest are 0 when a run starts.
 pub(crate) const STATUS: usize = 0;
 
-/// The most dispatches in a program.
+/// The most steps in a program, and the most dispatches in a submission.
 pub(crate) const MAX_STEPS: usize = 1 << 19;
 
 pub(crate) fn too_many_steps() -> Error {
@@ -31,6 +34,25 @@ pub(crate) fn too_many_steps() -> Error {
 pub(crate) struct Program {
     pub buffers: Vec<Buffer>,
     pub steps: Vec<Step>,
+    /// An inner one comes before the one around it.
+    pub repeats: Vec<Repeat>,
+}
+
+impl Program {
+    pub fn flow(&self) -> Flow {
+        Flow::new(&self.steps.iter().map(|step| step.work).collect::<Vec<_>>(), &self.repeats)
+    }
+}
+
+/// Steps that are encoded once for each round of a loop.
+#[derive(Clone, Debug)]
+pub(crate) struct Repeat {
+    pub steps: Range<usize>,
+    pub rounds: u64,
+    /// The status word that is set once the loop has stopped, or 0 if it cannot stop.
+    pub gate: u32,
+    /// How many further dispatches a round is as long as, if its steps do many rounds of a resident loop.
+    pub extra_length: u64,
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -22,6 +22,8 @@ pub(crate) enum Method {
     Patient,
     /// Careful elimination with nothing to follow it, in which a refused matrix always gives NaN.
     LastCareful,
+    /// A loop that is replayed though it could be resident.
+    Replayed,
 }
 
 /// A method, and the members of the batch that need it.
@@ -30,6 +32,16 @@ pub(crate) struct Attempt {
     pub method: Method,
     /// Empty if the method is for the whole batch.
     pub suspects: Vec<u64>,
+    pub by_member: Option<ByMember>,
+}
+
+/// Why a trial first finds the members that have no result.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum ByMember {
+    /// The error of an overflow names them.
+    Naming,
+    /// Force makes them NaN, and the others are computed without them.
+    Sparing,
 }
 
 /// What a check makes of a run that it does not refuse.
@@ -70,7 +82,7 @@ impl<F: Fn(&mut Review) -> Result<Ruling> + Send + Sync> Check for F {
 }
 
 /// What the checks of a run have found that does not refuse it.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Remarks {
     pub warnings: Vec<Warning>,
     /// The refusals that `Options::force` overrode.
@@ -90,6 +102,8 @@ pub(crate) struct Review<'a> {
     /// If force handed over results that have no right digit, the method by which they become NaN. They may be the
     /// cause of a later overflow, and a run by that method tells.
     pub without_refused: Option<Method>,
+    /// The members that an overflow is about, if they are known.
+    pub failed: Option<Singular>,
 }
 
 impl Review<'_> {

@@ -8,12 +8,14 @@ use super::log_magnitude::LogMagnitude;
 use super::tensor::Tensor;
 use crate::dtype::DType;
 
-/// The files of `math/` that are included only on demand: each with its functions, and about how many
-/// simple operations one of them takes.
-const LIBRARIES: [(&str, &[&str], u64); 3] = [
-    ("division", &["div", "square_root"], 4),
-    ("exponential", &["exponential", "logarithm", "hyperbolic_tangent", "power", "even_power", "odd_power"], 32),
-    ("trigonometry", &["sine", "cosine"], 32),
+/// The long functions, in groups: the files of `math/` that they need, which are included only on demand, their names,
+/// and about how many simple operations one of them takes.
+const LIBRARIES: [(&[&str], &[&str], u64); 5] = [
+    (&["division"], &["div", "square_root"], 4),
+    (&["exponential"], &["exponential", "logarithm", "hyperbolic_tangent", "power", "even_power", "odd_power"], 32),
+    (&["exponential"], &["exponential_minus_one", "logarithm_of_one_plus"], 64),
+    (&["trigonometry"], &["sine", "cosine"], 32),
+    (&["division", "angles"], &["angle", "arc_cosine"], 32),
 ];
 
 /// A value in a [`Formula`].
@@ -117,14 +119,12 @@ impl Formula {
         mul_add(a, b, c);
         /// The larger of two plain words.
         max(a, b);
-        square_root(x);
         /// `a` if the word is not 0, and else `b`.
         if_set(word, a, b);
         /// `a` if the word `left` is below `right`, and else `b`.
         if_less(left, right, a, b);
         /// `x` over the power of two of a log magnitude.
         normalized(x, magnitude);
-        denormalized(x, magnitude);
         /// `x` over the powers of two of two log magnitudes.
         equilibrated(x, line_magnitude, cross_magnitude);
         /// `x`, moved by about one rounding.
@@ -144,9 +144,14 @@ impl Formula {
     }
 
     /// The files of `math/` that it needs.
-    pub fn libraries(&self) -> Vec<&'static str> {
-        let files: BTreeSet<_> = self.lines.borrow().iter().filter_map(|(line, _)| Some(line.library()?.0)).collect();
-        files.into_iter().collect()
+    pub fn libraries(&self) -> BTreeSet<&'static str> {
+        self.lines
+            .borrow()
+            .iter()
+            .filter_map(|(line, _)| line.library())
+            .flat_map(|(files, _)| files)
+            .copied()
+            .collect()
     }
 
     /// Whether it has truth values or indices.
@@ -164,14 +169,29 @@ impl Formula {
         self.lines.borrow().iter().map(|(line, _)| line.library().map_or(1, |(_, cost)| cost)).sum()
     }
 
-    /// The body of `fn formula`, which returns `result`.
+    /// At most how often the loops in its functions run: a power takes one round for each bit of its exponent.
+    pub fn iterations(&self) -> u64 {
+        33 * self.lines.borrow().iter().filter(|(line, _)| matches!(line, Line::Call("unit_inverse", _))).count() as u64
+    }
+
+    /// The body of `fn formula`, which returns `result`. The constants are among the kernel's parameters.
     pub fn body(&self, result: Term) -> String {
-        let mut body = String::new();
+        self.body_with(result, |position, _| format!("constant_words({position}u)"))
+    }
+
+    /// The same with the constants written out, in a way that keeps compilers from folding 0·x or x + 0.
+    pub fn closed_body(&self, result: Term) -> String {
+        self.body_with(result, |_, bits| format!("(vec2({}u, {}u) + opaque_zero())", bits as u32, bits >> 32))
+    }
+
+    /// `words` gives the two words of a constant from its position and its bits.
+    fn body_with(&self, result: Term, words: impl Fn(usize, u64) -> String) -> String {
+        let (mut body, words) = (String::new(), |position: usize| words(position, self.constants.borrow()[position]));
         for (index, (line, dtype)) in self.lines.borrow().iter().enumerate() {
             let value = match line {
                 Line::Load(operand) => format!("x{operand}"),
-                Line::Constant(position) if *dtype == self.ring => format!("constant({position}u)"),
-                Line::Constant(position) => format!("bitcast<{}>(constant_words({position}u).x)", dtype.wgsl()),
+                Line::Constant(position) if *dtype == self.ring => format!("constant({})", words(*position)),
+                Line::Constant(position) => format!("bitcast<{}>({}.x)", dtype.wgsl(), words(*position)),
                 Line::Cast(term) => cast(*term, *dtype),
                 Line::Call(function, arguments) => {
                     let arguments: Vec<String> = arguments.iter().map(|term| format!("t{}", term.line)).collect();
@@ -187,13 +207,13 @@ impl Formula {
 }
 
 impl Line {
-    fn library(&self) -> Option<(&'static str, u64)> {
+    fn library(&self) -> Option<(&'static [&'static str], u64)> {
         if let Self::Call(function, _) = self { library_of(function) } else { None }
     }
 }
 
-fn library_of(function: &str) -> Option<(&'static str, u64)> {
-    LIBRARIES.iter().find(|(_, functions, _)| functions.contains(&function)).map(|&(file, _, cost)| (file, cost))
+fn library_of(function: &str) -> Option<(&'static [&'static str], u64)> {
+    LIBRARIES.iter().find(|(_, functions, _)| functions.contains(&function)).map(|&(files, _, cost)| (files, cost))
 }
 
 /// Adds an item to a list, and returns its position.

@@ -9,10 +9,10 @@ mod pieces;
 mod recorder;
 mod tensor;
 
-pub(crate) use check::{Attempt, Check, Method, Remarks, Review, Ruling, Suspects};
+pub(crate) use check::{Attempt, ByMember, Check, Method, Remarks, Review, Ruling, Suspects};
 pub(crate) use formula::{Formula, Term};
 pub(crate) use launch::{Launch, Parameters, TRAFFIC, params, sum_words, weight};
 pub(crate) use log_magnitude::LogMagnitude;
 pub(crate) use pieces::{Bound, Piece, Space};
 pub(crate) use recorder::Recorder;
-pub(crate) use tensor::{Tensor, broadcast, buffer_sizes, collapse, segment_length};
+pub(crate) use tensor::{Tensor, broadcast, buffer_sizes, collapse, dense_strides, segment_length};

@@ -48,6 +48,16 @@ impl Piece {
     pub fn volume(&self) -> u64 {
         self.extent.iter().map(|&extent| u64::from(extent)).product()
     }
+
+    /// The number of entries of the last operand, if they are the first ones of its window.
+    pub fn leading_entries_of_last(&self) -> Option<u64> {
+        let Bound { offset, strides, .. } = self.operands.last()?;
+        let axes = self.extent.iter().zip(strides).filter(|(_, stride)| **stride > 0);
+        let (entries, last) = axes.fold((1, 0), |(entries, last), (&extent, &stride)| {
+            (entries * u64::from(extent), last + u64::from(extent - 1) * u64::from(stride))
+        });
+        (*offset == 0 && last + 1 == entries).then_some(entries)
+    }
 }
 
 impl<'a> Space<'a> {

@@ -1,13 +1,16 @@
 //! Collects buffers and steps into a [`Program`].
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
 use super::check::Check;
 use super::launch::{Launch, Parameters, params};
+use super::pieces::Piece;
 use super::tensor::{Tensor, buffer_sizes, dense_strides, segment_length};
 use crate::dtype::DType;
-use crate::program::{ALIGNMENT, Buffer, MAX_STEPS, Program, STATUS, Step, Variant, too_many_steps};
+use crate::program::{
+    ALIGNMENT, Buffer, Define, MAX_STEPS, Program, Repeat, STATUS, Step, Variant, Window, too_many_steps,
+};
 use crate::settings::Target;
 use crate::{Error, Result};
 
@@ -24,15 +27,48 @@ pub(crate) struct Recorder<'a> {
     watch: u32,
     /// The status word that turns off the steps in hand, or 0.
     pub gate: u32,
+    /// In the body of a loop, the gate that all its steps have at least.
+    pub loop_gate: Option<u32>,
     /// Whether f32 products may trade accuracy for the matrix units.
     pub fast: bool,
+    /// Whether the steps in hand run so often that an epilogue repays its compile.
+    pub takes_epilogues: bool,
+    offer: Option<EpilogueOffer>,
+}
+
+/// The last step stores the first `entries` of its last window, and can apply a formula to each.
+pub(crate) struct EpilogueOffer {
+    pub entries: u64,
+    /// The files of `math/` that it includes, and the ring that it computes in.
+    pub libraries: BTreeSet<&'static str>,
+    pub ring: DType,
+}
+
+/// A loop whose steps are being recorded.
+#[must_use]
+pub(crate) struct OpenRepeat {
+    first: usize,
+    gate: u32,
+    outer_gates: (u32, Option<u32>),
 }
 
 impl<'a> Recorder<'a> {
     pub fn new(target: &'a Target) -> Self {
-        let program = Program { buffers: vec![Buffer { bytes: 0, kept: true }], steps: Vec::new() };
+        let program = Program { buffers: vec![Buffer { bytes: 0, kept: true }], ..Program::default() };
         let fast = target.options.fast;
-        Self { target, checks: Vec::new(), program, variants: HashSet::new(), status_words: 1, watch: 0, gate: 0, fast }
+        Self {
+            target,
+            checks: Vec::new(),
+            program,
+            variants: HashSet::new(),
+            status_words: 1,
+            watch: 0,
+            gate: 0,
+            loop_gate: None,
+            fast,
+            takes_epilogues: false,
+            offer: None,
+        }
     }
 
     /// A dense tensor that the host fills.
@@ -42,7 +78,8 @@ impl<'a> Recorder<'a> {
         Ok(tensor)
     }
 
-    /// Whether the tensor is dense and fills temporary buffers of its own, so that they can be handed over as it.
+    /// Whether the tensor is dense and starts temporary buffers of the size that it would be given, so that they can be
+    /// handed over as it. Sizes are rounded up, so other entries may follow it.
     pub fn is_alone(&self, tensor: &Tensor) -> bool {
         let buffers = self.program.buffers[tensor.buffers.clone()].iter();
         let wanted = buffer_sizes(&tensor.shape, tensor.dtype, self.target.adapter.max_buffer);
@@ -130,9 +167,52 @@ impl<'a> Recorder<'a> {
         result
     }
 
-    /// Records steps that are neither gated nor watched.
+    /// Records steps that are not watched, and have no gate but that of the loop around them.
     pub fn unconditionally<T>(&mut self, record: impl FnOnce(&mut Self) -> T) -> T {
-        self.gated(0, |recorder| recorder.watching(0, record))
+        self.gated(self.loop_gate.unwrap_or(0), |recorder| recorder.watching(0, record))
+    }
+
+    /// Starts the steps of one round of a loop, which ends early once the status word `gate` is set; 0 is no word.
+    pub fn begin_repeat(&mut self, gate: u32) -> OpenRepeat {
+        let open = OpenRepeat { first: self.steps(), gate, outer_gates: (self.gate, self.loop_gate) };
+        self.gate = if gate == 0 { self.gate } else { gate };
+        (self.loop_gate, self.offer) = (Some(self.gate), None);
+        open
+    }
+
+    /// `extra_length` is as in [`Repeat`].
+    pub fn end_repeat(&mut self, OpenRepeat { first, gate, outer_gates }: OpenRepeat, rounds: u64, extra_length: u64) {
+        ((self.gate, self.loop_gate), self.offer) = (outer_gates, None);
+        if first < self.steps() {
+            self.program.repeats.push(Repeat { steps: first..self.steps(), rounds, gate, extra_length });
+        }
+    }
+
+    /// Makes the steps from `first` on write `value` straight into `target`, if they are done with that by then and
+    /// both are alone in their buffers. Returns whether it did.
+    pub fn redirect(&mut self, value: &Tensor, target: &Tensor, first: usize) -> bool {
+        let uses =
+            |tensor: &Tensor, step: &Step| step.windows.iter().any(|window| tensor.buffers.contains(&window.buffer));
+        let fits = self.is_alone(value) && self.is_alone(target) && value.shape == target.shape;
+        let Some(written) = self.program.steps[first..].iter().position(|step| uses(value, step)) else { return false };
+        // An inner loop that has begun by then may read the target again.
+        let inner = self.program.repeats.iter().filter(|repeat| repeat.steps.contains(&(first + written)));
+        let written = inner.map(|repeat| repeat.steps.start).fold(first + written, usize::min);
+        let later = &mut self.program.steps[written..];
+        if !fits || later.iter().any(|step| uses(target, step)) {
+            return false;
+        }
+        for window in
+            later.iter_mut().flat_map(|step| &mut step.windows).filter(|window| value.buffers.contains(&window.buffer))
+        {
+            window.buffer = window.buffer - value.buffers.start + target.buffers.start;
+        }
+        true
+    }
+
+    /// The number of buffers so far. Any that is declared later has at least this position.
+    pub fn buffers(&self) -> usize {
+        self.program.buffers.len()
     }
 
     /// The number of steps so far.
@@ -170,14 +250,49 @@ impl<'a> Recorder<'a> {
         defines.extend(launch.defines);
         let check_indices = self.target.options.check_indices;
         let variant = Variant { kernel: launch.kernel, defines, fields: P::FIELDS, check_indices };
-        let variant = self.variants.get(&variant).cloned().unwrap_or_else(|| Arc::new(variant));
-        self.variants.insert(variant.clone());
+        let variant = self.shared(variant);
 
         let windows = [launch.reads, launch.writes].concat();
         debug_assert!(windows.iter().all(|window| window.bytes <= adapter.max_binding));
         let grid = [groups.div_ceil(y * z), y, z].map(|extent| extent as u32);
         self.program.steps.push(Step { variant, params: words, windows, grid, work });
+        self.offer = None;
         Ok(())
+    }
+
+    fn shared(&mut self, variant: Variant) -> Arc<Variant> {
+        let variant = self.variants.get(&variant).cloned().unwrap_or_else(|| Arc::new(variant));
+        self.variants.insert(variant.clone());
+        variant
+    }
+
+    /// Says that the last step's shader has `common/epilogue.wgsl`. A step with a gate of its own may not run, and takes none.
+    pub fn offer_epilogue(&mut self, piece: &Piece, libraries: BTreeSet<&'static str>, ring: DType) {
+        let always_runs = self.loop_gate == Some(self.gate);
+        let entries = piece.leading_entries_of_last().filter(|_| self.takes_epilogues && always_runs);
+        self.offer = entries.map(|entries| EpilogueOffer { entries, libraries, ring });
+    }
+
+    pub fn offered_epilogue(&self) -> Option<(&EpilogueOffer, &Step)> {
+        self.offer.as_ref().zip(self.program.steps.last())
+    }
+
+    /// Gives the last step further windows, of which it writes only the last, and these defines in place of its own.
+    pub fn extend_last_step(
+        &mut self,
+        mut defines: Vec<(&'static str, Define)>,
+        windows: impl Iterator<Item = Window>,
+    ) {
+        let Some(mut step) = self.program.steps.pop() else { return };
+        step.windows.extend(windows);
+        if step.windows.iter().any(|window| window.buffer == STATUS) {
+            defines.push(("read", "read_write".into()));
+        }
+        let kept = step.variant.defines.iter().filter(|(name, _)| defines.iter().all(|(new, _)| new != name));
+        let defines = kept.chain(&defines).cloned().collect();
+        step.variant = self.shared(Variant { defines, ..*step.variant });
+        self.program.steps.push(step);
+        self.offer = None;
     }
 
     /// Ends the program with the step that marks a run as complete.

@@ -50,6 +50,18 @@ pub(crate) fn dense_strides(shape: &[u64]) -> Vec<u64> {
 }
 
 impl Tensor {
+    /// A tensor with no storage, which can follow others through changes of their axes.
+    pub fn shape_only(shape: &[u64]) -> Self {
+        Self {
+            dtype: DType::WORDS,
+            buffers: 0..0,
+            segment: 0,
+            offset: 0,
+            shape: shape.to_vec(),
+            strides: vec![0; shape.len()],
+        }
+    }
+
     pub fn len(&self) -> u64 {
         self.shape.iter().product()
     }
@@ -122,6 +134,19 @@ impl Tensor {
         let mut view = self.clone();
         view.shape.swap(first, second);
         view.strides.swap(first, second);
+        view
+    }
+
+    /// Axis i of the view is axis `axes[i]` of the tensor.
+    pub fn permuted(&self, axes: &[usize]) -> Self {
+        let pick = |values: &[u64]| axes.iter().map(|&axis| values[axis]).collect::<Vec<_>>();
+        self.view(&pick(&self.shape), &pick(&self.strides))
+    }
+
+    /// `count` entries of an axis, from `first` on and `step` apart.
+    pub fn stepped(&self, axis: usize, first: u64, step: u64, count: u64) -> Self {
+        let mut view = self.slice(axis, first..first + count);
+        view.strides[axis] *= step;
         view
     }
 

@@ -1,77 +1,130 @@
-//! Carries out a formula's steps on a graph.
+//! Carries out the steps of an expression on a graph.
 
 use std::collections::BTreeMap;
 
 use super::caret::{Located, Mistake};
-use super::syntax::{Action, Operator, Step};
+use super::syntax::{Action, MAX_NESTING, Operator, Step};
 use crate::dtype::Literal;
 use crate::graph::{Argument, BadCall, Function, Graph, Value, shape_text};
-use crate::ops::{elementwise, matmul, transpose};
+use crate::ops::{comparisons, elementwise, index, matmul, transpose};
 use crate::text::excerpt;
 use crate::{Error, Result};
 
-pub(super) type Names<'n> = BTreeMap<&'n str, Value>;
+/// The most items of a list, with those of the lists in it.
+const MAX_ITEMS: usize = 4096;
 
-/// What a part of the formula came to, and the byte where that part starts.
-struct Operand {
-    argument: Argument,
-    at: usize,
+/// What each name stands for, or why it cannot be read.
+pub(super) type Names<'n> = BTreeMap<&'n str, std::result::Result<Argument, String>>;
+
+/// What a part of an expression came to, and the byte where that part starts.
+#[derive(Clone)]
+pub(super) struct Operand<'f> {
+    pub argument: Argument,
+    pub at: usize,
+    keyword: Option<&'f str>,
 }
 
-pub(super) fn by_name<'n>(graph: &Graph, names: &[(&'n str, Value)]) -> Result<Names<'n>> {
-    let mut known = Names::new();
-    for &(name, value) in names {
-        graph.output(value)?;
-        if known.insert(name, value).is_some() {
-            return Err(Error::Input(format!("the name {} is given twice", excerpt(name))));
-        }
+impl Operand<'_> {
+    pub fn new(argument: Argument, at: usize) -> Self {
+        Self { argument, at, keyword: None }
     }
-    Ok(known)
 }
 
-pub(super) fn evaluate(graph: &mut Graph, steps: &[Step], names: &Names) -> Located<Value> {
-    let floats = graph.number_type().rounds();
+pub(super) fn evaluate<'f>(graph: &mut Graph, steps: &[Step<'f>], names: &Names) -> Located<Operand<'f>> {
     let mut stack: Vec<Operand> = Vec::new();
     for &(action, at) in steps {
-        let here = |error| Mistake::new(at, error);
         let operands = stack.split_off(stack.len() - action.operand_count());
-        let arguments: Vec<Argument> = operands.iter().map(|operand| operand.argument.clone()).collect();
-        let call = |graph: &mut Graph, function: &Function| {
-            let located =
-                |BadCall { error, argument }| Mistake::new(argument.map_or(at, |index| operands[index].at), error);
-            graph.apply(function, &arguments).map(Argument::Array).map_err(located)
-        };
-        let argument = match (action, &arguments[..]) {
-            (Action::Number(text), _) => Argument::Literal(Literal::parse(text, floats).map_err(here)?),
-            (Action::Name(name), _) => named(name, names, floats).map_err(here)?,
-            (Action::Negate, [Argument::Literal(literal)]) => Argument::Literal(literal.clone().negated()),
-            (Action::Negate, _) => call(graph, &elementwise::NEGATIVE)?,
-            (Action::Transpose { batched }, _) => {
-                if !batched && let Some(value) = arguments[0].array() {
-                    check_one_matrix(graph, value).map_err(here)?;
-                }
-                call(graph, &transpose::MATRIX_TRANSPOSE)?
-            }
-            (Action::Binary(operator), [Argument::Literal(a), Argument::Literal(b)]) => {
-                let folded = a.combined(operator, b, floats).map_err(here)?;
-                folded.map_or_else(|| call(graph, function_of(operator)), |literal| Ok(Argument::Literal(literal)))?
-            }
-            (Action::Binary(operator), _) => call(graph, function_of(operator))?,
-            // The command `power` is that of a matrix, and NumPy's function that of each entry.
-            (Action::Call("power", _), _) => {
-                let advice = "write a ** 2 for the power of each entry, or matrix_power(A, 2) for that of a matrix";
-                return Err(here(Error::Input(format!("power could mean two things; {advice}"))));
-            }
-            (Action::Call(name, _), _) => call(graph, Function::named(name).map_err(here)?)?,
-        };
-        stack.push(Operand { argument, at: operands.first().map_or(at, |first| first.at.min(at)) });
+        let keyword = if let Action::Keyword(keyword) = action { Some(keyword) } else { None };
+        let argument = step(graph, (action, at), &operands, names)?;
+        stack.push(Operand { argument, at: operands.first().map_or(at, |first| first.at.min(at)), keyword });
     }
-    let Operand { argument, at } = stack.swap_remove(0);
-    match argument {
-        Argument::Array(value) => Ok(value),
-        Argument::Literal(literal) => {
-            graph.constant(literal, graph.number_type()).map_err(|error| Mistake::new(at, error))
+    Ok(stack.swap_remove(0))
+}
+
+pub(super) fn step(graph: &mut Graph, (action, at): Step, operands: &[Operand], names: &Names) -> Located<Argument> {
+    let (floats, here) = (graph.number_type().rounds(), |error| Mistake::new(at, error));
+    let arguments: Vec<&Argument> = operands.iter().map(|operand| &operand.argument).collect();
+    let call = |graph: &mut Graph, function: &Function| call(graph, function, operands, at);
+    match (action, &arguments[..]) {
+        (Action::Number(text), _) => Literal::parse(text, floats).map(Argument::Literal).map_err(here),
+        (Action::Name(name), _) => named(name, names, floats).map_err(here),
+        (Action::Omitted, _) => Ok(Argument::None),
+        (Action::Ellipsis, _) => Ok(Argument::Ellipsis),
+        (Action::Keyword(_), _) => Ok(arguments[0].clone()),
+        (Action::Negate, [Argument::Literal(literal)]) => Ok(Argument::Literal(literal.clone().negated())),
+        (Action::Negate, _) => call(graph, &elementwise::NEGATIVE),
+        (Action::Invert, _) => call(graph, &comparisons::LOGICAL_NOT),
+        (Action::Transpose { batched }, _) => {
+            if !batched && let Some(value) = arguments[0].array() {
+                check_one_matrix(graph, value).map_err(here)?;
+            }
+            call(graph, &transpose::MATRIX_TRANSPOSE)
         }
+        (Action::Binary(operator), [Argument::Literal(a), Argument::Literal(b)]) => {
+            let folded = match a.compared(operator, b) {
+                Some(truth) => Some(Argument::Truth(truth)),
+                None => a.combined(operator, b, floats).map_err(here)?.map(Argument::Literal),
+            };
+            folded.map_or_else(|| call(graph, function_of(operator)), Ok)
+        }
+        (Action::Binary(operator), _) => call(graph, function_of(operator)),
+        // The command `power` is that of a matrix, and NumPy's function that of each entry.
+        (Action::Call("power", _), _) => {
+            let advice = "write a ** 2 for the power of each entry, or matrix_power(A, 2) for that of a matrix";
+            Err(here(Error::Input(format!("power could mean two things; {advice}"))))
+        }
+        (Action::Call(name, _), _) => call(graph, Function::named(name).map_err(here)?),
+        (Action::Sequence(_), _) => sequence(&arguments).map_err(here),
+        (Action::Slice, _) => {
+            let [start, stop, step] = [0, 1, 2].map(|part| slice_bound(&operands[part]));
+            Ok(Argument::Slice { start: start?, stop: stop?, step: step? })
+        }
+        (Action::Subscript, _) => call(graph, &index::GETITEM),
+    }
+}
+
+pub(super) fn call(graph: &mut Graph, function: &Function, operands: &[Operand], at: usize) -> Located<Argument> {
+    let (positional, named) =
+        operands.split_at(operands.iter().take_while(|operand| operand.keyword.is_none()).count());
+    let keyword =
+        |operand: &Operand<'_>| Mistake::input(operand.at, "an argument with no name cannot follow one with a name");
+    let keywords =
+        named.iter().map(|operand| Ok((operand.keyword.ok_or_else(|| keyword(operand))?, operand.argument.clone())));
+    let (arguments, keywords): (Vec<Argument>, Vec<_>) =
+        (positional.iter().map(|operand| operand.argument.clone()).collect(), keywords.collect::<Located<_>>()?);
+    let located = |BadCall { error, argument }| {
+        Mistake::new(argument.and_then(|index| positional.get(index)).map_or(at, |operand| operand.at), error)
+    };
+    graph.apply(function, &arguments, &keywords).map(Argument::Array).map_err(located)
+}
+
+/// Names let a list double in each statement, so its size is bounded.
+fn sequence(items: &[&Argument]) -> Result<Argument> {
+    let (mut level, mut count) = (items.to_vec(), 0);
+    for _ in 0..=MAX_NESTING {
+        count += level.len();
+        if count > MAX_ITEMS {
+            break;
+        } else if level.is_empty() {
+            return Ok(items.iter().copied().cloned().collect());
+        }
+        level = level
+            .iter()
+            .flat_map(|item| if let Argument::Sequence(inner) = item { &inner[..] } else { &[] })
+            .take(MAX_ITEMS + 1)
+            .collect();
+    }
+    Err(Error::Limit(format!("a list has at most {MAX_ITEMS} items, and nests at most {MAX_NESTING} levels deep")))
+}
+
+fn slice_bound(operand: &Operand) -> Located<Option<i64>> {
+    match &operand.argument {
+        Argument::None => Ok(None),
+        Argument::Array(_) => Err(Mistake::input(
+            operand.at,
+            "the bounds of a slice are constants; for a window that moves, write take(x, t + arange(3), axis=0)",
+        )),
+        bound => bound.index().map(Some).map_err(|error| Mistake::new(operand.at, error)),
     }
 }
 
@@ -83,15 +136,30 @@ fn function_of(operator: Operator) -> &'static Function {
         Operator::Div => &elementwise::DIVIDE,
         Operator::Pow => &elementwise::POWER,
         Operator::Matmul => &matmul::MATMUL,
+        Operator::And => &comparisons::LOGICAL_AND,
+        Operator::Or => &comparisons::LOGICAL_OR,
+        Operator::Equal => &comparisons::EQUAL,
+        Operator::NotEqual => &comparisons::NOT_EQUAL,
+        Operator::Less => &comparisons::LESS,
+        Operator::LessEqual => &comparisons::LESS_EQUAL,
+        Operator::Greater => &comparisons::GREATER,
+        Operator::GreaterEqual => &comparisons::GREATER_EQUAL,
     }
 }
 
-fn named(name: &str, names: &Names, floats: bool) -> Result<Argument> {
+pub(super) fn named(name: &str, names: &Names, floats: bool) -> Result<Argument> {
     const LISTED: usize = 12;
-    if let Some(&value) = names.get(name) {
-        return Ok(value.into());
-    } else if name == "pi" && floats {
-        return Ok(std::f64::consts::PI.into());
+    match (names.get(name), name) {
+        (Some(known), _) => {
+            return known
+                .clone()
+                .map_err(|reason| Error::Input(format!("{} cannot be read here: {reason}", excerpt(name))));
+        }
+        (None, "pi") if floats => return Ok(std::f64::consts::PI.into()),
+        (None, "inf") if floats => return Ok(f64::INFINITY.into()),
+        (None, "True" | "False") => return Ok((name == "True").into()),
+        (None, "None") => return Ok(Argument::None),
+        (None, _) => {}
     }
     let listed: Vec<String> = names.keys().take(LISTED).map(|name| excerpt(name)).collect();
     let remedy = match Function::named(name) {

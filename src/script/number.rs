@@ -1,5 +1,7 @@
-//! The numbers in a formula. As in Python, arithmetic among them is done before they meet an array:
+//! The numbers in a script. As in Python, arithmetic among them is done before they meet an array:
 //! exactly for whole numbers, and in f64 for the rest. They enter the ring only then.
+
+use std::cmp::Ordering;
 
 use num_bigint::BigInt;
 
@@ -30,6 +32,23 @@ impl Literal {
         }
     }
 
+    /// The outcome of an operator, if it is a comparison.
+    pub(super) fn compared(&self, operator: Operator, other: &Self) -> Option<bool> {
+        let order = match (self, other) {
+            (Self::Whole(a), Self::Whole(b)) => a.0.partial_cmp(&b.0),
+            _ => self.to_f64().partial_cmp(&other.to_f64()),
+        };
+        Some(match operator {
+            Operator::Equal => order.is_some_and(Ordering::is_eq),
+            Operator::NotEqual => order.is_none_or(Ordering::is_ne),
+            Operator::Less => order.is_some_and(Ordering::is_lt),
+            Operator::LessEqual => order.is_some_and(Ordering::is_le),
+            Operator::Greater => order.is_some_and(Ordering::is_gt),
+            Operator::GreaterEqual => order.is_some_and(Ordering::is_ge),
+            _ => return None,
+        })
+    }
+
     /// The outcome of an operator; none if it is for the plan to refuse.
     pub(super) fn combined(&self, operator: Operator, other: &Self, floats: bool) -> Result<Option<Self>> {
         if let (Self::Whole(a), Self::Whole(b)) = (self, other)
@@ -46,7 +65,7 @@ impl Literal {
             Operator::Mul => a * b,
             Operator::Div => a / b,
             Operator::Pow => a.powf(b),
-            Operator::Matmul => return Ok(None),
+            _ => return Ok(None),
         })))
     }
 }

@@ -51,6 +51,15 @@ numbers! {
         slabs_per_block,
     }
     Jump { max_order, states_per_block, states_per_workgroup }
+    Resident {
+        /// Of a workgroup that owns one member. With 0, every loop is replayed.
+        max_threads,
+        /// Of a workgroup that owns several.
+        batch_threads,
+        /// It owns so many that each thread has this many entries of the largest value.
+        entries_per_thread,
+        workgroups_to_fill_device,
+    }
 }
 
 /// Declares each parameter with its presets for a GPU and for a software adapter, and its rule. In a rule, `$threads`
@@ -130,12 +139,16 @@ knobs! { threads;
     /// Recurrences of small order.
     jump: Jump = [16, 1024, 8], [16, 1024, 64], |jump| jump.max_order <= 16
         && power_of_two(jump.states_per_block, 1, 4096) && (1..=256).contains(&jump.states_per_workgroup);
+    /// Loops that run in one kernel.
+    resident: Resident = [512, 256, 4, 512], [16, 16, 64, 4], |resident| (resident.max_threads == 0 || threads(resident.max_threads))
+        && threads(resident.batch_threads) && resident.entries_per_thread > 0 && resident.workgroups_to_fill_device > 0;
 }
 
 impl Knobs {
     /// The presets within what the adapter allows, since some ask for more than WebGPU's default limits.
     fn narrowed(mut self, adapter: &Adapter) -> Self {
         self.elementwise.threads = self.elementwise.threads.min(adapter.workgroup_threads);
+        self.resident.max_threads = self.resident.max_threads.min(adapter.workgroup_threads);
         self.panel.threads = self.panel.threads.min(adapter.workgroup_threads);
         self.panel.register_words = self.panel.register_words.min(128 * self.panel.threads);
         // FXC takes many seconds over larger inverses in registers, and about two over blocked elimination.

@@ -26,7 +26,8 @@ pub struct Options {
     pub fast: bool,
     /// Hand over results that would be refused as singular, and list them in
     /// [`Report::singular`](crate::Report::singular). Where there is no inverse, floats are NaN and residues mean
-    /// nothing. What is computed from such a NaN is NaN too, and an overflow anywhere else is still an error.
+    /// nothing. What is computed from such a NaN is NaN too, and an overflow anywhere else is still an error. In a batch
+    /// of equations, those that have no solution are treated in the same way.
     pub force: bool,
     /// Time each kernel, in [`Stats::kernels`](crate::Stats::kernels). This slows short dispatches a little.
     pub profile: bool,

@@ -6,13 +6,15 @@ use std::{env, iter};
 
 use crate::{BINARY, Desk, agree};
 
-/// The commands of a section's `console` blocks, each with the lines that follow it.
-fn transcript(section: &str) -> Vec<(&str, &str)> {
+/// The commands of a section's `console` blocks, each with the lines that follow it. A line after `> ` continues a command.
+fn transcript(section: &str) -> Vec<(String, &str)> {
     let blocks = section.split("```console").skip(1).filter_map(|block| block.split("\n```").next());
-    blocks
-        .flat_map(|block| block.split("\n$ ").skip(1))
-        .map(|step| step.split_once('\n').unwrap_or((step, "")))
-        .collect()
+    let steps = blocks.flat_map(|block| block.split("\n$ ").skip(1)).map(|step| {
+        let last_line = step.rfind("\n> ").map_or(0, |at| at + 1);
+        let (command, shown) = step.split_at(step[last_line..].find('\n').map_or(step.len(), |at| last_line + at + 1));
+        (command.replace("\n> ", "\n"), shown)
+    });
+    steps.collect()
 }
 
 #[test]
@@ -33,7 +35,7 @@ fn every_recipe_prints_what_it_shows() {
         let steps = transcript(section);
         assert!(steps.iter().any(|(_, shown)| !shown.is_empty()), "{section}");
         for (line, shown) in steps {
-            let end = shell(line);
+            let end = shell(&line);
             let [out, err] = [&end.stdout, &end.stderr].map(|bytes| String::from_utf8_lossy(bytes));
             assert!(end.status.success() && agree(&out, shown), "{line}\n{out}{err}");
         }

@@ -8,6 +8,7 @@ mod formulas;
 mod messages;
 mod output;
 mod refusals;
+mod scripts;
 mod shards;
 #[cfg(target_os = "linux")]
 mod system;

@@ -105,7 +105,7 @@ fn force_does_not_hide_an_overflow_elsewhere_in_a_batch() {
 #[test]
 fn a_formula_is_blamed_for_its_own_nan() {
     let desk = desk();
-    for formula in ["sum(log(-x))", "inv(1/(x*0))"] {
+    for formula in ["log(-x) @ x", "inv(1/(x*0))"] {
         let said = desk.ends(3, &format!("eval '{formula}' x=a.csv --dtype f32"), "");
         said.mentions(&["NaN or infinity", "division by zero", "logarithm"]);
         assert!(!said.err.contains("--"), "{}", said.err);

@@ -116,13 +116,21 @@ fn it_follows_every_function_of_the_table() {
     let desk = Desk::with(&[("a.csv", "2,1\n1,3\n")]);
     for function in kronwave::untyped::Function::all() {
         // Each parameter is named in the usage. Arrays get the matrix, and sizes and exponents a small number.
-        let usage = function.to_string().replace(['[', ']'], "").replace("size, ...", "4");
+        let usage = function.to_string().replace(['[', ']'], "").replace(", ...", "");
         let (name, parameters) = usage.trim_end_matches(')').split_once('(').unwrap();
-        let argument = |parameter| match parameter {
-            "4" => "4",
-            "terms" | "first" | "exponent" | "order" | "skip" => "2",
-            "end" | "steps" => "3",
-            _ => "A",
+        let argument = |parameter| match (name, parameter) {
+            ("logical_and" | "logical_or" | "logical_not" | "where", "x" | "condition") => "A > 1",
+            ("logical_and" | "logical_or", "y") => "A < 3",
+            ("max" | "min", "y") => "None",
+            ("arccos", _) => "A / 4",
+            ("reshape", "shape" | "size") => "4",
+            (_, "shape") => "(3, 2, 2)",
+            (_, "axes" | "index" | "indices") => "(1, 0)",
+            (_, "arrays") => "[A, 2 * A]",
+            (_, "terms" | "first" | "exponent" | "order" | "skip" | "start" | "step" | "value" | "min") => "2",
+            (_, "end" | "steps" | "stop") => "3",
+            (_, "axis=None" | "axis=0" | "k=0" | "offset=0") => "-1",
+            _ => parameter.split_once('=').map_or("A", |(_, default)| default),
         };
         let formula = format!("{name}({})", parameters.split(", ").map(argument).collect::<Vec<_>>().join(","));
         let formula = formula.replace("power(A,A)", "A ** A");
@@ -138,4 +146,18 @@ fn an_exponent_past_the_range_of_the_floats_is_no_operand() {
         desk.gives("eval 'matrix_power(P, 2**200 + 1)' P=swap.csv --dtype f32 --verify", "0,1\n1,0").verified(),
         0.0
     );
+}
+
+#[test]
+fn it_follows_only_what_the_result_needs_and_by_the_rules_of_the_device() {
+    let desk = Desk::with(&[("a.csv", "2,1\n1,3\n")]);
+    for job in [
+        "'rank(eye(3))' --mod 2",
+        "'B = inv(0 * A); A + 1' A=a.csv",
+        "'prod(concat([arange(1, 201), 1 / arange(1, 201)]))'",
+        "'1 / -arange(3)'",
+    ] {
+        desk.run(&format!("eval {job} --verify -o x.npy")).mentions(&["verified: "]);
+    }
+    desk.refuses(2, "eval 'zeros((10**7, 10**7))[0, :3]' --verify -o y.npy", &["no room"]);
 }

@@ -87,6 +87,8 @@ tours! {
     a_recurrence: jump, seams;
     a_kronecker_sum: rebalance, term_sizes;
     a_stein_equation: convergence;
+    reductions_and_indices: reduce, take, iota;
+    loops: resident, next_round, set_status;
     powers_in_extended_numbers: extended_convert, extended_product;
     single_steps_in_extended_numbers: extended_steps;
     elimination_in_extended_numbers: lu_pivot, lu_update, ratio, final_verdict;
@@ -176,6 +178,32 @@ fn a_stein_equation(tour: &mut Tour) {
     let (a, b, c) = (host.regular(rng, 5) * 0.5, host.regular(rng, 3), host.random(rng, &[5, 3]));
     let x = tour.run(F32, &[&a, &b, &c], &|plan, x| plan.stein(x[0], x[1], x[2]));
     host.assert_close(&(host.matmul(&host.matmul(&a, &x), &b) + &c), &x, 30.0);
+}
+
+fn reductions_and_indices(tour: &mut Tour) {
+    let x = ArrayD::from_shape_fn(IxDyn(&[70, 90]), |at| ((at[0] + 1) * at[1] % 89) as f64);
+    let script =
+        "take(sum(x, axis=0), arange(1300) * 0 + argmax(x[0])) + norm(x[0, 3:5]) + prod(x[0, 1:4]) * any(x > 87)";
+    let want = ArrayD::from_elem(IxDyn(&[1300]), x.index_axis(Axis(1), 88).sum() + 11.0);
+    assert_eq!(tour.run(F32, &[&x], &|plan, x| plan.eval(script, &[("x", x[0])])), want);
+}
+
+/// Each member stops in its own round. The inner loop of the second script makes that one replayed, with epilogues.
+fn loops(tour: &mut Tour) {
+    fn check<R: TestRing>(tour: &mut Tour, ring: R, inner: &str) {
+        let script = format!(
+            "x = A; kept = zeros((9, 40))\nfor t in range(40):\n    x = solve(A, A @ A @ x * det(A)[:, None, None])\n    \
+             kept[:, t] = sum(x[:, 0], axis=1) + 1{inner}\n    if arange(9) == t: break\nkept"
+        );
+        let a = stacked(&vec![matrix(&[[2.0, 1.0], [1.0, 1.0]]); 9]);
+        let sums = [9.0, 22.0, 56.0, 145.0, 378.0, 988.0, 2585.0, 6766.0, 17712.0];
+        let want = ArrayD::from_shape_fn(IxDyn(&[9, 40]), |at| if at[1] <= at[0] { sums[at[1]] } else { 0.0 });
+        ring.host().assert_close(&tour.run(ring, &[&a], &|plan, x| plan.eval(&script, &[("A", x[0])])), &want, 300.0);
+    }
+    tour.tune("resident", &[32, 32, 1, 9]);
+    check(tour, F32, "");
+    check(tour, modular(65521), "");
+    check(tour, F32, "\n    for u in range(2): x = x + 0 * u");
 }
 
 /// This needs nearly all 48 bits of a pair of f32, so it fails if a compiler simplifies a two-sum.

@@ -64,6 +64,15 @@ fn row_reduction_uses_them_whether_or_not_the_rank_becomes_full() {
 }
 
 #[test]
+fn a_replayed_loop_uses_them_in_each_round() {
+    let (ring, rng) = (modular(65521), &mut Rng::with_seed(4));
+    let (host, script) = (ring.host(), "x = A\nfor t in range(99):\n    x = x @ x\n    if t == 4: break\nx");
+    let a = host.random(rng, &[130, 130]);
+    let wanted = (0..5).fold(a.clone(), |x, _| host.matmul(&x, &x));
+    assert_eq!(run(&eager(false), ring, &[&a], true, &|plan, x| plan.eval(script, &[("A", x[0])])), wanted);
+}
+
+#[test]
 fn kronecker_sums_keep_their_permuted_store() {
     let rng = &mut Rng::with_seed(1);
     for (n, m) in [(9, 12), (13, 11)] {

@@ -99,7 +99,10 @@ fn an_equation_without_a_unique_solution_is_refused_even_by_force() {
         gpu.lyapunov(&reciprocal, &ones),
         "an eigenvalue of the left factor times one of the right is 1",
     );
-    assert_no_solution(gpu.lyapunov(&stack![Axis(0), rotation * 0.5, reciprocal], &ones), "at index 1");
+    assert_no_solution(
+        crate::support::gpu().lyapunov(&stack![Axis(0), rotation * 0.5, reciprocal], &ones),
+        "at index 1",
+    );
     // All that is left of 1 - ab is the rounding of b.
     let [a, b, c] = [41.0f32, 1.0 / 41.0, 1.0].map(|entry| array![[entry]]);
     assert_no_solution(gpu.stein(&a, &b, &c), "no unique solution");

@@ -97,10 +97,10 @@ fn an_overflow_in_a_sound_member_or_another_operation_is_still_an_error() {
         "matrix_power(A, -2)",
         "kron(inv(A), B)",
         "iterate(inv(A), B, 2)",
-        "trace(inv(A) * B)",
-        "trace(sqrt(-B) + 0 * B) + inv(A)",
+        "det(inv(A) * B)",
+        "det(sqrt(-B) + 0 * B) + inv(A)",
         "inv(A) + B @ B",
-        "inv(A) + trace(B * B)",
+        "inv(A) + det(B * B)",
         "inv(A) + solve(A, B)",
     ];
     for formula in formulas {

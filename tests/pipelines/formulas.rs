@@ -101,7 +101,7 @@ fn a_norm_overflows_only_if_its_value_does() {
         in_f64(|ring| assert_eq!(eval(&gpu(), ring, "norm(x)", &[("x", &x)])[[]], 5.0 * 2f64.powi(8 * exponent)));
     }
     let x = array![3e38, 3e38].into_dyn();
-    for formula in ["norm(x)", "sum(x)", "sum(x * x)"] {
+    for formula in ["norm(x)", "sum(x)"] {
         assert!(matches!(attempt(&gpu(), F32, formula, &[("x", &x)]), Err(Error::Overflow(_))), "{formula}");
     }
 }

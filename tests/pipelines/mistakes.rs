@@ -57,7 +57,7 @@ fn what_has_no_meaning_mod_m_is_refused_by_name() {
     let cases = [
         ("1 + sqrt(A)", 4, "sqrt needs floats"),
         ("norm(A)", 0, "norm needs floats"),
-        ("A / 2", 2, "division"),
+        ("A < 2", 2, "needs floats"),
         ("A ** v", 2, "needs floats"),
         ("A * 1.5", 4, "1.5 is not an integer"),
         ("lyapunov(eye(65), eye(65))", 0, "4096 unknowns"),
@@ -83,9 +83,11 @@ fn a_name_is_given_once() {
 }
 
 fn random_formula(rng: &mut Rng, depth: u32) -> String {
-    const ATOMS: &str = "A v S S.mT A.T 0 1 3 -2 0.5 1e30 eye(3) eye(0) pi é ) ,";
+    const ATOMS: &str =
+        "A v S S.mT A.T 0 1 3 -2 0.5 1e30 eye(3) eye(0) pi é ) , (0,1) [v,v] None 2**62 v[:0] S[::-2] argmax(v)";
     const FUNCTIONS: &str = "abs det eye inv iterate kron kron_sum kron_sum_apply lyapunov matrix_power max norm \
-                             nullspace rank reshape rref slogdet solve stein sum trace";
+                             nullspace rank reshape rref slogdet solve stein sum trace \
+ zeros ones arange diag diagonal tril outer take cumsum argmin mean where clip broadcast_to getitem setitem block";
     let pick = |rng: &mut Rng, words: &str| rng.choice(words.split(' ').collect::<Vec<_>>()).unwrap().to_owned();
     match rng.u32(0..=depth.min(2)) {
         0 => pick(rng, ATOMS),
@@ -109,4 +111,58 @@ fn random_formulas_are_planned_or_refused_as_input() {
         }
     }
     assert!(accepted > 5000, "{accepted}");
+}
+
+#[test]
+fn a_mistake_in_a_script_names_its_line() {
+    let cases = [
+        ("x = v\nA[[1, 0]]", 2, "use take"),
+        ("p = [1, 0]\nA[p] = 0\nA", 2, "use take"),
+        ("x = v\nx[3]", 2, "index 3 is out of range"),
+        ("x = v\n\nfor t in range(4):\n    x = x + v[t]\nx", 4, "reaches 3"),
+        ("x = v\nfor t in range(4):\n    x = concat([x, x])\nx", 2, "keep its shape"),
+        ("x = v\nv + 1\nx", 2, "not used"),
+        ("x = v\nwhile True:\n    x = x\nx", 2, "while"),
+        ("x = v\nimport os\nx", 2, "import"),
+        ("x = 0\nfor t in range(9):\n    x = x + 1\n    if v > x: break\nx", 2, "leading axes"),
+        ("x = v\nfor t in range(2**31):\n    x = x + 1\nx", 2, "2^31 - 1"),
+        ("x = v\nfor t in range(3):\n    x = x + 1\n  x = x\nx", 4, "indent"),
+    ];
+    for (script, line, words) in cases {
+        let error = planned(F32, script).unwrap_err();
+        let message = error.to_string();
+        assert!(error.kind() == ErrorKind::Input && message.starts_with(&format!("line {line}: ")), "{message}");
+        assert!(message.contains(words) && message.ends_with('^'), "{message}");
+    }
+    let nested: String = (0..9).map(|depth| format!("{}for t in range(2):\n", " ".repeat(depth))).collect();
+    assert!(matches!(planned(F32, &format!("{nested}          v = v + 1\nv")), Err(Error::Limit(_))));
+}
+
+#[test]
+fn damaged_scripts_are_planned_or_refused_as_input() {
+    const SCRIPTS: [&str; 3] = [
+        "x = v ; k = zeros ( ( 4 , 3 ) ) \nfor t in range ( 4 ) : \n\tx += S [ 0 , : : - 1 ] @ x # note \n\tk [ t ] = x \n\tif norm ( x ) > 9 : break \nk",
+        "for i in range ( 1 , 9 , 2 ) : \n\tfor j in range ( 5 ) : S = inv ( S ) * j \n\tif all ( S == 0 , axis = ( 1 , 2 ) ) : break \nS",
+        "a , b = A \nA [ ... , 1 : ] = take ( a , [ 0 , 1 ] ) [ None ] \nwhere ( ~ ( a != b ) , block ( [ b ] ) , cumsum ( v , 0 ) )",
+    ];
+    const EXTRA: &str = "0 -1 2**63 -2**63 1e30 0.5 é \n \r\n \t \\ ' ** .T while else lambda True () [] arange diag tril argmax \
+                         reshape stack broadcast_to diagonal permute_dims outer max clip mean keepdims= eye(0)";
+    let words: Vec<&str> = SCRIPTS.iter().chain([&EXTRA]).flat_map(|text| text.split(' ')).collect();
+    let (mut rng, mut accepted) = (Rng::with_seed(6), 0);
+    for _ in 0..std::env::var("KRONWAVE_TEST_SCRIPTS").map_or(6000, |count| 400 * count.parse::<usize>().unwrap()) {
+        let mut script: Vec<&str> = SCRIPTS[rng.usize(..3)].split(' ').collect();
+        for _ in 0..rng.usize(1..3) {
+            let at = rng.usize(..script.len());
+            script.splice(
+                at..at + usize::from(rng.u8(..4) > 0),
+                (rng.u8(..5) > 0).then(|| words[rng.usize(..words.len())]),
+            );
+        }
+        let script = script.join(" ");
+        for outcome in [planned(F32, &script), planned(Modular::new(7).unwrap(), &script)] {
+            accepted += usize::from(outcome.is_ok());
+            assert!(outcome.err().is_none_or(|error| error.kind() == ErrorKind::Input), "{script}");
+        }
+    }
+    assert!(accepted > 200, "{accepted}");
 }

@@ -38,6 +38,27 @@ pub fn cramped() -> Gpu {
     })
 }
 
+/// The same device, on which every loop is replayed.
+pub fn replaying(gpu: &Gpu) -> Gpu {
+    let mut options = gpu.options().clone();
+    options.tuning = options.tuning.with("resident", &[0, 16, 1, 1]);
+    gpu.reconfigured(&options).unwrap()
+}
+
+/// A device for each way to lower a loop. A workgroup of the first holds several members, even of a small batch.
+pub fn both_lowerings() -> [Gpu; 2] {
+    let resident = with(|options| {
+        options.tuning = options.tuning.clone().with("resident", &[32, 32, 2, 2]);
+        options.profile = true;
+    });
+    let replayed = replaying(&resident);
+    [resident, replayed]
+}
+
+pub fn has_run(report: &Report, kernel: &str) -> bool {
+    report.stats.kernels.iter().any(|share| share.kernel == kernel)
+}
+
 /// A ring whose elements the tests write as f64.
 pub trait TestRing: Ring {
     fn element(self, value: f64) -> Self::Elem;

@@ -18,6 +18,7 @@ fn each_workload_reports_its_figures() {
         ("inverse-batch-3x50", 50 * 3 * 3),
         ("recip-add-30-host", 30 * 30),
         ("lyapunov-12", 12 * 12),
+        ("kalman-9x6", 9),
     ];
     let objects = objects(&format!("bench --json {}", cases.map(|(name, _)| name).join(" ")));
     assert_eq!(objects.len(), cases.len());

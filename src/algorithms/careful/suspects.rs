@@ -17,7 +17,7 @@ pub(crate) fn settled(
     attempt: &Attempt,
     first: impl FnOnce(&mut Recorder, &Tensor) -> Result<Tensor>,
 ) -> Result<(Tensor, Option<Refusals>)> {
-    let Attempt { method, suspects: chosen } = attempt;
+    let Attempt { method, suspects: chosen, .. } = attempt;
     let carefully = |recorder: &mut Recorder, a: &Tensor, job: Job| {
         let exact = residues(recorder, a)?;
         examined(recorder, a, &exact, job, *method).map(|([_, wanted], refusals)| (wanted, refusals))

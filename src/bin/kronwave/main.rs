@@ -25,19 +25,19 @@ use failure::Failure;
 fn main() -> ExitCode {
     // SAFETY: no other thread has started.
     unsafe { messages::quiet_mesa() };
-    run(&Cli::parse()).map_or_else(|failure| failure.report(), |()| ExitCode::SUCCESS)
+    run(Cli::parse()).map_or_else(|failure| failure.report(), |()| ExitCode::SUCCESS)
 }
 
-fn run(cli: &Cli) -> Result<(), Failure> {
+fn run(cli: Cli) -> Result<(), Failure> {
     messages::init(cli.global.verbose);
-    match &cli.command {
-        Command::Compute(operation) => return compute::run(&cli.global, operation),
-        Command::Merge { shards, output } => shards::merge(shards, output),
-        Command::Demo(args) => demo::run(&cli.global.open()?, args),
-        Command::Bench(args) => bench::run(&cli.global.open()?, args),
-        Command::Tune(args) => tune::run(&cli.global.open()?, args),
+    match cli.command {
+        Command::Compute(operation) => return compute::run(&cli.global, *operation),
+        Command::Merge { shards, output } => shards::merge(&shards, &output),
+        Command::Demo(args) => demo::run(&cli.global.open()?, &args),
+        Command::Bench(args) => bench::run(&cli.global.open()?, &args),
+        Command::Tune(args) => tune::run(&cli.global.open()?, &args),
         Command::Devices => devices::run(&Gpu::with_options(&cli.global.options())?),
-        Command::Completions { shell } => messages::print(args::completions(*shell)),
+        Command::Completions { shell } => messages::print(args::completions(shell)),
     }
     .map_err(Failure::from)
 }

@@ -60,7 +60,8 @@ pub(super) fn extended_series(
 /// The sum, or else the status word `failed` is set. The operands are used up.
 fn doubled(recorder: &mut Recorder, [mut a, mut b, x]: [Extended; 3], dtype: DType, failed: u32) -> Result<Extended> {
     let [_, n, m] = x.shape();
-    let test = StoppingTest { tolerance: dtype.roundoff().sqrt() / (n * m) as f64, done: recorder.status(1)?, failed };
+    let test =
+        StoppingTest { tolerance: dtype.roundoff().sqrt() / (n * m) as f64, done: recorder.gate_word()?, failed };
     let magnitudes = recorder.zeros(DType::WORDS, &[a.shape()[0], 2])?;
     let rounds = most_rounds(dtype);
     for round in 0..rounds {

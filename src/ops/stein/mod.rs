@@ -14,7 +14,7 @@ use crate::{Error, Result};
 use direct::{MAX_DIRECT_UNKNOWNS, obstacle, solved_directly};
 use extended::{extended_series, is_within_reach};
 use series::{Pair, measure_residual, refined_sum};
-use verdict::Series;
+use verdict::{Series, warn_of_divergence};
 
 pub(crate) const STEIN: Function = Function {
     name: "stein",
@@ -60,28 +60,49 @@ impl Operation for Equation {
     }
 
     fn record(&self, recorder: &mut Recorder, node: &Lowering) -> Result<Vec<Tensor>> {
-        let (operands, method) = (node.operands, node.attempt.method);
-        let b = (!self.is_lyapunov).then(|| &operands[1]);
-        Ok(vec![stein(recorder, &operands[0], b, &operands[operands.len() - 1], method)?])
+        let (a, b, c) = self.parts(node);
+        Ok(vec![stein(recorder, a, b, c, node.attempt.method)?])
+    }
+
+    /// The direct method gives NaN where it refuses a system. Past its reach, the series that diverge have no result.
+    fn trial(&self, recorder: &mut Recorder, node: &Lowering) -> Result<Tensor> {
+        let (a, b, c) = self.parts(node);
+        let (pair, (_, n, m)) = (Pair::new(recorder, a, b)?, c.matrices());
+        if obstacle(recorder, pair.count(), n, m, c.dtype).is_none() {
+            return stein(recorder, a, b, c, Method::LastCareful);
+        }
+        let diverges = pair.diverges(recorder)?;
+        recorder.computed(c.dtype, &common_batch(&Vec::from_iter(node.operands)), |f| {
+            f.if_set(f.load(&diverges), f.constant(c.dtype.undefined_bits()), f.constant(0))
+        })
+    }
+}
+
+impl Equation {
+    fn parts<'a>(&self, node: &Lowering<'a>) -> (&'a Tensor, Option<&'a Tensor>, &'a Tensor) {
+        let operands = node.operands;
+        (&operands[0], (!self.is_lyapunov).then(|| &operands[1]), &operands[operands.len() - 1])
     }
 }
 
 /// With no `b`, this is Lyapunov's equation: B is Aᵀ.
 fn stein(recorder: &mut Recorder, a: &Tensor, b: Option<&Tensor>, c: &Tensor, method: Method) -> Result<Tensor> {
     let right = b.cloned().unwrap_or_else(|| a.transposed());
-    let (dtype, (_, n, m), pairs) = (c.dtype, c.matrices(), common_batch(&[a, &right]));
+    let (dtype, (_, n, m)) = (c.dtype, c.matrices());
     let c = c.broadcast(&[common_batch(&[a, &right, c]), vec![n, m]].concat());
     if c.len() == 0 {
         return recorder.zeros(dtype, &c.shape);
     }
     let extended = (dtype.rounds() && is_within_reach(recorder, &c)).then_some(Method::Extended);
     if !dtype.rounds() || matches!(method, Method::Careful | Method::Patient | Method::LastCareful) {
-        return solved_directly(recorder, a, &right, &c, method, extended.filter(|_| method != Method::LastCareful));
+        let x = solved_directly(recorder, a, &right, &c, method, extended.filter(|_| method != Method::LastCareful))?;
+        if dtype.rounds() && b.is_none() {
+            let diverges = recorder.watching(0, |recorder| Pair::new(recorder, a, None)?.diverges(recorder))?;
+            warn_of_divergence(recorder, &diverges)?;
+        }
+        return Ok(x);
     }
-    // These are copies, since they are rebalanced in place.
-    let mut own =
-        |factor: &Tensor, order| recorder.converted(&factor.broadcast(&[&pairs[..], &[order, order]].concat()), dtype);
-    let pair = Pair { a: own(a, n)?, b: b.map(|b| own(b, m)).transpose()? };
+    let pair = Pair::new(recorder, a, b)?;
     let direct = |method| obstacle(recorder, pair.count(), n, m, dtype).map_or(Ok(method), Err);
     let [direct, last_direct] = [Method::Careful, Method::LastCareful].map(direct);
     let (residual, bound) = (recorder.status(1)?, (64.0 + 8.0 * (n + m) as f64) * dtype.roundoff());

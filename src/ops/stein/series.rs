@@ -10,7 +10,7 @@
 
 use super::verdict::Series;
 use crate::Result;
-use crate::algorithms::batches::as_lines;
+use crate::algorithms::batches::{as_lines, common_batch};
 use crate::algorithms::products::matmul;
 use crate::dtype::DType;
 use crate::kernels::{Mode, StoppingTest, max_abs, product, rebalance, test_convergence};
@@ -63,7 +63,7 @@ pub(super) fn most_rounds(dtype: DType) -> u32 {
 fn sum_in_place(recorder: &mut Recorder, pair: &Pair, x: &Tensor, tolerance: f64, failed: u32) -> Result<()> {
     let (_, n, m) = x.matrices();
     // A round's powers are measured before they are squared.
-    let test = StoppingTest { tolerance: tolerance.sqrt() / (n * m) as f64, done: recorder.status(1)?, failed };
+    let test = StoppingTest { tolerance: tolerance.sqrt() / (n * m) as f64, done: recorder.gate_word()?, failed };
     let rounds = most_rounds(x.dtype);
     let magnitudes = pair.zero_magnitudes(recorder)?;
     let mut powers = pair.clone();
@@ -89,6 +89,41 @@ fn residual(recorder: &mut Recorder, pair: &Pair, x: &Tensor, c: &Tensor) -> Res
 }
 
 impl Pair {
+    /// Copies of the factors, since they are rebalanced in place.
+    pub fn new(recorder: &mut Recorder, a: &Tensor, b: Option<&Tensor>) -> Result<Self> {
+        let pairs = common_batch(&[a, b.unwrap_or(a)]);
+        let mut own = |factor: &Tensor| {
+            recorder.converted(&factor.broadcast(&[&pairs[..], &[factor.matrices().1; 2]].concat()), factor.dtype)
+        };
+        Ok(Self { a: own(a)?, b: b.map(own).transpose()? })
+    }
+
+    /// A word for each pair, which is set if its powers have not decayed after all the rounds that a series may take.
+    pub fn diverges(mut self, recorder: &mut Recorder) -> Result<Tensor> {
+        for _ in 1..most_rounds(self.a.dtype) {
+            if self.b.is_some() {
+                let magnitudes = self.zero_magnitudes(recorder)?;
+                self.measure(recorder, &magnitudes)?;
+            }
+            self = recorder.exactly(|recorder| self.squared(recorder))?;
+        }
+        let [a, b] = self.magnitudes(recorder)?;
+        let entries = self.a.matrices().1 * self.right().matrices().1;
+        let decayed = LogMagnitude::ONE.0 + LogMagnitude::of(0.25 / entries as f64).0;
+        recorder.computed(DType::WORDS, &a.shape, |f| {
+            f.if_less(f.add(f.read(&a), f.read(&b)), f.constant(decayed.into()), f.constant(0), f.constant(1))
+        })
+    }
+
+    /// The log magnitudes of each A and each B.
+    fn magnitudes(&self, recorder: &mut Recorder) -> Result<[Tensor; 2]> {
+        let magnitudes = self.zero_magnitudes(recorder)?;
+        self.measure(recorder, &magnitudes)?;
+        let (batch, sides) = (self.a.matrices().0, magnitudes.shape[1]);
+        let magnitudes = magnitudes.reshape(&[batch, &[sides]].concat());
+        Ok([0, sides - 1].map(|side| magnitudes.at(batch.len(), side)))
+    }
+
     pub fn count(&self) -> u64 {
         self.a.matrices().0.iter().product()
     }
@@ -115,11 +150,7 @@ impl Pair {
 
     /// The log magnitude of max(1, max|A|·max|B|) for each matrix of `batch`.
     fn gains(&self, recorder: &mut Recorder, batch: &[u64]) -> Result<Tensor> {
-        let magnitudes = self.zero_magnitudes(recorder)?;
-        self.measure(recorder, &magnitudes)?;
-        let (own_batch, sides) = (self.a.matrices().0, magnitudes.shape[1]);
-        let magnitudes = magnitudes.reshape(&[own_batch, &[sides]].concat());
-        let [a, b] = [0, sides - 1].map(|side| magnitudes.at(own_batch.len(), side));
+        let [a, b] = self.magnitudes(recorder)?;
         let LogMagnitude(one) = LogMagnitude::ONE;
         recorder.computed(DType::WORDS, batch, |f| {
             let product = f.add(f.read(&a), f.read(&b));

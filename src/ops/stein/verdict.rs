@@ -3,7 +3,9 @@
 use crate::algorithms::estimate::{FEW_DIGITS, NO_DIGIT};
 use crate::algorithms::refusals::Refusals;
 use crate::dtype::DType;
-use crate::record::{Check, Method, Review, Ruling};
+use crate::error::listed;
+use crate::kernels::doubt_where_set;
+use crate::record::{Check, Method, Recorder, Review, Ruling, Tensor};
 use crate::{Cause, Error, Result, Singular, Warning};
 
 /// The direct method, or else why it cannot take over.
@@ -86,6 +88,10 @@ impl Check for Solvability {
         let inaccurate = singular.is_some() || verdicts[0].0.error(review.status) > 0.0;
         match (review.available(self.next.filter(|_| inaccurate && !is_exactly_singular)), singular) {
             (Some(next), _) => Ok(Ruling::Retry(next)),
+            (None, Some(singular)) if review.force && !self.dtype.rounds() && singular.batch > 1 => {
+                review.remarks.overridden.push(singular);
+                Ok(Ruling::Accept)
+            }
             (None, Some(singular)) => Err(unsolvable(&singular, self.dtype)),
             (None, None) => Ok(Ruling::Accept),
         }
@@ -112,6 +118,20 @@ impl Check for Sensitivity {
     }
 }
 
+/// Warns of the Lyapunov equations whose series diverges, since the direct method gives no covariance for them.
+pub(super) fn warn_of_divergence(recorder: &mut Recorder, diverges: &Tensor) -> Result<()> {
+    let (batch, verdict) = (diverges.len(), doubt_where_set(recorder, diverges)?);
+    recorder.check(move |review: &mut Review| {
+        let members: Vec<usize> = verdict.doubted(review.status, batch).collect();
+        Ok(if members.is_empty() {
+            Ruling::Accept
+        } else {
+            review.warn(Warning::SeriesDiverged { members, batch: batch as usize })
+        })
+    });
+    Ok(())
+}
+
 fn warn_of_few_digits(review: &mut Review, error: f64) -> Ruling {
     if error >= FEW_DIGITS { review.warn(Warning::IllConditioned(error)) } else { Ruling::Accept }
 }
@@ -127,16 +147,13 @@ fn not_converging(failed: u64, batch: u64, obstacle: &str, dtype: DType) -> Erro
 
 /// The error for Kronecker systems that were refused.
 fn unsolvable(singular: &Singular, dtype: DType) -> Error {
-    const NAMED: usize = 10;
-    let named: Vec<String> = singular.matrices.iter().take(NAMED).map(usize::to_string).collect();
-    let more = if singular.matrices.len() > NAMED { ", ..." } else { "" };
-    let which = if singular.batch > 1 { format!(" at index {}{more}, from 0", named.join(", ")) } else { "".into() };
+    let which = if singular.batch > 1 { format!(" at {}", listed(&singular.matrices)) } else { "".into() };
     let reason = match (singular.factor, singular.cause) {
         (Some(factor), _) => {
             format!("the determinant of its Kronecker system shares a factor of {factor} with the modulus")
         }
         (None, Cause::Singular) => "an eigenvalue of the left factor times one of the right is 1".into(),
-        (None, Cause::Unspecified) => format!("it is singular, or too ill-conditioned for {dtype}"),
+        (None, Cause::Unspecified | Cause::NoSolution) => format!("it is singular, or too ill-conditioned for {dtype}"),
         (None, Cause::IllConditioned) => {
             return Error::NoSolution(format!("the equation {}{which}", ill_conditioned(dtype)));
         }

@@ -5,7 +5,7 @@ use std::str::FromStr;
 use super::workload::Workload;
 
 /// The cases that run when none is named.
-pub const STANDARD: [&str; 22] = [
+pub const STANDARD: [&str; 27] = [
     "kron-sum",
     "kron-sum-fast",
     "kron-sum-f64",
@@ -28,6 +28,11 @@ pub const STANDARD: [&str; 22] = [
     "recip-add",
     "recip-add-host",
     "lyapunov-1000-f64",
+    "kalman-500",
+    "kalman-10000",
+    "kalman-100000",
+    "sinkhorn-100",
+    "sinkhorn-1000",
 ];
 
 /// The grammar, for the help.
@@ -42,6 +47,8 @@ A case is a workload, with sizes or without:
   inverse-batch-ORDER[xCOUNT]    many inverses; about 6e7 entries in all
   recip-add[-ORDER]              1/A + 1/B; 6400
   lyapunov-ORDER                 X = A X A' + Q, with A 0.9 times an orthogonal matrix
+  kalman-FILTERS[xSTEPS]         a script: Kalman filters of 10 states and 3 observations; 200 steps
+  sinkhorn-ORDER                 a script: 500 rounds of Sinkhorn's iteration, each with a test
 and then any of these:
   -f64                           in f64, not f32
   -mod, -mod-M, -mod-32bit       mod 65521, mod M, mod 4294967291
@@ -117,6 +124,8 @@ fn workload(stem: &str, sizes: &[usize]) -> Option<Workload> {
         ("inverse-batch", &[order] | &[order, _]) => Workload::Inverse { batch: or(1, batch_of(order)), order },
         ("recip-add", [] | [_]) => Workload::RecipAdd { order: or(0, 6400) },
         ("lyapunov", &[order]) => Workload::Lyapunov { order },
+        ("kalman", &[filters] | &[filters, _]) => Workload::Kalman { filters, steps: or(1, 200) },
+        ("sinkhorn", &[order]) => Workload::Sinkhorn { order },
         _ => return None,
     })
 }

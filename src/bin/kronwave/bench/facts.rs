@@ -22,6 +22,8 @@ impl Case {
             Workload::Inverse { batch, order } => format!("{batch} inverses of {order}x{order}"),
             Workload::RecipAdd { order } => format!("1/A + 1/B of {order}x{order}"),
             Workload::Lyapunov { order } => format!("Lyapunov equation of {order}x{order}"),
+            Workload::Kalman { filters, steps } => format!("{filters} Kalman filters, {steps} steps"),
+            Workload::Sinkhorn { order } => format!("Sinkhorn's iteration of {order}x{order}"),
         };
         match self.numbers {
             Numbers::F32 => work,
@@ -39,6 +41,7 @@ impl Case {
             Workload::Matmul { batch, rows, cols, depth } => (times(&[batch, rows, cols]), Some(depth)),
             Workload::Inverse { batch, order } => (times(&[batch, order, order]), Some(order)),
             Workload::RecipAdd { order } | Workload::Lyapunov { order } => (times(&[order; 2]), None),
+            Workload::Kalman { filters: length, .. } | Workload::Sinkhorn { order: length } => (length as f64, None),
         };
         let operands: f64 = self.workload.operands().iter().map(|(_, shape)| times(shape)).sum();
         Cost {

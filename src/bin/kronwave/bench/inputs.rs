@@ -18,6 +18,8 @@ const REFLECTIONS: usize = 32;
 pub enum Draw {
     /// Entries in [−1, 1), or any residues.
     Any,
+    /// Entries that are evenly spread about 0, with a standard deviation of 0.2.
+    Small,
     /// Entries in [½, 1½).
     Positive,
     /// Dense and diagonally dominant, with the rows shuffled so that elimination must pivot.
@@ -32,6 +34,7 @@ impl Draw {
         let entries = array.as_slice_mut().unwrap_or_default();
         match (self, host.modulus) {
             (Self::Any, _) => fill(entries, |rng| host.random(rng)),
+            (Self::Small, _) => fill(entries, |rng| host.random(rng) * 0.2 * 3f64.sqrt()),
             (Self::Positive, _) => fill(entries, |rng| rng.f64() + 0.5),
             (_, Some(_)) => for_each_matrix(entries, order, |matrix, rng| unimodular(host, matrix, order, rng)),
             (Self::Invertible, None) => {

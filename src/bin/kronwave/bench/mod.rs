@@ -3,6 +3,7 @@
 mod case;
 mod facts;
 mod inputs;
+mod loops;
 mod problem;
 pub mod table;
 mod workload;

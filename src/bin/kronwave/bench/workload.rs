@@ -1,10 +1,11 @@
 //! What each benchmark computes: its operands, its plan and its check.
 
 use kronwave::ndarray::ArrayD;
-use kronwave::{Integer, Plan, Result, Ring, Value};
+use kronwave::{Error, Integer, Plan, Result, Ring, Value};
 use rayon::prelude::*;
 
 use super::inputs::Draw;
+use super::loops;
 use crate::number::Number;
 use crate::verify::{self, Host, IterateCheck, KronSumCheck};
 
@@ -33,6 +34,13 @@ pub enum Workload {
         order: usize,
     },
     Lyapunov {
+        order: usize,
+    },
+    Kalman {
+        filters: usize,
+        steps: usize,
+    },
+    Sinkhorn {
         order: usize,
     },
 }
@@ -70,6 +78,13 @@ impl Workload {
             }
             Self::Inverse { batch, order } => vec![(Draw::Invertible, vec![batch, order, order])],
             Self::RecipAdd { order } => vec![(Draw::Positive, vec![order; 2]); 2],
+            Self::Kalman { filters, steps } => {
+                let [states, seen] = loops::FILTER;
+                [vec![filters, states, states], vec![filters, seen, states], vec![steps, seen]]
+                    .map(|shape| (Draw::Small, shape))
+                    .into()
+            }
+            Self::Sinkhorn { order } => vec![(Draw::Positive, vec![order; 2])],
             Self::Lyapunov { order } => vec![(Draw::Orthogonal(0.9), vec![order; 2]), (Draw::Any, vec![order; 2])],
         }
     }
@@ -81,12 +96,22 @@ impl Workload {
 
     /// Adds the work to a plan that has the operands.
     pub fn build<R: Ring<Elem: Number>>(self, plan: &mut Plan<R>, operands: &[Value]) -> Result<Value> {
+        let script = |plan: &mut Plan<R>, text: &str, names: &[&'static str], steps: usize| {
+            let arrays = names.iter().zip(operands).map(|(&name, &operand)| (name, operand.into()));
+            let script = plan.script(text, &Vec::from_iter(arrays.chain([("steps", steps.into())])))?;
+            script.result().ok_or_else(|| Error::Input("the script has no result".into()))
+        };
         match self {
+            Self::Kalman { steps, .. } => script(plan, loops::KALMAN, &["A", "C", "Y"], steps),
+            Self::Sinkhorn { .. } => script(plan, loops::SINKHORN, &["K"], loops::SINKHORN_ROUNDS),
             Self::KronSum { terms, .. } => plan.kron_sum(operands[0], operands[1], terms),
             Self::Iterate { steps, .. } => plan.iterate(operands[0], operands[1], steps, 0),
             Self::Matmul { .. } => plan.matmul(operands[0], operands[1]),
             Self::Inverse { .. } => plan.inverse(operands[0]),
             Self::Lyapunov { .. } => plan.lyapunov(operands[0], operands[1]),
+            Self::RecipAdd { .. } if plan.ring().dtype().modulus().is_some() => {
+                Err(Error::Unsupported("recip-add needs floats".into()))
+            }
             Self::RecipAdd { .. } => {
                 let one = plan.constant(Number::nearest(1.0))?;
                 let (left, right) = (plan.div(one, operands[0])?, plan.div(one, operands[1])?);
@@ -113,6 +138,8 @@ impl Workload {
         match self {
             Self::Matmul { .. } => verify::matmul(ring, &operands[0], &operands[1], result).overall_error(),
             Self::Inverse { .. } => verify::inverse(ring, &operands[0], result).overall_error(),
+            Self::Kalman { .. } => loops::kalman_error(operands, result),
+            Self::Sinkhorn { .. } => loops::sinkhorn_error(&operands[0], result),
             Self::Lyapunov { .. } => verify::lyapunov_residual(ring, &operands[0], &operands[1], result),
             Self::RecipAdd { .. } => {
                 let [a, b, c] = [&operands[0], &operands[1], result].map(|array| array.as_slice().unwrap_or_default());
@@ -139,6 +166,9 @@ impl Workload {
             Self::Iterate { .. } if wider => 10_000,
             Self::Iterate { steps, .. } => steps.saturating_mul(2).max(10_000),
             Self::Matmul { .. } | Self::Lyapunov { .. } => 1000,
+            Self::Kalman { steps, .. } => 1000 + steps,
+            // Nothing pulls the common scale of the two vectors back, so its roundings add up.
+            Self::Sinkhorn { .. } => 4 * loops::SINKHORN_ROUNDS,
             Self::Inverse { order, .. } => 1000 + order,
             Self::RecipAdd { .. } => 8,
         };
@@ -180,6 +210,8 @@ mod tests {
             assert_one_wrong_entry_shows(gpu, Modular::new(4_294_967_291).unwrap(), workload);
         }
         assert_one_wrong_entry_shows(gpu, F32, Workload::RecipAdd { order: 3 });
+        assert_one_wrong_entry_shows(gpu, F32, Workload::Kalman { filters: 3, steps: 5 });
+        assert_one_wrong_entry_shows(gpu, F32, Workload::Sinkhorn { order: 3 });
         assert_one_wrong_entry_shows(gpu, F32, Workload::Lyapunov { order: 3 });
     }
 }

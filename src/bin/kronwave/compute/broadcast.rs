@@ -2,14 +2,14 @@
 
 use std::collections::HashMap;
 
-use kronwave::untyped::{Argument, Graph};
+use kronwave::untyped::Graph;
 use kronwave::{Result, Value};
 
 use super::flags::Named;
 use super::inputs::Operand;
 
 /// The functions whose two operands broadcast, each as a formula writes it.
-const BROADCASTING: [(&str, &str); 7] = [
+const BROADCASTING: [(&str, &str); 17] = [
     ("add", "+"),
     ("subtract", "-"),
     ("multiply", "*"),
@@ -17,6 +17,16 @@ const BROADCASTING: [(&str, &str); 7] = [
     ("power", "**"),
     ("min", "min"),
     ("max", "max"),
+    ("minimum", "minimum"),
+    ("maximum", "maximum"),
+    ("arctan2", "arctan2"),
+    ("where", "where"),
+    ("equal", "=="),
+    ("not_equal", "!="),
+    ("less", "<"),
+    ("less_equal", "<="),
+    ("greater", ">"),
+    ("greater_equal", ">="),
 ];
 
 fn is_column(shape: &[usize]) -> bool {
@@ -31,7 +41,7 @@ pub fn warn_of_columns<E>(graph: &Graph, names: &[Named], inputs: &[Operand<E>])
     let mut origins: HashMap<Value, usize> =
         graph.placeholders().iter().copied().zip(0..).filter(is_text_column).collect();
     for call in graph.calls() {
-        let operands = || call.arguments.iter().filter_map(Argument::array);
+        let operands = || call.arrays();
         let (origin, shape) =
             (operands().find_map(|operand| origins.get(&operand).copied()), graph.shape(call.result)?);
         if let (Some(position), &[rows, columns]) = (origin, &shape[..])

@@ -14,6 +14,9 @@ pub struct Flags {
     /// Write a .npy, .csv, .tsv, .txt or .mtx file, or a .png heat map [default: CSV on standard output]
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
+    /// Write .npy to standard output, for a pipe
+    #[arg(long, conflicts_with = "output")]
+    pub npy: bool,
     /// The float type [default: f32 if every input is an f32 or f16 .npy file, else f64]
     #[arg(long, value_name = "TYPE")]
     pub dtype: Option<Dtype>,
@@ -23,7 +26,7 @@ pub struct Flags {
     /// Check the result on the host by another method, and print its error or residual
     #[arg(long)]
     pub verify: bool,
-    /// Write a result that would be refused as singular, with NaN where there is none
+    /// Write a result that would be refused, with NaN for the members that have none; --stats lists them all
     #[arg(long)]
     pub force: bool,
     /// End standard error with a line of JSON: submissions, dispatches and times

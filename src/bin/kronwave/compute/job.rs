@@ -9,6 +9,7 @@ use super::Operation;
 use super::broadcast::warn_of_columns;
 use super::inputs::{Operand, Operands};
 use super::remedies::{Circumstances, EXACT_INTEGERS};
+use super::script::ScriptArgs;
 use crate::failure::Failure;
 use crate::messages::{print, say, shown};
 use crate::number::Number;
@@ -19,7 +20,13 @@ use crate::verify::{Check, judge};
 type Outcome = std::result::Result<Report, Failure>;
 
 /// Makes a result, and hands over its parts.
-type Produce<'a, E> = Box<dyn FnOnce(&mut Push<E>) -> Result<Report> + 'a>;
+type Produce<'a, E> = Box<dyn FnOnce(&mut Push<E>) -> Outcome + 'a>;
+
+/// Takes the next entries of the result at an index.
+type Sink<'a, E> = dyn FnMut(usize, &[E]) -> Result<()> + 'a;
+
+/// Makes several results, and hands over their parts.
+type Run<'a, E> = Box<dyn FnOnce(&mut Sink<E>) -> Outcome + 'a>;
 
 /// What looks at a result while it is written.
 struct Onlookers<'a> {
@@ -46,26 +53,57 @@ impl<'a, R: Ring<Elem: Number>> Job<'a, R> {
         Self { gpu, ring, operation, operands }
     }
 
-    pub fn run(&self, output: Output) -> Outcome {
+    /// `outputs` has one for each name that a script saves, and then the command's own.
+    pub fn run(&self, mut outputs: Vec<Output>) -> Outcome {
         let (plan, results) = self.operation.plan(self.gpu, self.ring, &self.operands)?;
-        let (graph, result) = (plan.graph(), results[0]);
-        let origins = self.operands.iter().map(Operand::origin).collect();
-        let integers = if let Operation::Eval { inputs, .. } = self.operation {
-            warn_of_columns(graph, inputs, &self.operands)?;
-            IntegerWatch::of_formula(graph, result, origins)
-        } else {
-            IntegerWatch::of_function(graph, result, origins)
+        let graph = plan.graph();
+        let onlookers = |&result: &Value| {
+            let origins = self.operands.iter().map(Operand::origin).collect();
+            let is_script = matches!(self.operation, Operation::Eval { .. });
+            let watch = if is_script { IntegerWatch::of_formula } else { IntegerWatch::of_function };
+            Onlookers { graph, result, integers: watch(graph, result, origins) }
         };
+        let first = onlookers(&results[0]);
         let inverts_a =
             matches!(self.operation, Operation::Inverse { .. } | Operation::Solve { .. } | Operation::Power { .. });
         let circumstances = Circumstances {
             dtype: self.ring.dtype(),
             has_f64: self.gpu.adapter().f64,
-            expects_integers: integers.expects_integers(),
+            expects_integers: first.integers.expects_integers(),
             inverted: inverts_a.then(|| self.operands[0].name.as_str()),
         };
-        self.dispatch(output, Onlookers { graph, result, integers })
-            .map_err(|failure| circumstances.with_remedy(failure))
+        let outcome = if let Operation::Eval { script, .. } = self.operation {
+            warn_of_columns(graph, &script.inputs, &self.operands)?;
+            self.run_script(script, outputs, results.iter().map(onlookers).collect())
+        } else {
+            self.dispatch(outputs.remove(0), first)
+        };
+        outcome.map_err(|failure| circumstances.with_remedy(failure))
+    }
+
+    /// No file appears until all results are written.
+    fn run_script(&self, script: &ScriptArgs, mut outputs: Vec<Output>, onlookers: Vec<Onlookers>) -> Outcome {
+        let (plan, results) = self.operation.plan(self.gpu, self.ring, &self.operands)?;
+        if script.explain {
+            return Ok(print(format_args!("{}\n", plan.explain(&results)?)).map(|()| Report::default())?);
+        } else if outputs.drain(results.len()..).any(|unused| !unused.is_standard_output()) {
+            return Err(Error::Input("the script ends with no expression, so there is nothing for -o".into()).into());
+        } else if outputs.iter().filter(|output| output.is_standard_output()).count() > 1 {
+            return Err(Error::Input("standard output takes only one result".into()).into());
+        }
+        let mut run: Run<R::Elem> = Box::new(|sink| Ok(plan.prepare(&results)?.run_streaming(sink)?));
+        // Each output is open around the run, takes its own result, and passes the others on.
+        for (index, (output, onlookers)) in outputs.iter_mut().zip(onlookers).enumerate() {
+            run = Box::new(move |others| {
+                let shape = onlookers.graph.shape(onlookers.result)?;
+                let produce = |push: &mut Push<R::Elem>| {
+                    run(&mut |at, part| if at == index { push(part) } else { others(at, part) })
+                };
+                self.write(output, onlookers, &shape, Box::new(produce))
+            });
+        }
+        let report = run(&mut |_, _| Ok(()))?;
+        Ok(outputs.into_iter().try_for_each(Output::commit).map(|()| report)?)
     }
 
     fn dispatch(&self, mut output: Output, onlookers: Onlookers) -> Outcome {
@@ -73,14 +111,15 @@ impl<'a, R: Ring<Elem: Number>> Job<'a, R> {
         let (plan, results) = self.operation.plan(self.gpu, self.ring, &self.operands)?;
         let shape = plan.shape(results[0])?;
         let report = match self.operation {
-            Operation::Eval { explain: true, .. } => {
-                print(format_args!("{}\n", plan.explain(&results)?))?;
-                Report::default()
-            }
             Operation::Nullspace { .. } => {
                 let (basis, report) = trimmed_basis(plan, &results)?;
                 let entries: Vec<_> = basis.iter().copied().collect();
-                self.write(&mut output, onlookers, basis.shape(), Box::new(|push| push(&entries).map(|()| report)))?
+                self.write(
+                    &mut output,
+                    onlookers,
+                    basis.shape(),
+                    Box::new(|push| Ok(push(&entries).map(|()| report)?)),
+                )?
             }
             Operation::KronSum { rows, shard, .. } if rows.is_some() || shard.is_some() => {
                 return self.band(&shape, output, onlookers);
@@ -92,7 +131,7 @@ impl<'a, R: Ring<Elem: Number>> Job<'a, R> {
                 &mut output,
                 onlookers,
                 &shape,
-                Box::new(|push| plan.prepare(&results)?.run_streaming(|_, part| push(part))),
+                Box::new(|push| Ok(plan.prepare(&results)?.run_streaming(|_, part| push(part))?)),
             )?,
         };
         Ok(output.commit().map(|()| report)?)
@@ -131,7 +170,7 @@ impl<'a, R: Ring<Elem: Number>> Job<'a, R> {
     }
 
     /// A Kronecker sum or a recurrence, in as many submissions as the memory budget asks for.
-    fn stream_bands(&self, push: &mut Push<R::Elem>) -> Result<Report> {
+    fn stream_bands(&self, push: &mut Push<R::Elem>) -> Outcome {
         let (a, b) = (&self.operands[0], &self.operands[1]);
         let bands = match self.operation {
             Operation::Iterate { steps, skip, .. } => {
@@ -145,7 +184,7 @@ impl<'a, R: Ring<Elem: Number>> Job<'a, R> {
                 Some(self.operation.rows(&self.operands)),
             ),
         };
-        bands?.labelled(&a.name, &b.name).stream(push)
+        Ok(bands?.labelled(&a.name, &b.name).stream(push)?)
     }
 
     /// Some rows of a Kronecker sum. As an `.npy` file they are a shard, with a record for `merge`.

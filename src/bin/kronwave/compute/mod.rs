@@ -7,23 +7,32 @@ mod job;
 mod operation;
 mod pipeline;
 mod remedies;
+mod script;
 mod stats;
 
+use std::collections::HashSet;
 use std::mem::ManuallyDrop;
+use std::path::Path;
 
 use kronwave::advice::FloatChoice;
 use kronwave::{Error, F32, F64, Gpu, Result};
 
 use crate::failure::Failure;
 use crate::global::{Global, announce};
+use crate::messages::shown;
 use crate::output::Output;
 use inputs::{Operands, Typed};
 use job::Job;
+use kronwave::io::Format;
 pub use operation::Operation;
 
-pub fn run(global: &Global, operation: &Operation) -> std::result::Result<(), Failure> {
+pub fn run(global: &Global, mut operation: Operation) -> std::result::Result<(), Failure> {
+    if let Operation::Eval { script, .. } = &mut operation {
+        script.load()?;
+    }
+    let operation = &operation;
     let (paths, flags) = operation.parts();
-    let output = Output::open(flags.output.as_deref())?;
+    let output = open_outputs(operation)?;
     let mut options = global.options();
     options.force = flags.force;
     options.profile = flags.stats && global.verbose > 0;
@@ -50,6 +59,21 @@ pub fn run(global: &Global, operation: &Operation) -> std::result::Result<(), Fa
     }?;
     stats::show(&report, adapter, flags.stats, options.profile);
     Ok(())
+}
+
+/// One for each name that a script saves, and then the command's own.
+fn open_outputs(operation: &Operation) -> Result<Vec<Output<'_>>> {
+    let flags = operation.parts().1;
+    let saved = if let Operation::Eval { script, .. } = operation { &script.save[..] } else { &[] };
+    let paths: Vec<&Path> = saved.iter().map(|saved| saved.path.as_path()).chain(flags.output.as_deref()).collect();
+    let mut seen = HashSet::new();
+    if let Some(path) = paths.iter().find(|path| !seen.insert(std::path::absolute(path).unwrap_or(path.to_path_buf())))
+    {
+        return Err(Error::Input(format!("{} is given for two results", shown(path))));
+    }
+    let piped = if flags.npy { Format::Npy } else { Format::Csv };
+    let saved = saved.iter().map(|saved| Some(saved.path.as_path()));
+    saved.chain([flags.output.as_deref()]).map(|path| Output::open(path, piped)).collect()
 }
 
 /// Falls back to f32, unless the user asked for f64.

@@ -7,13 +7,15 @@ use clap::Subcommand;
 use kronwave::Integer;
 use kronwave::untyped::Function;
 
-use super::flags::{Flags, Named, named, rows};
+use super::flags::{Flags, rows};
+use super::script::ScriptArgs;
 use crate::global::count;
 use crate::shards::Shard;
 
 const EVAL_EXAMPLES: &str = "Examples:
   kronwave eval '1/a + 1/b' a=a.npy b=b.npy -o c.npy
-  kronwave eval 'solve(kron_sum(A, B, 9), v)' A=a.csv B=b.csv v=v.csv --mod 251";
+  kronwave eval 'solve(kron_sum(A, B, 9), v)' A=a.csv B=b.csv v=v.csv --mod 251
+  kronwave eval --file filter.py A=a.npy Y=y.csv noise=0.1 --save x=x.npy --save P=p.npy";
 
 fn function_list() -> String {
     let lines = Function::all().iter().map(|function| format!("  {function}\n      {}\n", function.help()));
@@ -179,21 +181,15 @@ pub enum Operation {
         #[command(flatten)]
         flags: Flags,
     },
-    /// A formula, as one pipeline
+    /// A formula, or a script with your own loops, as one pipeline
     ///
-    /// The operators are NumPy's: + - * / and ** work on each entry and broadcast, @ is the matrix product, and .T
-    /// transposes.
+    /// The language is a subset of Python with NumPy's meaning. + - * / ** and comparisons work on each entry and broadcast, @
+    /// is the matrix product, and .T transposes. A script has assignments, indexing, 'for t in range(N):' and
+    /// 'if CONDITION: break', and its last expression is the result.
     #[command(after_help = EVAL_EXAMPLES, after_long_help = format!("{}\n{EVAL_EXAMPLES}", function_list()))]
     Eval {
-        /// The formula, in quotes; it may start with a minus
-        #[arg(value_name = "EXPR", allow_hyphen_values = true)]
-        formula: String,
-        /// The array that a name stands for
-        #[arg(value_name = "NAME=FILE", value_parser = named)]
-        inputs: Vec<Named>,
-        /// Print the steps, dispatches and memory, and run nothing
-        #[arg(long, conflicts_with_all = ["output", "verify", "stats"])]
-        explain: bool,
+        #[command(flatten)]
+        script: ScriptArgs,
         #[command(flatten)]
         flags: Flags,
     },
@@ -218,7 +214,7 @@ impl Operation {
             Self::KronSum { a, b, apply: Some(c), flags, .. } | Self::Stein { a, b, c, flags } => {
                 (vec![a, b, c], flags)
             }
-            Self::Eval { inputs, flags, .. } => (inputs.iter().map(|input| input.path.as_path()).collect(), flags),
+            Self::Eval { script, flags } => (script.inputs.iter().map(|input| input.path.as_path()).collect(), flags),
         }
     }
 }

@@ -41,10 +41,7 @@ impl Operation {
             }
             Self::Stein { .. } => plan.stein(x[0], x[1], x[2]),
             Self::Lyapunov { .. } => plan.lyapunov(x[0], x[1]),
-            Self::Eval { formula, inputs, .. } => {
-                let names: Vec<(&str, Value)> = inputs.iter().map(|input| input.name.as_str()).zip(x).collect();
-                plan.eval(formula, &names)
-            }
+            Self::Eval { script, .. } => return script.results(&mut plan, &x).map(|results| (plan, results)),
         }?;
         Ok((plan, vec![result]))
     }

@@ -1,6 +1,6 @@
 //! What a finished run says on standard error.
 
-use kronwave::{Adapter, Report, Stats};
+use kronwave::{Adapter, Report, Singular, Stats, Warning};
 use serde_json::json;
 
 use crate::messages::say;
@@ -16,7 +16,7 @@ pub fn show(report: &Report, adapter: &Adapter, totals: bool, by_kernel: bool) {
     }
     if totals {
         let to_microseconds = |ms: f64| (ms * 1e3).round() / 1e3;
-        say(json!({
+        let mut line = json!({
             "adapter": adapter.name,
             "submissions": stats.submissions,
             "transfer_submissions": stats.transfer_submissions,
@@ -25,8 +25,25 @@ pub fn show(report: &Report, adapter: &Adapter, totals: bool, by_kernel: bool) {
             "device_ms": to_microseconds(stats.device_ms),
             "download_ms": to_microseconds(stats.download_ms),
             "total_ms": to_microseconds(stats.total_ms),
-        }));
+        });
+        let unfinished = report.warnings.iter().filter_map(|warning| match warning {
+            Warning::NotStopped { line, members, .. } => Some(json!({"line": line, "members": members})),
+            _ => None,
+        });
+        // A message names only the first few members.
+        for (key, lists) in
+            [("forced", Vec::from_iter(report.singular.iter().map(forced))), ("not_stopped", unfinished.collect())]
+        {
+            if !lists.is_empty() {
+                line[key] = lists.into();
+            }
+        }
+        say(line);
     }
+}
+
+fn forced(singular: &Singular) -> serde_json::Value {
+    json!({"line": singular.place.as_ref().and_then(|place| place.line), "members": singular.matrices})
 }
 
 fn show_kernels(stats: &Stats) {

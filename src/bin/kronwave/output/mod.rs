@@ -37,10 +37,16 @@ enum Form {
 }
 
 impl<'a> Output<'a> {
-    /// Checks the extension and the folder, so that a mistake in them costs no computation.
-    pub fn open(path: Option<&'a Path>) -> Result<Self> {
+    /// Checks the extension and the folder, so that a mistake in them costs no computation. Standard output takes
+    /// the format `piped`.
+    pub fn open(path: Option<&'a Path>, piped: Format) -> Result<Self> {
         let Some(path) = path.filter(|&path| path != Path::new("-")) else {
-            return Ok(Self { file: None, form: Form::Data(Format::Csv) });
+            if piped == Format::Npy && io::stdout().is_terminal() {
+                return Err(Error::Input(
+                    "--npy is for a pipe, and standard output is a terminal; add -o FILE.npy in its place".into(),
+                ));
+            }
+            return Ok(Self { file: None, form: Form::Data(piped) });
         };
         let form = match Format::of(path) {
             Ok(format) => Form::Data(format),
@@ -53,6 +59,10 @@ impl<'a> Output<'a> {
         Ok(Self { file: Some((path, create(path)?)), form })
     }
 
+    pub fn is_standard_output(&self) -> bool {
+        self.file.is_none()
+    }
+
     /// The path, if this is an `.npy` file on a disk.
     pub fn npy_path(&self) -> Option<&'a Path> {
         let (path, file) = self.file.as_ref()?;
@@ -60,11 +70,11 @@ impl<'a> Output<'a> {
     }
 
     /// Writes what `produce` pushes. It is not called for a result that the format or the disk cannot hold.
-    pub fn write<E: Number, T>(
+    pub fn write<E: Number, T, F: From<Error>>(
         &mut self,
         shape: &[usize],
-        produce: impl FnOnce(&mut Push<E>) -> Result<T>,
-    ) -> Result<T> {
+        produce: impl FnOnce(&mut Push<E>) -> std::result::Result<T, F>,
+    ) -> std::result::Result<T, F> {
         let count = shape.iter().fold(1u64, |count, &extent| count.saturating_mul(extent as u64));
         let bar = progress_bar(count);
         let produce = |push: &mut Push<E>| {
@@ -85,19 +95,23 @@ impl<'a> Output<'a> {
                     Ok(())
                 })?;
                 let written = picture::png::<E>(&map).and_then(|png| file.write_all(&png));
-                written.map(|()| outcome).map_err(|source| Error::Io { path: path.to_path_buf(), source })
+                Ok(written.map(|()| outcome).map_err(|source| Error::Io { path: path.to_path_buf(), source })?)
             }
-            (None, _) if shape.len() > 2 => {
-                Err(Error::Shape(format!("text holds two axes, but the shape is {shape:?}; add -o FILE.npy")))
+            (None, Form::Data(Format::Npy)) => {
+                write_data(Writer::new(io::stdout(), Format::Npy, shape)?.labelled(STDOUT), produce)
             }
-            (None, _) if count > corners::THRESHOLD && io::stdout().is_terminal() => {
+            (None, _) if (count > corners::THRESHOLD || shape.len() > 2) && io::stdout().is_terminal() => {
                 let mut corners = Corners::new(shape);
                 let outcome = produce(&mut |part| {
                     corners.push(part);
                     Ok(())
                 })?;
-                print(corners).map(|()| outcome)
+                Ok(print(corners).map(|()| outcome)?)
             }
+            (None, _) if shape.len() > 2 => Err(Error::Shape(format!(
+                "text holds two axes, but the shape is {shape:?}; add -o FILE.npy, or --npy for a pipe"
+            ))
+            .into()),
             (None, _) => write_data(Writer::new(io::stdout(), Format::Csv, shape)?.labelled(STDOUT), produce),
         }
     }
@@ -108,9 +122,12 @@ impl<'a> Output<'a> {
     }
 }
 
-fn write_data<E: Number, T>(mut writer: Writer<E>, produce: impl FnOnce(&mut Push<E>) -> Result<T>) -> Result<T> {
+fn write_data<E: Number, T, F: From<Error>>(
+    mut writer: Writer<E>,
+    produce: impl FnOnce(&mut Push<E>) -> std::result::Result<T, F>,
+) -> std::result::Result<T, F> {
     let outcome = produce(&mut |part| writer.push(part))?;
-    writer.finish().map(|()| outcome)
+    Ok(writer.finish().map(|()| outcome)?)
 }
 
 /// Refuses a result that cannot fit, counting text at its shortest: `0,` or `0.0,` for each entry.

@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use kronwave::io::Format;
 use kronwave::{Error, F32, F64, Modular, Result, Ring};
 
 use super::{Record, Shard};
@@ -17,7 +18,7 @@ type Part<'a> = (&'a Path, Record);
 pub fn merge(arguments: &[PathBuf], target: &Path) -> Result<()> {
     let paths = &arguments.iter().flat_map(|argument| expanded(argument)).collect::<Vec<_>>();
     spare_inputs(paths, target)?;
-    let output = Output::open(Some(target))?;
+    let output = Output::open(Some(target), Format::Csv)?;
     let named: HashSet<&PathBuf> = paths.iter().collect();
     let (mut parts, mut problems) = (Vec::new(), Vec::new());
     // A pattern such as `shards/*` names the records too.

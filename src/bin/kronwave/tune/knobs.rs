@@ -72,6 +72,10 @@ pub const KNOBS: &[Knob] = &[
         &[SAME, 1024, 4], &[SAME, 512, 16], &[SAME, 1024, 2], &[SAME, 1024, 8], &[SAME, 1024, 16],
         &[SAME, 1024, 64], &[SAME, 256, 8],
     ] },
+    Knob { name: "resident", cases: ["kalman-10000", "kalman-100x20"], candidates: &[
+        &[SAME, 128, 4, SAME], &[SAME, 32, 16, SAME], &[SAME, 256, 2, SAME], &[SAME, 256, 8, SAME],
+        &[SAME, 128, 8, SAME], &[SAME, 64, 8, SAME], &[SAME, 512, 4, SAME],
+    ] },
 ];
 
 #[cfg(test)]

@@ -62,10 +62,7 @@ impl<'a, E: Number> Check<'a, E> {
     }
 
     pub(super) fn of_whole(shape: &[usize], check: OfWhole<'a, E>) -> Result<Self> {
-        let mut entries = Vec::new();
-        let no_room = |_| Error::Limit("the host has no room for the whole result; leave out --verify".into());
-        entries.try_reserve_exact(shape.iter().product()).map_err(no_room)?;
-        Ok(Self::Held { entries, shape: shape.to_vec(), check })
+        Ok(Self::Held { entries: room_for(shape)?, shape: shape.to_vec(), check })
     }
 
     pub fn take(&mut self, part: &[E]) {
@@ -91,4 +88,12 @@ impl<'a, E: Number> Check<'a, E> {
 /// The error for a function of the library that the host has no check for.
 pub(super) fn cannot_follow(function: &str) -> Error {
     Error::Unsupported(format!("the host's check cannot follow {function}; leave out --verify"))
+}
+
+/// An empty list with room for an array.
+pub(super) fn room_for<T>(shape: &[usize]) -> Result<Vec<T>> {
+    let mut entries = Vec::new();
+    let no_room = |_| Error::Limit("the host has no room for the whole result; leave out --verify".into());
+    entries.try_reserve_exact(shape.iter().product()).map_err(no_room)?;
+    Ok(entries)
 }

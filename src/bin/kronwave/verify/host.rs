@@ -45,6 +45,17 @@ impl Host {
         }
     }
 
+    /// a / b. Mod m that is by Euclid's algorithm, and NaN if b is no unit.
+    pub(super) fn quotient_of(self, a: f64, b: f64) -> f64 {
+        let Some(modulus) = self.modulus else { return a / b };
+        let (mut remainders, mut factors) = ([modulus as i64, b as i64], [0, 1]);
+        while remainders[1] != 0 {
+            let times = remainders[0] / remainders[1];
+            [remainders, factors] = [remainders, factors].map(|[old, new]| [new, old - times * new]);
+        }
+        if remainders[0] == 1 { self.mul_add(a, factors[0].rem_euclid(modulus as i64) as f64, 0.0) } else { f64::NAN }
+    }
+
     pub(super) fn minus_one(self) -> f64 {
         self.modulus.map_or(-1.0, |modulus| (modulus - 1) as f64)
     }

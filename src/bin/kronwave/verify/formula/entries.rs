@@ -1,21 +1,21 @@
-//! The operations of a formula that the host does itself.
+//! The elementwise functions of a script, on the host.
 
 use std::collections::HashMap;
 
-use kronwave::ndarray::{Array2, ArrayD, CowArray, IxDyn, Zip, arr0};
-use kronwave::untyped::{Argument, Call, Literal};
-use kronwave::{Integer, Result, Value};
+use kronwave::ndarray::{ArrayD, Axis, CowArray, IxDyn, Zip, arr0};
+use kronwave::untyped::{Argument, Call, Graph, Literal};
+use kronwave::{DType, Integer, Result, Value};
 
+use crate::verify::Host;
 use crate::verify::check::cannot_follow;
-use crate::verify::host::max_abs;
-use crate::verify::stack::{Batch, Stack};
-use crate::verify::{Host, TWO_DIGITS};
 
 /// The values that have been worked out, and are still needed.
 pub(super) type Known = HashMap<Value, ArrayD<f64>>;
 type Array = kronwave::ndarray::ArrayRef<f64, IxDyn>;
 
-pub(super) struct OnHost {
+#[derive(Clone, Copy)]
+pub(super) struct OnHost<'g> {
+    pub graph: &'g Graph,
     pub host: Host,
     /// An array is rounded to the type after each operation, as in NumPy, and so overflows where the device's does.
     pub rounded: fn(f64) -> f64,
@@ -23,18 +23,32 @@ pub(super) struct OnHost {
     pub has_cancelled: bool,
 }
 
-impl OnHost {
-    /// An argument in the ring.
-    pub fn array<'a>(&self, argument: &Argument, known: &'a Known) -> Result<CowArray<'a, f64, IxDyn>> {
-        let number = match (argument, argument.whole().filter(|_| self.host.modulus.is_some())) {
+impl OnHost<'_> {
+    /// An argument in a type, which is the ring unless it is that of indices or of truth values.
+    pub fn array<'a>(&self, argument: &Argument, dtype: DType, known: &'a Known) -> Result<CowArray<'a, f64, IxDyn>> {
+        let is_number = dtype == self.graph.number_type();
+        let number = match (argument, argument.whole().filter(|_| dtype.modulus().is_some())) {
             (_, Some(whole)) => self.residue(whole),
-            (Argument::Literal(literal), _) => (self.rounded)(literal.to_f64()),
+            (Argument::Literal(literal), _) if is_number => (self.rounded)(literal.to_f64()),
+            (Argument::Literal(literal), _) => literal.to_f64(),
+            (Argument::Truth(truth), _) => f64::from(*truth),
             _ => {
-                let array = argument.array().and_then(|value| known.get(&value));
-                return array.map(|array| array.view().into()).ok_or_else(|| cannot_follow("this argument"));
+                let found = argument.array().and_then(|value| known.get_key_value(&value));
+                let (&value, array) = found.ok_or_else(|| cannot_follow("this argument"))?;
+                return Ok(match (is_number && self.graph.dtype(value)? == DType::I32, self.host.modulus) {
+                    (true, Some(modulus)) => array.mapv(|index| index.rem_euclid(modulus as f64)).into(),
+                    // An index is never −0.
+                    (true, None) => array.mapv(|index| (self.rounded)(index + 0.0)).into(),
+                    (false, _) => array.view().into(),
+                });
             }
         };
         Ok(arr0(number).into_dyn().into())
+    }
+
+    /// 1 where an argument is not zero, and else 0.
+    pub fn condition(&self, argument: &Argument, known: &Known) -> Result<ArrayD<f64>> {
+        Ok(self.array(argument, DType::Bool, known)?.mapv(|entry| f64::from(entry != 0.0)))
     }
 
     fn residue(&self, whole: &Integer) -> f64 {
@@ -44,84 +58,93 @@ impl OnHost {
 
     /// The result of a call, which has this shape; none if the call is a matrix operation.
     pub fn call(&mut self, call: &Call, known: &Known, shape: &[usize]) -> Result<Option<ArrayD<f64>>> {
-        let (host, x) = (self.host, self.array(&call.arguments[0], known)?);
-        let with_second = |function: &dyn Fn(f64, f64) -> f64| {
-            let y = self.array(&call.arguments[1], known)?;
-            self.zip(&x, &y, function)
-        };
+        if let Some(result) = self.moved(call, known, shape)? {
+            return Ok(Some(result));
+        } else if let Some(result) = self.reduced(call, known, shape)? {
+            return Ok(Some(result));
+        }
+        let on_indices = Self { host: Host::F64, rounded: std::convert::identity, ..*self };
+        if call.dtype == self.graph.number_type() { *self } else { on_indices }.elementwise(call, known)
+    }
+
+    fn elementwise(&self, call: &Call, known: &Known) -> Result<Option<ArrayD<f64>>> {
+        let array = |position: usize| self.array(&call.arguments[position], call.dtype, known);
+        let (host, x) = (self.host, array(0)?);
+        let with_second = |function: &dyn Fn(f64, f64) -> f64| self.zip(&x, &array(1)?, function);
+        let compared = |test: fn(&f64, &f64) -> bool| with_second(&|x, y| test(&x, &y).into());
+        let smaller = |x: f64, y: f64| if x.is_nan() || x < y { x } else { y };
+        let larger = |x: f64, y: f64| if x.is_nan() || x > y { x } else { y };
         let result = match (call.function, call.arguments.get(1)) {
             ("constant", _) => x.into_owned(),
             ("add", _) => with_second(&|x, y| host.mul_add(1.0, x, y))?,
             ("subtract", _) => with_second(&|x, y| host.mul_add(host.minus_one(), y, x))?,
             // Adding −0 keeps the sign of a zero.
             ("multiply", _) => with_second(&|x, y| host.mul_add(x, y, -0.0))?,
+            ("outer", _) => {
+                let (column, y) = (x.flatten().insert_axis(Axis(1)).into_dyn(), array(1)?);
+                self.zip(&column, &y.flatten().into_dyn(), &|x, y| host.mul_add(x, y, -0.0))?
+            }
             ("negative", _) => self.map(&x, &|x| host.mul_add(x, host.minus_one(), -0.0)),
-            ("divide", _) => with_second(&|x, y| x / y)?,
-            ("power", Some(Argument::Literal(Literal::Whole(exponent)))) => self.map(&x, &self.to_the(exponent)),
+            ("divide", _) => with_second(&|x, y| host.quotient_of(x, y))?,
+            ("power", Some(Argument::Literal(Literal::Whole(exponent)))) => self.map(&x, &self.raising_to(exponent)),
             ("power", Some(Argument::Literal(Literal::Real(0.5)))) | ("sqrt", _) => self.map(&x, &f64::sqrt),
             ("power", _) => with_second(&f64::powf)?,
-            ("min", _) => with_second(&|x, y| if x.is_nan() || x < y { x } else { y })?,
-            ("max", _) => with_second(&|x, y| if x.is_nan() || x > y { x } else { y })?,
+            ("min" | "minimum", _) => with_second(&smaller)?,
+            ("max" | "maximum", _) => with_second(&larger)?,
+            ("clip", _) => {
+                let bounds = [(1, larger as fn(f64, f64) -> f64), (2, smaller)];
+                let mut given = bounds
+                    .into_iter()
+                    .filter(|(at, _)| call.arguments.get(*at).is_some_and(|bound| *bound != Argument::None));
+                given.try_fold(x.into_owned(), |x, (at, function)| self.zip(&x, &array(at)?, &function))?
+            }
+            ("where", _) => {
+                // What is not chosen becomes −0, which a sum does not see.
+                let condition = self.condition(&call.arguments[0], known)?;
+                let part =
+                    |at, wanted| self.zip(&condition, &array(at)?, &|holds, x| if holds == wanted { x } else { -0.0 });
+                self.zip(&part(1, 1.0)?, &part(2, 0.0)?, &|x, y| x + y)?
+            }
+            ("equal", _) => compared(f64::eq)?,
+            ("not_equal", _) => compared(f64::ne)?,
+            ("less", _) => compared(f64::lt)?,
+            ("less_equal", _) => compared(f64::le)?,
+            ("greater", _) => compared(f64::gt)?,
+            ("greater_equal", _) => compared(f64::ge)?,
+            ("logical_and", _) => with_second(&f64::min)?,
+            ("logical_or", _) => with_second(&f64::max)?,
+            ("logical_not", _) => self.map(&x, &|x| 1.0 - x),
+            ("isnan", _) => self.map(&x, &|x| x.is_nan().into()),
+            ("isfinite", _) => self.map(&x, &|x| x.is_finite().into()),
+            ("sign", _) => self.map(&x, &|x| if x == 0.0 { 0.0 } else { x.signum() }),
+            ("floor", _) => self.map(&x, &f64::floor),
             ("abs", _) => self.map(&x, &f64::abs),
             ("exp", _) => self.map(&x, &f64::exp),
+            ("expm1", _) => self.map(&x, &f64::exp_m1),
             ("log", _) => self.map(&x, &f64::ln),
+            ("log1p", _) => self.map(&x, &f64::ln_1p),
             ("sin", _) => self.map(&x, &f64::sin),
             ("cos", _) => self.map(&x, &f64::cos),
             ("tanh", _) => self.map(&x, &f64::tanh),
-            ("eye", _) => Array2::eye(shape[0]).into_dyn(),
-            ("reshape", _) => x.into_owned().into_shape_clone(shape).map_err(|_| cannot_follow("reshape"))?,
-            ("matrix_transpose", _) => {
-                let mut array = x.into_owned();
-                if let Some(rows) = array.ndim().checked_sub(2) {
-                    array.swap_axes(rows, rows + 1);
-                }
-                array
-            }
-            ("sum", _) => arr0((self.rounded)(self.sum(x.iter()))).into_dyn(),
-            ("norm", _) => {
-                let scale = max_abs(x.iter()).clamp(f64::MIN_POSITIVE, f64::MAX);
-                arr0((self.rounded)(scale * x.iter().map(|entry| (entry / scale).powi(2)).sum::<f64>().sqrt()))
-                    .into_dyn()
-            }
-            ("trace", _) => {
-                let stack = Stack::new(&x);
-                let batch = Batch::of(&[&stack]);
-                let traces =
-                    (0..batch.count()).map(|index| (self.rounded)(self.sum(stack.at(&batch, index).diag().iter())));
-                ArrayD::from_shape_vec(shape, traces.collect()).map_err(|_| cannot_follow("trace"))?
-            }
+            ("arccos", _) => self.map(&x, &f64::acos),
+            ("arctan2", _) => with_second(&f64::atan2)?,
             _ => return Ok(None),
         };
         Ok(Some(result))
     }
 
-    /// Floats are added with Neumaier's compensation, and scaled down if a partial sum could overflow.
-    fn sum<'a>(&mut self, terms: impl Iterator<Item = &'a f64> + Clone) -> f64 {
-        if self.host.modulus.is_some() || terms.clone().any(|term| !term.is_finite()) {
-            return terms.fold(0.0, |sum, &term| self.host.mul_add(1.0, term, sum));
-        }
-        let unit = if max_abs(terms.clone()) > 1e280 { 2f64.powi(64) } else { 1.0 };
-        let (mut sum, mut lost, mut magnitude) = (0.0_f64, 0.0, 0.0);
-        for term in terms.map(|term| term / unit) {
-            let (large, small) = if sum.abs() >= term.abs() { (sum, term) } else { (term, sum) };
-            sum = large + small;
-            lost += large - sum + small;
-            magnitude += term.abs();
-        }
-        self.has_cancelled |= TWO_DIGITS * (sum + lost).abs() < 4.0 * self.host.epsilon * magnitude;
-        (sum + lost) * unit
-    }
-
-    fn to_the(&self, exponent: &Integer) -> impl Fn(f64) -> f64 {
+    fn raising_to(&self, exponent: &Integer) -> impl Fn(f64) -> f64 {
         let (host, rounded) = (self.host, Literal::Whole(exponent.clone()).to_f64());
         let is_odd = exponent.bits().next() == Some(true);
         move |x| match host.modulus {
             // A large exponent loses its parity as a float.
             None => x.abs().powf(rounded).copysign(if is_odd { x } else { 1.0 }),
-            Some(_) => exponent
-                .bits()
-                .rev()
-                .fold(1.0, |power, bit| host.mul_add(host.mul_add(power, power, 0.0), if bit { x } else { 1.0 }, 0.0)),
+            Some(_) => {
+                let x = if exponent.is_negative() { host.quotient_of(1.0, x) } else { x };
+                exponent.bits().rev().fold(1.0, |power, bit| {
+                    host.mul_add(host.mul_add(power, power, 0.0), if bit { x } else { 1.0 }, 0.0)
+                })
+            }
         }
     }
 

@@ -22,7 +22,7 @@ pub(super) fn on_device<R: Ring<Elem: Number>>(
     let is_array = |argument: &Argument| argument.array().is_some() || call.function == "kron";
     let arrays = call.arguments.iter().filter(|argument| is_array(argument));
     let mut arrays: Vec<_> =
-        arrays.map(|argument| Ok(on_host.array(argument, known)?.into_owned())).collect::<Result<_>>()?;
+        arrays.map(|argument| Ok(on_host.array(argument, call.dtype, known)?.into_owned())).collect::<Result<_>>()?;
     // `--force` lets NaN reach an operation, but the library takes none as an input.
     let has_nan = arrays.iter().flatten().any(|entry| !entry.is_finite());
     if let ("kron", true, [a, b]) = (call.function, has_nan, &arrays[..]) {

@@ -1,18 +1,21 @@
 //! The check of a formula, whose calls are carried out again, one at a time, from its graph.
 //!
-//! The host does what is elementwise, and the sums. Each matrix operation runs alone on the device, and has to pass
+//! The host does all but the matrix operations. Each of those runs alone on the device, and has to pass
 //! its own check. So neither the library's fusion nor its reuse of buffers is taken on trust.
 
 mod entries;
+mod indexing;
 mod matrices;
+mod reductions;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::hint::black_box;
 
 use kronwave::ndarray::ArrayD;
-use kronwave::untyped::{Argument, Graph};
+use kronwave::untyped::{Call, Graph};
 use kronwave::{Gpu, Result, Ring, Value};
 
-use super::check::cannot_follow;
+use super::check::{cannot_follow, room_for};
 use super::gap::Gap;
 use super::{Array, Check, Finding, Host, TWO_DIGITS};
 use crate::number::Number;
@@ -28,8 +31,25 @@ impl<'a, E: Number> Check<'a, E> {
         value: Value,
         inputs: Vec<&'a ArrayD<E>>,
     ) -> Result<Self> {
+        if calls_for(graph, value).iter().any(|call| call.function == "loop") {
+            return Err(cannot_follow("a loop"));
+        }
         Self::of_whole(&graph.shape(value)?, Box::new(move |result| formula(gpu, ring, graph, value, &inputs, result)))
     }
+}
+
+/// The calls on which a value depends, in their order. Of those that came to the same value, the first is enough.
+fn calls_for(graph: &Graph, value: Value) -> Vec<&Call> {
+    let mut made: HashSet<Value> = graph.placeholders().iter().copied().collect();
+    let mut calls: Vec<&Call> = graph.calls().iter().filter(|call| made.insert(call.result)).collect();
+    let mut needed = HashSet::from([value]);
+    for call in calls.iter().rev() {
+        if needed.contains(&call.result) {
+            needed.extend(call.arrays());
+        }
+    }
+    calls.retain(|call| needed.contains(&call.result));
+    calls
 }
 
 fn formula<R: Ring<Elem: Number>>(
@@ -41,36 +61,36 @@ fn formula<R: Ring<Elem: Number>>(
     result: &Array<R>,
 ) -> Result<Finding> {
     let host = Host::of(ring);
-    let mut on_host = OnHost { host, rounded: |value| R::Elem::nearest(value).into(), has_cancelled: false };
+    let mut on_host = OnHost { graph, host, rounded: |value| R::Elem::nearest(value).into(), has_cancelled: false };
     let mut steps = Finding::default();
     let arrays = graph.placeholders().iter().zip(inputs);
     let mut known: HashMap<Value, ArrayD<f64>> =
         arrays.map(|(&input, array)| (input, array.mapv(Into::into))).collect();
-    let reads = graph.calls().iter().enumerate();
-    let last_reads: HashMap<Value, usize> = reads
-        .flat_map(|(at, call)| call.arguments.iter().filter_map(move |argument| Some((argument.array()?, at))))
-        .collect();
+    let calls = calls_for(graph, value);
+    let last_reads: HashMap<Value, usize> =
+        calls.iter().enumerate().flat_map(|(at, call)| call.arrays().map(move |operand| (operand, at))).collect();
 
-    for (at, call) in graph.calls().iter().enumerate() {
-        if !known.contains_key(&call.result) {
-            let made = match on_host.call(call, &known, &graph.shape(call.result)?)? {
-                Some(made) => made,
-                None => {
-                    let (made, finding) = matrices::on_device(gpu, ring, call, &known, &on_host)?;
-                    steps = steps.followed_by(finding);
-                    made
-                }
-            };
-            known.insert(call.result, made);
-        }
-        for operand in call.arguments.iter().filter_map(Argument::array) {
-            if last_reads[&operand] == at && operand != call.result && operand != value {
-                known.remove(&operand);
+    for (at, call) in calls.iter().enumerate() {
+        let shape = graph.shape(call.result)?;
+        // What is only a view on the device takes its full room here.
+        black_box(room_for::<f64>(&shape)?);
+        let made = match on_host.call(call, &known, &shape)? {
+            Some(made) => made,
+            None => {
+                let (made, finding) = matrices::on_device(gpu, ring, call, &known, &on_host)?;
+                steps = steps.followed_by(finding);
+                made
             }
+        };
+        known.insert(call.result, made);
+        for operand in call.arrays().filter(|operand| last_reads[operand] == at) {
+            known.remove(&operand);
         }
     }
 
-    let wanted = known.remove(&value).ok_or_else(|| cannot_follow("this formula"))?;
+    // A rank is a count, which no modulus reduces.
+    let is_rank = calls.last().is_some_and(|call| call.function == "rank");
+    let wanted = on_host.array(&value.into(), if is_rank { graph.dtype(value)? } else { ring.dtype() }, &known)?;
     if wanted.shape() != result.shape() {
         return Ok(Finding::of(f64::INFINITY));
     }

@@ -1,0 +1,57 @@
+//! The reciprocal of each residue, by which there is division mod m.
+
+use crate::algorithms::forced::Role;
+use crate::dtype::{DType, Modular};
+use crate::graph::{Lowering, NonFinite, Operation, StandIn};
+use crate::record::{Formula, Recorder, Review, Ruling, Tensor, Term};
+use crate::resident::{Fit, Team};
+use crate::{Error, Result};
+
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub(super) struct UnitInverse(pub Modular);
+
+impl Operation for UnitInverse {
+    fn name(&self) -> &'static str {
+        "reciprocal"
+    }
+
+    fn roles(&self) -> &'static [Role] {
+        &[]
+    }
+
+    fn non_finite(&self) -> NonFinite {
+        NonFinite::Passed
+    }
+
+    fn independent_axes(&self, operands: &[&[u64]], _: usize) -> usize {
+        operands[0].len()
+    }
+
+    fn stand_in(&self, _: usize) -> Option<StandIn> {
+        Some(StandIn::One)
+    }
+
+    fn resident(&self, team: &mut Team, node: &Lowering) -> Fit<Tensor> {
+        let [x] = node.operands();
+        team.computed(x.dtype, &x.shape, |f| self.of(f, x))
+    }
+
+    fn record(&self, recorder: &mut Recorder, node: &Lowering) -> Result<Vec<Tensor>> {
+        let ([x], ring, word) = (node.operands(), self.0, recorder.status(1)?);
+        let result = recorder.watching(word, |recorder| recorder.computed(x.dtype, &x.shape, |f| self.of(f, x)))?;
+        recorder.check(move |review: &mut Review| match review.is_set(word) {
+            true => Err(Error::NoSolution(format!(
+                "a divisor has no inverse mod {}: it is 0, or shares a factor with the modulus",
+                ring.modulus()
+            ))),
+            false => Ok(Ruling::Accept),
+        });
+        Ok(vec![result])
+    }
+}
+
+impl UnitInverse {
+    fn of(&self, f: &Formula, x: &Tensor) -> Term {
+        f.call("unit_inverse", &[f.read(x), f.typed_constant(self.0.units() - 1, DType::WORDS)], f.ring)
+    }
+}
