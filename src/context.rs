@@ -127,6 +127,20 @@ impl Gpu {
         save_tuning(self.adapter(), tuning)
     }
 
+    /// Gives the buffers that no plan or array holds back to the driver. Otherwise they are kept for reuse.
+    pub fn release_memory(&self) {
+        self.device.free_idle_buffers();
+    }
+
+    /// Waits until the device has finished what interrupted calls gave it. A driver that is still at work when the
+    /// process exits may crash.
+    ///
+    /// # Errors
+    /// As for any wait: the device has failed, or the wait is [interrupted](Self::interruptible).
+    pub fn wait_until_idle(&self) -> Result<()> {
+        pollster::block_on(self.device.finish(&self.wait))
+    }
+
     pub(crate) fn device(&self) -> &Arc<Device> {
         &self.device
     }

@@ -115,6 +115,12 @@ pub enum Reason {
     NotFiniteOperand,
     /// An [`Error::Unsupported`] for an operation that exists only mod a prime.
     NeedsPrimeModulus,
+    /// An [`Error::Input`] for NaN or an infinity in an input that a matrix operation reads.
+    NotFiniteInput,
+    /// An [`Error::Input`] for an index that turned out to be out of range as the plan ran.
+    IndexRange,
+    /// An [`Error::Overflow`] of integers that must not wrap.
+    IntegerRange,
 }
 
 /// These variants of [`Error`] are public with a message as their only field, so a reason has to travel in that. Each
@@ -126,6 +132,9 @@ impl fmt::Display for Reason {
             Self::Bug => "which is a bug in kronwave",
             Self::NotFiniteOperand => "an elementwise formula gives NaN or infinity",
             Self::NeedsPrimeModulus => "needs a prime modulus",
+            Self::NotFiniteInput => "only elementwise formulas take values that are not finite",
+            Self::IndexRange => "an index is out of range for an axis",
+            Self::IntegerRange => "does not fit in 32 bits",
         })
     }
 }
@@ -135,7 +144,8 @@ impl Error {
     pub fn reason(&self) -> Option<Reason> {
         let (message, reasons): (&str, &[Reason]) = match self {
             Self::Device(message) => (message, &[Reason::Stopped, Reason::Bug]),
-            Self::Overflow(message) => (message, &[Reason::NotFiniteOperand]),
+            Self::Overflow(message) => (message, &[Reason::NotFiniteOperand, Reason::IntegerRange]),
+            Self::Input(message) => (message, &[Reason::NotFiniteInput, Reason::IndexRange]),
             Self::Unsupported(message) => (message, &[Reason::NeedsPrimeModulus]),
             _ => return None,
         };

@@ -28,6 +28,8 @@ pub struct Report {
     pub stats: Stats,
     /// Doubts about a result that was handed over. Each is also logged as a warning.
     pub warnings: Vec<Warning>,
+    /// For each of those, the line of a script that it comes from. Fused operations have the line of the last.
+    pub warning_lines: Vec<Option<usize>>,
     /// The refusals that [`Options::force`](crate::Options::force) overrode.
     pub singular: Vec<Singular>,
     /// The largest relative residual of the plan's solutions in floats. For A x = b it is
@@ -182,9 +184,10 @@ impl Report {
         own.total_ms += other.total_ms;
         own.device_bytes = own.device_bytes.max(other.device_bytes);
         other.kernels.into_iter().for_each(|share| own.count_kernel(share));
-        for warning in later.warnings {
+        for (warning, line) in later.warnings.into_iter().zip(later.warning_lines) {
             if !self.warnings.contains(&warning) {
                 self.warnings.push(warning);
+                self.warning_lines.push(line);
             }
         }
     }

@@ -6,6 +6,18 @@ fn negated_i32(a: i32) -> i32 { return 0 - a; }
 fn absolute_i32(a: i32) -> i32 { return select(a, 0 - a, a < 0); }
 fn minimum_i32(a: i32, b: i32) -> i32 { return min(a, b); }
 fn maximum_i32(a: i32, b: i32) -> i32 { return max(a, b); }
+// As in NumPy, these two give 0 for a divisor of 0.
+fn floored_quotient_i32(a: i32, b: i32) -> i32 {
+    let size = bitcast<u32>(absolute_i32(a));
+    let divisor = max(bitcast<u32>(absolute_i32(b)), 1u);
+    let quotient = select(size / divisor, 0u - (size + divisor - 1u) / divisor, (a < 0) != (b < 0));
+    return select(bitcast<i32>(quotient), 0, b == 0);
+}
+fn floored_remainder_i32(a: i32, b: i32) -> i32 { return select(a - floored_quotient_i32(a, b) * b, 0, b == 0); }
+fn fitting_i32(a: i32, has_wrapped: u32) -> i32 {
+    report_overflow(select(0u, NON_FINITE, has_wrapped != 0u));
+    return a;
+}
 fn equal_i32(a: i32, b: i32) -> u32 { return u32(a == b); }
 fn less_i32(a: i32, b: i32) -> u32 { return u32(a < b); }
 fn if_set_i32(word: u32, a: i32, b: i32) -> i32 { return select(b, a, word != 0u); }

@@ -63,8 +63,7 @@ impl Device {
 
         let create = |bytes: u64| match self.create_storage(bytes) {
             Err(Error::OutOfMemory { .. }) => {
-                lock(&self.pool.0).clear();
-                self.collect_garbage();
+                self.free_idle_buffers();
                 self.create_storage(bytes)
             }
             other => other,
@@ -75,6 +74,11 @@ impl Device {
             .zip(sizes)
             .map(|(reused, &bytes)| reused.map_or_else(|| create(bytes), Ok).map(block))
             .collect()
+    }
+
+    pub fn free_idle_buffers(&self) {
+        lock(&self.pool.0).clear();
+        self.collect_garbage();
     }
 
     fn create_storage(&self, bytes: u64) -> Result<wgpu::Buffer> {

@@ -1,6 +1,7 @@
 //! Submits commands, and waits for them.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
+use std::thread::ThreadId;
 use std::time::{Duration, Instant};
 
 use futures_intrusive::channel::shared::oneshot_channel;
@@ -9,7 +10,7 @@ use wgpu::wgt::PollType;
 
 #[cfg(test)]
 use super::fault::{Fault, strikes};
-use super::{Device, LOST, failure, stopped};
+use super::{Device, LOST, failure, lock, stopped};
 use crate::{Error, Result, Stats};
 
 /// A blocking call polls for this long before it sleeps, since waking costs tenths of a millisecond.
@@ -28,25 +29,28 @@ pub(crate) enum Wait {
     Elsewhere,
 }
 
-/// Asks a caller whether to give up. Its clock spans waits, since a long call may consist of many short ones.
+/// Asks a caller whether to give up. Its clocks span waits, since a long call may consist of many short ones.
 pub(crate) struct Interruption {
     ask: Box<dyn Fn() -> bool + Send + Sync>,
-    next_question: Mutex<Instant>,
+    /// The threads that were lately told to go on, and when. The answer may depend on the thread, as Python's does.
+    answered: Mutex<Vec<(ThreadId, Instant)>>,
 }
 
 impl Interruption {
     pub fn new(ask: impl Fn() -> bool + Send + Sync + 'static) -> Self {
-        Self { ask: Box::new(ask), next_question: Mutex::new(Instant::now()) }
+        Self { ask: Box::new(ask), answered: Mutex::default() }
     }
 
     fn is_wanted(&self) -> bool {
-        let next_question = || self.next_question.lock().unwrap_or_else(PoisonError::into_inner);
-        if Instant::now() < *next_question() {
+        let (own, mut answered) = (std::thread::current().id(), lock(&self.answered));
+        answered.retain(|(_, time)| time.elapsed() < NAP);
+        if answered.iter().any(|&(thread, _)| thread == own) {
             return false;
         }
+        drop(answered);
         let is_wanted = (self.ask)();
         if !is_wanted {
-            *next_question() = Instant::now() + NAP;
+            lock(&self.answered).push((own, Instant::now()));
         }
         is_wanted
     }
@@ -94,7 +98,7 @@ impl Device {
     }
 
     /// Waits until all that was submitted is done.
-    pub(super) async fn finish(&self, wait: &Wait) -> Result<()> {
+    pub async fn finish(&self, wait: &Wait) -> Result<()> {
         // wgpu's own `poll` panics on a lost device, where the core's returns an error.
         let core = self.device.as_core().ok_or_else(|| failure("it is not a native device"))?;
         let poll = move |how| match core.poll(how) {

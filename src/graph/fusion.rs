@@ -73,7 +73,11 @@ impl Group {
         }
         group.is_reduced |= matches!(node.op, Op::Reduce(..));
         let most_operands = if group.is_reduced { Reducer::MAX_OPERANDS } else { Formula::MAX_OPERANDS };
-        let fits = group.operands.len() <= most_operands
+        // Within the loop of a reduction, the loop of a function could pass lavapipe's cap on iterations.
+        let has_loop =
+            matches!(node.op, Op::Elementwise(function) if Formula::iterations_of(function, node.results[0].dtype) > 0);
+        let fits = !(group.is_reduced && has_loop)
+            && group.operands.len() <= most_operands
             && group.constants.len() <= Formula::MAX_CONSTANTS
             && group.members.len() <= MAX_TERMS;
         fits.then_some(group)

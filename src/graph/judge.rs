@@ -37,7 +37,11 @@ pub(super) struct Body {
 
 /// The checks of each stored node, in the order of the nodes.
 #[derive(Clone)]
-pub(crate) struct Checks(Arc<[NodeChecks]>);
+pub(crate) struct Checks {
+    nodes: Arc<[NodeChecks]>,
+    /// Whether a member that overflows becomes NaN.
+    spares: bool,
+}
 
 pub(crate) enum Judgement {
     Accepted(Remarks),
@@ -66,8 +70,8 @@ impl Inherited {
 }
 
 impl Checks {
-    pub(super) fn new(nodes: Vec<NodeChecks>) -> Self {
-        Self(nodes.into())
+    pub(super) fn new(nodes: Vec<NodeChecks>, spares: bool) -> Self {
+        Self { nodes: nodes.into(), spares }
     }
 
     /// Judges a run that was made with `attempts`. Attempts that `can_run` denies are asked for only if there is no
@@ -79,11 +83,21 @@ impl Checks {
         attempts: &Attempts,
         can_run: &dyn Fn(&Attempts) -> bool,
     ) -> Result<Judgement> {
-        let mut judge =
-            Judge { force, attempts, can_run, found: Found::default(), passed_on: HashMap::new(), rounds: Vec::new() };
-        judge.scope(&self.0, status)?;
+        let mut judge = Judge {
+            force,
+            spares: self.spares,
+            attempts,
+            can_run,
+            found: Found::default(),
+            passed_on: HashMap::new(),
+            rounds: Vec::new(),
+        };
+        judge.scope(&self.nodes, status)?;
         let Found { mut remarks, retry } = judge.found;
-        remarks.warnings.sort_by_key(|warning| *warning == Warning::InvalidOperation);
+        if let Some(position) = remarks.warnings.iter().position(|warning| *warning == Warning::InvalidOperation) {
+            remarks.warnings[position..].rotate_left(1);
+            remarks.warning_lines[position..].rotate_left(1);
+        }
         Ok(retry.map_or(Judgement::Accepted(remarks), Judgement::Retry))
     }
 }
@@ -96,6 +110,7 @@ struct Found {
 
 struct Judge<'a> {
     force: bool,
+    spares: bool,
     attempts: &'a Attempts,
     can_run: &'a dyn Fn(&Attempts) -> bool,
     found: Found,
@@ -189,6 +204,7 @@ impl Judge<'_> {
         review.remarks.overridden[earlier_refusals..]
             .iter_mut()
             .for_each(|singular| singular.place = place().map(Box::new));
+        review.remarks.warning_lines.resize(review.remarks.warnings.len(), checks.line);
         state.is_void = objection.is_some();
         state.is_swamped = review.is_swamped;
         state.without_refused = state.without_refused.or(review.without_refused.map(|method| (checks.node, method)));
@@ -203,6 +219,7 @@ impl Judge<'_> {
                 let forced = state.without_refused.filter(|_| is_overflow);
                 let by_member = || {
                     let by_member = Some(match error {
+                        Error::Overflow(_) if self.spares => ByMember::Sparing,
                         Error::Overflow(_) => ByMember::Naming,
                         Error::NoSolution(_) if self.force => ByMember::Sparing,
                         _ => return None,

@@ -19,6 +19,8 @@ pub(crate) struct Loop {
     pub rounds: u64,
     /// Whether it has a stopping test. Slot 0 of its state then says which members are still running.
     pub stops: bool,
+    /// That slot as it enters a round, if its first value may say that none is.
+    pub starting: Option<Output>,
     /// How many calls the graph had before it.
     calls: usize,
 }
@@ -37,7 +39,7 @@ pub(super) type Slots = HashMap<usize, BTreeMap<usize, Slot>>;
 impl Graph {
     /// Starts the body of a loop, and returns the loop's number.
     pub(crate) fn open_loop(&mut self, rounds: u64) -> usize {
-        self.loops.push(Loop { parent: self.scope, rounds, stops: false, calls: self.calls.len() });
+        self.loops.push(Loop { parent: self.scope, rounds, stops: false, starting: None, calls: self.calls.len() });
         *self.scope.insert(self.loops.len() - 1)
     }
 
@@ -46,6 +48,14 @@ impl Graph {
         self.loops[id].stops = stops;
         self.scope = self.loops[id].parent;
         self.calls.truncate(self.loops[id].calls);
+    }
+
+    pub(crate) fn test_before_first_round(&mut self, id: usize, running: Value) {
+        self.loops[id].starting = Some(running.output);
+    }
+
+    pub(crate) fn is_innermost(&self, id: usize) -> bool {
+        self.scope == Some(id)
     }
 
     /// Lets values be added beside a node, in a body that may have ended. Returns the scope to be restored.
@@ -140,6 +150,7 @@ pub(super) fn needed_slots(graph: &Graph, results: &[Output]) -> Slots {
             Op::Loop(id) => {
                 node_of_loop.insert(id, output.node);
                 pending.extend(graph.loops[id].stops.then_some(Output { result: 0, ..output }));
+                pending.extend(graph.loops[id].starting);
                 (output.node, output.result, None)
             }
             Op::Carried { of, slot } => (node_of_loop[&of], slot, Some(output.node)),

@@ -54,6 +54,7 @@ pub(crate) fn lower(graph: &Graph, results: &[Output], target: &Target, attempts
         order: &order,
         attempts,
         spoilable: spoilable_nodes(&recorder, graph, attempts),
+        spares: graph.spares_non_finite && target.options.force,
         finite: finite_nodes(graph, &schedule.strict),
         recorder,
         tensors: HashMap::new(),
@@ -62,7 +63,7 @@ pub(crate) fn lower(graph: &Graph, results: &[Output], target: &Target, attempts
         inputs: Vec::new(),
         outline: Outline::default(),
     };
-    let checks = Checks::new(pass.record_scope(None)?);
+    let checks = Checks::new(pass.record_scope(None)?, pass.spares);
 
     let Pass { mut recorder, tensors, inputs, outline, .. } = pass;
     let results = results.iter().map(|result| recorder.output(&tensors[result])).collect::<Result<_>>()?;
@@ -85,6 +86,8 @@ pub(super) struct Pass<'a> {
     attempts: &'a Attempts,
     spoilable: Vec<bool>,
     finite: Vec<bool>,
+    /// Whether no value is refused for NaN or an infinity.
+    spares: bool,
     pub recorder: Recorder<'a>,
     pub tensors: HashMap<Output, Tensor>,
     readers: Readers,
@@ -142,11 +145,15 @@ impl<'a> Pass<'a> {
         let (options, is_state) =
             (&self.recorder.target.options, matches!(self.graph.nodes[index].op, Op::Carried { .. }));
         let fails_anyway = is_state && !(self.schedule.may_be_hidden[index] || options.force || options.fast);
-        self.schedule.strict[index] && !self.finite[index] && !fails_anyway
+        self.is_strict(index) && !self.finite[index] && !fails_anyway
+    }
+
+    fn is_strict(&self, index: usize) -> bool {
+        self.schedule.strict[index] && !self.spares
     }
 
     fn strictness(&self, index: usize) -> Strictness {
-        match (self.schedule.strict[index], self.attempts.get(&index)) {
+        match (self.is_strict(index), self.attempts.get(&index)) {
             (false, _) => Strictness::Passed,
             (true, Some(Attempt { by_member: Some(_), .. })) => Strictness::RefusedByMember,
             (true, _) => Strictness::Refused,
@@ -175,7 +182,7 @@ impl<'a> Pass<'a> {
     fn record_step(&mut self, index: usize, read: &[Output]) -> Result<Vec<Tensor>> {
         let strictness = self.strictness(index);
         let (graph, schedule, recorder, first) = (self.graph, self.schedule, &mut self.recorder, Attempt::default());
-        let (node, strict) = (&graph.nodes[index], schedule.strict[index]);
+        let (node, strict) = (&graph.nodes[index], strictness != Strictness::Passed);
         let operands: &Vec<Tensor> = &read.iter().map(|operand| self.tensors[operand].clone()).collect();
         let is_free = |tensor: &Tensor| {
             tensor.buffers.start >= self.first_buffer && self.readers.is_last(tensor) && recorder.is_alone(tensor)

@@ -137,6 +137,9 @@ pub struct Graph {
     results_only: HashMap<Output, &'static str>,
     /// For indices that the graph makes itself, a bound on their magnitudes.
     index_bounds: HashMap<Output, f64>,
+    /// Whether no such bounds are kept, so that all indices wrap.
+    indices_wrap: bool,
+    spares_non_finite: bool,
     /// For scalar indices that are made of counters and constants, the least and the greatest that they can be.
     index_ranges: HashMap<Output, [i64; 2]>,
     /// For each node, the line of a script that first asked for it.
@@ -174,6 +177,8 @@ impl Graph {
             labels: HashMap::new(),
             results_only: HashMap::new(),
             index_bounds: HashMap::new(),
+            indices_wrap: false,
+            spares_non_finite: false,
             index_ranges: HashMap::new(),
             lines: Vec::new(),
             scopes: Vec::new(),
@@ -188,12 +193,40 @@ impl Graph {
     pub(crate) fn snapshot(&self) -> Self {
         let (nodes, placeholders, labels) = (self.nodes.clone(), self.placeholders.clone(), self.labels.clone());
         let (lines, scopes, loops) = (self.lines.clone(), self.scopes.clone(), self.loops.clone());
-        Self { id: self.id, nodes, placeholders, labels, lines, scopes, loops, ..Self::of_numbers(self.number_type) }
+        let Self { id, spares_non_finite, .. } = *self;
+        Self {
+            id,
+            nodes,
+            placeholders,
+            labels,
+            lines,
+            scopes,
+            loops,
+            spares_non_finite,
+            ..Self::of_numbers(self.number_type)
+        }
     }
 
     /// The type that [`new`](Self::new) was given.
     pub fn number_type(&self) -> DType {
         self.number_type
+    }
+
+    /// From now on the indices that the graph makes, such as counters, stay indices in arithmetic and wrap as those of a
+    /// placeholder do. [`unless_wrapped`](Self::unless_wrapped) can refuse the ones that have.
+    pub fn let_indices_wrap(&mut self) {
+        self.indices_wrap = true;
+    }
+
+    /// Under [`Options::force`](crate::Options::force), lets NaN and infinities from anywhere spoil only their own members of a
+    /// matrix operation, and makes a member of a batch NaN if it overflows. Each such operation then takes several more passes.
+    pub fn spare_non_finite(&mut self) {
+        self.spares_non_finite = true;
+    }
+
+    /// Says on which line of the user's program the calls that follow stand. A run's errors and warnings name it.
+    pub fn set_line(&mut self, line: Option<usize>) {
+        self.line = line;
     }
 
     /// Adds an input. A run is given an array for each, in the order in which they were added.
@@ -333,7 +366,9 @@ impl Graph {
     /// Says that no entry of these indices has a larger magnitude. Arithmetic on them then never wraps, but goes over to
     /// numbers where it might.
     pub(crate) fn bound_indices(&mut self, value: Value, most: f64) {
-        self.index_bounds.entry(value.output).or_insert(most);
+        if !self.indices_wrap {
+            self.index_bounds.entry(value.output).or_insert(most);
+        }
     }
 
     /// Makes every operation but an explicit cast refuse this value, for the reason given.

@@ -19,6 +19,7 @@ pub(super) fn spoilable_nodes(recorder: &Recorder, graph: &Graph, attempts: &Att
         for (index, node) in graph.nodes.iter().enumerate() {
             let is_source = match &node.op {
                 _ if attempts.get(&index).is_some_and(|attempt| attempt.by_member == Some(ByMember::Sparing)) => true,
+                _ if graph.spares_non_finite && is_forced(recorder, node.results[0].dtype) => true,
                 Op::Array(operation) => operation.can_be_forced() && is_forced(recorder, node.results[0].dtype),
                 Op::Carried { of, .. } => loops.contains(of),
                 _ => false,

@@ -5,9 +5,35 @@ use std::ops::Range;
 use super::reduce::{Entries, Reducer, reduce};
 use crate::Result;
 use crate::dtype::DType;
+use crate::program::STATUS;
 use crate::record::{Formula, Launch, Recorder, Space, Tensor, params};
 
-params!(Params { round, words, history, count, running });
+params!(Params { value_at: [u32; 4], slot_at: [u32; 4], lengths: [u32; 4], round, words, history, count, running });
+
+/// With the status and the test, their values and slots take the eight bindings that every adapter has.
+const MOST_HANDED: usize = 3;
+const MOST_HANDED_BYTES: u64 = 1024;
+
+/// Small values that `next_round` copies to their slots.
+#[derive(Default)]
+pub(crate) struct Handover(Vec<[Tensor; 2]>);
+
+impl Handover {
+    /// Takes on a copy if it can, and returns whether it did.
+    pub fn takes(&mut self, value: &Tensor, slot: &Tensor) -> bool {
+        let is_plain =
+            |tensor: &Tensor| tensor.is_dense() && tensor.buffers.len() == 1 && tensor.buffers.start != STATUS;
+        let is_small = (1..=MOST_HANDED_BYTES).contains(&(slot.len() * slot.dtype.bytes()));
+        let is_taken =
+            self.0.len() < MOST_HANDED && is_small && value.shape == slot.shape && is_plain(value) && is_plain(slot);
+        self.0.extend(is_taken.then(|| [value.clone(), slot.clone()]));
+        is_taken
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
 
 /// For each status word of a loop's body, the round in which it was first set and its value then.
 #[derive(Clone, Debug)]
@@ -53,13 +79,23 @@ pub(crate) fn next_round(
     round: u32,
     history: &History,
     running: Option<&Tensor>,
+    Handover(handed): &Handover,
 ) -> Result<()> {
     let running = running.map(|running| any(recorder, running)).transpose()?;
-    let bound = Space::new(&[], &Vec::from_iter(&running), 0).pieces(recorder.target)?.swap_remove(0).operands;
-    let (count, running) = (history.words.len() as u32, bound.first().map_or(0, |running| running.offset));
-    let params = Params { round, words: history.words.start, history: history.first, count, running };
-    let launch = Launch::new("next_round", DType::WORDS).define("stops", !bound.is_empty()).bind(&bound, 0);
-    recorder.dispatch(launch, &params, 1, 0)
+    let [values, slots] = [0, 1].map(|side| handed.iter().map(move |pair| &pair[side]));
+    let tensors: Vec<&Tensor> = values.chain(&running).chain(slots).collect();
+    let bound = Space::new(&[], &tensors, 0).pieces(recorder.target)?.swap_remove(0).operands;
+    let (count, words) = (history.words.len() as u32, history.words.start);
+    let mut params = Params { round, words, history: history.first, count, ..Params::default() };
+    params.running = running.as_ref().map_or(0, |_| bound[handed.len()].offset);
+    for (index, [value, _]) in handed.iter().enumerate() {
+        let width = value.dtype.bytes() as u32 / 4;
+        params.value_at[index] = width * bound[index].offset;
+        params.slot_at[index] = width * bound[bound.len() - handed.len() + index].offset;
+        params.lengths[index] = width * value.len() as u32;
+    }
+    let launch = Launch::new("next_round", DType::WORDS).define("stops", running.is_some());
+    recorder.dispatch(launch.define("handed", handed.len() as u32).bind(&bound, handed.len()), &params, 1, 0)
 }
 
 fn any(recorder: &mut Recorder, truths: &Tensor) -> Result<Tensor> {

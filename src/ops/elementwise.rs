@@ -52,6 +52,24 @@ pub(crate) const DIVIDE: Function = Function {
     body: |graph, arguments| add_quotient(graph, arguments.arrays()),
 };
 
+pub(crate) const FLOOR_DIVIDE: Function = Function {
+    name: "floor_divide",
+    parameters: &[Parameter::Array("x"), Parameter::Array("y")],
+    help: "the largest whole number that is not above x / y",
+    domain: Domain::Ordered,
+    growth: Growth::MOVES,
+    body: |graph, arguments| add_arithmetic(graph, arguments, "floored_quotient", "floored_quotient_i32"),
+};
+
+pub(crate) const REMAINDER: Function = Function {
+    name: "remainder",
+    parameters: &[Parameter::Array("x"), Parameter::Array("y")],
+    help: "x - y * floor_divide(x, y), which has the sign of y",
+    domain: Domain::Ordered,
+    growth: Growth::Bounded(|x| Some(x[1].most)),
+    body: |graph, arguments| add_arithmetic(graph, arguments, "floored_remainder", "floored_remainder_i32"),
+};
+
 pub(crate) const POWER: Function = Function {
     name: "power",
     parameters: &[Parameter::Array("x"), Parameter::Exponent("y")],

@@ -8,6 +8,7 @@ pub(crate) mod cumsum;
 pub(crate) mod determinant;
 pub(crate) mod elementwise;
 pub(crate) mod eye;
+mod fitting;
 pub(crate) mod index;
 pub(crate) mod inverse;
 pub(crate) mod iterate;
@@ -88,6 +89,8 @@ static FUNCTIONS: &[Function] = &[
     elementwise::SUBTRACT,
     elementwise::MULTIPLY,
     elementwise::DIVIDE,
+    elementwise::FLOOR_DIVIDE,
+    elementwise::REMAINDER,
     elementwise::NEGATIVE,
     elementwise::POWER,
     elementwise::ABS,

@@ -14,7 +14,7 @@ use crate::graph::{
 use crate::kernels::{put, take};
 use crate::record::{Recorder, Review, Ruling, Tensor, collapse};
 use crate::resident::{Fit, Team};
-use crate::{Error, Result};
+use crate::{Error, Reason, Result};
 
 pub(crate) const TAKE: Function = Function {
     name: "take",
@@ -189,7 +189,7 @@ fn around_axis(recorder: &mut Recorder, x: &Tensor, axis: usize) -> Result<Tenso
 fn range_check(recorder: &mut Recorder, length: u64) -> Result<u32> {
     let word = recorder.status(1)?;
     recorder.check(move |review: &mut Review| match review.is_set(word) {
-        true => Err(Error::Input(format!("an index is out of range for an axis of {length}"))),
+        true => Err(Error::Input(format!("{} of {length}", Reason::IndexRange))),
         false => Ok(Ruling::Accept),
     });
     Ok(word)

@@ -91,6 +91,7 @@ fn everything(dtype: DType) -> Vec<(&'static str, Method)> {
         formulas.extend(["stein(S, S, S)", "kron_sum(S, S, 2000)", "matrix_power(A, 5)", "norm(A)", "kron(inv(S), S)"]);
         // One call into each file of `math/`, which is then validated and translated whole.
         formulas.extend(["sqrt(A) ** sin(sqrt(A))", "arctan2(argmax(A, axis=1), max(A)) + norm(T)"]);
+        formulas.push("floor_divide(A, remainder(argmax(A), 3))");
         formulas.push(
             "x = s\nfor t in range(9):\n    x = exp(x) / norm(x) + slogdet(S * max(x))[1] * argmin(x) * prod(x)\nx",
         );

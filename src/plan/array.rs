@@ -32,8 +32,7 @@ pub struct Array {
 pub enum Input<'a> {
     /// It is copied to the device, and residues are reduced on the way.
     Host(HostView<'a>),
-    /// It is read where it lies. Its floats are not searched for NaN and infinities, which thus fail a matrix operation
-    /// as an overflow or as singular.
+    /// It is read where it lies. Its floats are searched for NaN and infinities only once a matrix operation has had trouble.
     Device(Array),
 }
 

@@ -164,6 +164,10 @@ of_arrays! {
     arctan2(across) = elementwise::ARCTAN2;
     /// The angle from 0 to π whose cosine is each entry.
     arccos() = elementwise::ARCCOS;
+    /// The largest whole number that is not above the quotient of each two entries.
+    floor_divide(divisor) = elementwise::FLOOR_DIVIDE;
+    /// What [`floor_divide`](Self::floor_divide) leaves of each entry, which has the sign of the divisor.
+    remainder(divisor) = elementwise::REMAINDER;
 }
 
 of_plan! {

@@ -7,7 +7,7 @@ use ndarray::ArrayViewD;
 use rayon::prelude::*;
 
 use crate::dtype::{DType, Float, HostView};
-use crate::{Error, Result};
+use crate::{Error, Reason, Result};
 
 /// The entries that one thread looks through.
 const PART: usize = 1 << 18;
@@ -71,7 +71,5 @@ fn floats<'a, E: Float>(view: &ArrayViewD<'a, E>, strict: bool, name: &str) -> R
         _ => format!("index {index:?}, counted from 0"),
     };
     let entry = entries[flat];
-    Err(Error::Input(format!(
-        "{name} has {entry} at {place}; only elementwise formulas take values that are not finite"
-    )))
+    Err(Error::Input(format!("{name} has {entry} at {place}; {}", Reason::NotFiniteInput)))
 }

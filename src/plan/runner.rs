@@ -12,7 +12,7 @@ use crate::graph::{ArrayType, Attempts, Checks, Graph, Judgement, Lowered, Lower
 use crate::record::{Remarks, Tensor};
 use crate::report::elapsed_ms;
 use crate::settings::Target;
-use crate::{Error, Gpu, Report, Result, Stats};
+use crate::{Error, ErrorKind, Gpu, Report, Result, Stats, Warning};
 
 pub(crate) struct Runner {
     pub(super) gpu: Gpu,
@@ -111,6 +111,30 @@ impl Runner {
             }
         }
         Ok(())
+    }
+
+    /// Passes the outcome of a run on, unless NaN or an infinity in an input from the device explains its trouble. Only then
+    /// are those searched, so a run that goes well pays nothing.
+    pub fn blaming_inputs(&self, inputs: &[Input], outcome: Result<Report>) -> Result<Report> {
+        let is_of_matrices =
+            |warning: &Warning| !matches!(warning, Warning::InvalidOperation | Warning::NotStopped { .. });
+        let has_trouble = match &outcome {
+            Ok(report) => !report.singular.is_empty() || report.warnings.iter().any(is_of_matrices),
+            Err(error) => error.kind() == ErrorKind::NoAnswer,
+        };
+        for LoweredInput { position, tensor, strict } in &self.interface.inputs {
+            if let (Input::Device(array), true) = (&inputs[*position], has_trouble && *strict && tensor.dtype.rounds())
+            {
+                device_entries(tensor.dtype, &array.read()?.view(), true, self.name_of(*position))?;
+            }
+        }
+        outcome
+    }
+
+    /// Lets go of every buffer. The next [`bind`](Self::bind) loads the first methods again.
+    pub fn unload(&mut self) {
+        (self.first, self.bindings) = (None, Bindings::default());
+        (self.uploads, self.last_run) = (Uploads::default(), LastRun::default());
     }
 
     /// Replaces one input from the host, and leaves all else as it is bound.
@@ -318,9 +342,10 @@ fn judge(
 
 impl Report {
     /// Enters and logs what the checks of the accepted run have found.
-    pub(super) fn take_remarks(&mut self, Remarks { warnings, overridden, residual }: Remarks) {
+    pub(super) fn take_remarks(&mut self, Remarks { warnings, warning_lines, overridden, residual }: Remarks) {
         warnings.iter().for_each(|warning| log::warn!("{warning}"));
         overridden.iter().for_each(|singular| log::warn!("{singular}"));
-        (self.warnings, self.singular, self.residual) = (warnings, overridden, residual);
+        (self.warnings, self.warning_lines) = (warnings, warning_lines);
+        (self.singular, self.residual) = (overridden, residual);
     }
 }

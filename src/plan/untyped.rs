@@ -31,6 +31,7 @@ use crate::dtype::Download;
 pub use crate::dtype::{HostArray, HostView, Literal};
 pub use crate::graph::{Argument, Call, Function, Graph};
 use crate::graph::{Attempts, lower};
+pub use crate::ops::loops::OpenLoop;
 use crate::{Explanation, Gpu, Report, Result, Value};
 
 /// A [`Graph`] that is ready to be called any number of times.
@@ -72,12 +73,13 @@ impl Compiled {
     /// # Errors
     /// - [`Error::Shape`](crate::Error::Shape) or [`Error::Input`](crate::Error::Input) if the inputs are not as many
     ///   as the placeholders, or not of their shapes and types.
-    /// - Those of [`Plan::prepare`](crate::Plan::prepare) for the entries of a host array, and those of
+    /// - Those of [`Plan::prepare`](crate::Plan::prepare) for the entries of an input, and those of
     ///   [`Prepared::run`](crate::Prepared::run). The next call starts afresh.
     pub fn call(&mut self, inputs: &[Input]) -> Result<Results<Array>> {
         let wait = self.0.gpu.blocking();
         pollster::block_on(self.0.bind(inputs, &wait))?;
-        let report = pollster::block_on(self.0.run_on_device(&wait))?;
+        let outcome = pollster::block_on(self.0.run_on_device(&wait));
+        let report = self.0.blaming_inputs(inputs, outcome)?;
         Ok(Results { arrays: (0..self.0.results.len()).map(|index| self.0.result(index)).collect(), report })
     }
 
@@ -90,8 +92,15 @@ impl Compiled {
         pollster::block_on(self.0.bind(inputs, &wait))?;
         let downloads = self.0.result_types().map(|result| Download::new(result.dtype, &result.host_shape()));
         let mut downloads: Vec<Download> = downloads.collect::<Result<_>>()?;
-        let report = pollster::block_on(self.0.run_into(downloads.iter_mut().map(Download::bytes).collect(), &wait))?;
+        let outcome = pollster::block_on(self.0.run_into(downloads.iter_mut().map(Download::bytes).collect(), &wait));
+        let report = self.0.blaming_inputs(inputs, outcome)?;
         Ok(Results { arrays: downloads.into_iter().map(Download::finish).collect(), report })
+    }
+
+    /// Lets go of the device memory that it keeps for the next call, which includes the inputs and the results of the last.
+    /// Its kernels stay compiled.
+    pub fn unload(&mut self) {
+        self.0.unload();
     }
 }
 

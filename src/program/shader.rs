@@ -80,6 +80,7 @@ pub(crate) const SOURCES: &[(&str, &str)] = sources![
     "math/integers",
     "math/logarithm",
     "math/pairs",
+    "math/remainder",
     "math/residues",
     "math/trigonometry",
     "resident/access",

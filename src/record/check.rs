@@ -85,6 +85,8 @@ impl<F: Fn(&mut Review) -> Result<Ruling> + Send + Sync> Check for F {
 #[derive(Clone, Default)]
 pub(crate) struct Remarks {
     pub warnings: Vec<Warning>,
+    /// For each of those, the line that it comes from.
+    pub warning_lines: Vec<Option<usize>>,
     /// The refusals that `Options::force` overrode.
     pub overridden: Vec<Singular>,
     pub residual: Option<f64>,

@@ -10,12 +10,13 @@ use crate::dtype::DType;
 
 /// The long functions, in groups: the files of `math/` that they need, which are included only on demand, their names,
 /// and about how many simple operations one of them takes.
-const LIBRARIES: [(&[&str], &[&str], u64); 5] = [
+const LIBRARIES: [(&[&str], &[&str], u64); 6] = [
     (&["division"], &["div", "square_root"], 4),
     (&["exponential"], &["exponential", "logarithm", "hyperbolic_tangent", "power", "even_power", "odd_power"], 32),
     (&["exponential"], &["exponential_minus_one", "logarithm_of_one_plus"], 64),
     (&["trigonometry"], &["sine", "cosine"], 32),
     (&["division", "angles"], &["angle", "arc_cosine"], 32),
+    (&["division", "remainder"], &["floored_remainder", "floored_quotient"], 32),
 ];
 
 /// A value in a [`Formula`].
@@ -169,9 +170,23 @@ impl Formula {
         self.lines.borrow().iter().map(|(line, _)| line.library().map_or(1, |(_, cost)| cost)).sum()
     }
 
-    /// At most how often the loops in its functions run: a power takes one round for each bit of its exponent.
+    /// At most how often the loops in its functions run.
     pub fn iterations(&self) -> u64 {
-        33 * self.lines.borrow().iter().filter(|(line, _)| matches!(line, Line::Call("unit_inverse", _))).count() as u64
+        let rounds = |(line, dtype): &(Line, DType)| match line {
+            Line::Call(function, _) => Self::iterations_of(function, *dtype),
+            _ => 0,
+        };
+        self.lines.borrow().iter().map(rounds).sum()
+    }
+
+    /// The same for one function. An inverse mod m takes a round for each bit of its exponent, and a remainder one for
+    /// every 8 to 11 bits between the exponents of its operands.
+    pub fn iterations_of(function: &str, dtype: DType) -> u64 {
+        match function {
+            "unit_inverse" => 33,
+            "floored_remainder" | "floored_quotient" => 24 * dtype.bytes(),
+            _ => 0,
+        }
     }
 
     /// The body of `fn formula`, which returns `result`. The constants are among the kernel's parameters.

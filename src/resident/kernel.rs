@@ -10,7 +10,7 @@ use crate::Result;
 use crate::algorithms::estimate::retry_if_set;
 use crate::dtype::DType;
 use crate::error::Bytes;
-use crate::kernels::{History, copy, next_round, with_functions};
+use crate::kernels::{Handover, History, copy, next_round, with_functions};
 use crate::program::{ALIGNMENT, Define};
 use crate::record::{Launch, Method, Recorder, Space, Tensor, params, weight};
 use crate::settings::Target;
@@ -23,6 +23,8 @@ const SOFTWARE_ITERATIONS: u64 = 30_000;
 const ITERATIONS: u64 = 1 << 18;
 /// The multiply-adds that one workgroup does in the time that a dependent dispatch costs.
 const WORK_OF_A_DISPATCH: u64 = 1 << 16;
+/// The same in products with a vector, where it waits for memory unless other workgroups fill the device.
+const THIN_WORK_OF_A_DISPATCH: u64 = 5000;
 /// A kernel of more steps takes too long to compile.
 const MOST_STEPS: usize = 200;
 /// Workgroup memory for the gate and the count of rounds, and for the padding of its two arrays.
@@ -46,6 +48,12 @@ impl Kernel {
         let Self { team: alone, bytes, .. } = with(Layout { threads: 1, members: 1, most_cached: 0 })?;
         let (members, fill_device) = (alone.members(), u64::from(knobs.workgroups_to_fill_device));
         let most_stored = target.adapter.max_binding.min(target.adapter.max_buffer) - ALIGNMENT;
+        let is_replay_faster = if members < fill_device / 4 {
+            alone.work > dispatches * WORK_OF_A_DISPATCH || alone.thin_work > dispatches * THIN_WORK_OF_A_DISPATCH
+        } else {
+            // In a large batch the tiled kernels do better at far less work.
+            alone.work > dispatches * WORK_OF_A_DISPATCH / 8
+        };
         if alone.steps.len() > MOST_STEPS {
             return Err(Obstacle::LongBody);
         } else if bytes > available {
@@ -54,8 +62,7 @@ impl Kernel {
             || members >> 30 != 0
         {
             return Err(Obstacle::Binding);
-        } else if alone.work > dispatches * WORK_OF_A_DISPATCH / if members < fill_device / 4 { 1 } else { 8 } {
-            // In a large batch the tiled kernels do better at far less work.
+        } else if is_replay_faster {
             return Err(Obstacle::MuchWork);
         }
 
@@ -128,7 +135,7 @@ impl Kernel {
         recorder.watching(trouble, |recorder| recorder.dispatch(launch, &params, groups, work))?;
         if let Some(repeat) = repeat {
             let history = History::new(recorder, 0..0)?;
-            next_round(recorder, finished_dispatches, &history, team.stops.then(|| &state[0]))?;
+            next_round(recorder, finished_dispatches, &history, team.stops.then(|| &state[0]), &Handover::default())?;
             recorder.end_repeat(repeat, dispatches, (rounds_per_dispatch - 1).min(256));
         }
         retry_if_set(recorder, trouble, Method::Replayed);

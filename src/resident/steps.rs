@@ -203,6 +203,9 @@ impl Team {
         (step.items, step.inner_iterations) =
             (tiles * parts, if depth <= MOST_UNROLLED { 0 } else { depth.div_ceil(parts) });
         self.widest = self.widest.max(count);
+        if rows == 1 || cols == 1 {
+            self.thin_work = self.thin_work.saturating_add(count.saturating_mul(depth));
+        }
         self.add_step("product", tiles, count.saturating_mul(depth), step);
         if parts == 1 {
             return Ok(result.at(rank + 2, 0));

@@ -84,6 +84,8 @@ pub(crate) struct Team {
     /// For one member: the most entries that a step could give a thread each, and the multiply-adds of a round.
     pub(super) widest: u64,
     pub(super) work: u64,
+    /// Those of them that are in products with a vector, which use each entry of their matrix once.
+    pub(super) thin_work: u64,
     pub(super) stops: bool,
 }
 
@@ -103,6 +105,7 @@ impl Team {
             eliminated: Vec::new(),
             widest: 1,
             work: 0,
+            thin_work: 0,
             stops: false,
         }
     }

@@ -154,7 +154,7 @@ impl<'f> Parser<'f> {
             "and" | "or" | "not" => {
                 "there is no and, or or not; write (x > 0) & (y > 0), (x > 0) | (y > 0) or ~(x > 0)".into()
             }
-            "//" | "%" => "there is no // or %; write floor(x / y) or x - y * floor(x / y)".into(),
+            "//" | "%" => "there is no // or %; write floor_divide(x, y) or remainder(x, y)".into(),
             found => format!("expected {wanted}, but found '{}'", excerpt(found)),
         };
         Mistake::input(self.next.at, message)

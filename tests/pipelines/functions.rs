@@ -30,7 +30,16 @@ const CASES: &[Case] = &[
     ("x ** 3", |x, _| x.powf(3.0), 1),
     ("x ** -2", |x, _| x.powf(-2.0), 1),
     ("x ** 1001", |x, _| x.powf(1001.0), 1),
+    ("remainder(x, y)", floored_remainder, 0),
 ];
+
+fn floored_remainder(x: f64, y: f64) -> f64 {
+    match libm::fmod(x, y) {
+        0.0 => 0f64.copysign(y),
+        rest if (rest < 0.0) != (y < 0.0) => rest + y,
+        rest => rest,
+    }
+}
 
 fn is_single<R: TestRing>(_: R) -> bool {
     size_of::<R::Elem>() == 4

@@ -65,8 +65,8 @@ fn a_formula_shares_the_dispatch_of_its_product_or_reduction() {
     let script = "x = A[0]\nfor t in range(99):\n    x = 1 / (A @ x)\n    if norm(x) < t: break\nx";
     let gpu = replaying(&with(|options| options.poison = false));
     let dispatches = |script: &str| explained(&gpu, script, &[50, 50]).dispatches;
-    // The product, the norm, a copy into the state, and the end of the round.
-    assert_eq!(dispatches(&script.replace("99", "100")) - dispatches(script), 4);
+    // The product, the norm, and the end of the round, which copies a small value into the state.
+    assert_eq!(dispatches(&script.replace("99", "100")) - dispatches(script), 3);
 
     let a = array![[0.0, 0.0], [1.0, 1.0]].into_dyn();
     let (_, report) =
@@ -124,6 +124,15 @@ fn an_explanation_says_how_a_loop_runs_and_its_memory_does_not_grow() {
         let [short, long] = [10, 1_000_000_000].map(|rounds| explained(&gpu(), &script(rounds, body), &[order; 2]));
         assert!(short.to_string().contains(words), "{short}");
         assert_eq!(short.device_bytes, long.device_bytes);
+    }
+}
+
+#[test]
+fn one_workgroup_is_not_left_to_read_a_large_matrix_in_each_round() {
+    let script = "v = A[0]\nfor t in range(99):\n    v = 1 / (A.T @ (1 / (A @ v)))\nv";
+    for (order, words) in [(100, "resident"), (300, "too much work")] {
+        let explanation = explained(&gpu(), script, &[order; 2]).to_string();
+        assert!(explanation.contains(words), "{explanation}");
     }
 }
 

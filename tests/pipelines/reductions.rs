@@ -49,6 +49,19 @@ fn a_long_sum_is_blocked() {
 }
 
 #[test]
+fn the_loops_of_remainders_do_not_add_up_within_a_sum() {
+    let rng = &mut Rng::with_seed(3);
+    let x = ArrayD::from_shape_simple_fn(vec![512, 32], || (1.0 + rng.f64()) * 1e305);
+    let divisors = [3e-300, 5e-300, 7e-300, 11e-300, 13e-300, 17e-300];
+    let terms = divisors.map(|divisor| format!("remainder(x, {divisor:e})")).join(" + ");
+    let wanted = x.mapv(|x| divisors.iter().map(|divisor| x % divisor).sum::<f64>()).sum_axis(Axis(0));
+    in_f64(|ring| {
+        let got = eval(&gpu(), ring, &format!("sum({terms}, axis=0)"), &[("x", &x)]);
+        assert!((&got / &wanted).iter().all(|ratio| (ratio - 1.0).abs() < 1e-12), "{got}");
+    });
+}
+
+#[test]
 fn special_values_pass_and_an_overflow_does_not() {
     let run = |script: &str, x: &[f64]| attempt(&gpu(), F32, script, &[("x", &arr1(x).into_dyn())]).map(|(y, _)| y[[]]);
     assert_eq!(run("sum(x)", &[1.0, f64::NEG_INFINITY]).unwrap(), f64::NEG_INFINITY);

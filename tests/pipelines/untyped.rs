@@ -4,11 +4,11 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 
-use kronwave::ndarray::{Array2, ArrayD, array, s};
-use kronwave::untyped::{Array, Compiled, Graph, HostArray, Input};
-use kronwave::{DType, Error, Gpu, Modular};
+use kronwave::ndarray::{Array2, ArrayD, arr0, array, s};
+use kronwave::untyped::{Array, Compiled, Graph, HostArray, HostView, Input};
+use kronwave::{DType, Error, Gpu, Modular, Reason, Warning};
 
-use crate::support::{cramped, gpu, portable, with};
+use crate::support::{both_lowerings, cramped, gpu, portable, with};
 
 /// A formula of the f32 arrays `x` and `y`, which have this shape.
 fn compiled(gpu: &Gpu, formula: &str, shape: &[usize]) -> Compiled {
@@ -127,4 +127,66 @@ fn short_waits_in_a_row_are_interrupted_too() {
     let mut sum = compiled(&gpu, "x + y", identity.shape());
     let failure = (0..100_000).find_map(|_| sum.call(&[host(&identity), host(&identity)]).err());
     assert!(matches!(failure, Some(Error::Interrupted)));
+}
+
+#[test]
+fn an_unloaded_graph_runs_again_and_leaves_its_results_alone() {
+    let (gpu, x) = (gpu(), array![1.0f32, 2.0].into_dyn());
+    let mut add = compiled(&gpu, "x + y", &[2]);
+    let twice = add.call(&[host(&x), host(&x)]).unwrap().arrays.remove(0);
+    add.unload();
+    gpu.release_memory();
+    let thrice = add.call(&[Input::Device(twice.clone()), host(&x)]).unwrap().arrays.remove(0);
+    assert_eq!([floats(&twice), floats(&thrice)], [&x * 2.0, &x * 3.0]);
+}
+
+/// Multiplies each index by 1000 while it is above 0 and below `end`, and refuses those that pass 2³¹.
+fn grown(gpu: &Gpu, first: ArrayD<i32>, end: i32) -> kronwave::Result<HostArray> {
+    let mut graph = Graph::new(DType::F32)?;
+    graph.let_indices_wrap();
+    let x = graph.placeholder(DType::I32, first.shape())?;
+    let test = |graph: &mut Graph, x| graph.eval(&format!("(x > 0) & (x < {end})"), &[("x", x)]);
+    let starting = test(&mut graph, x)?;
+    let open = graph.begin_loop(0, 9, 1, &[x], Some(starting))?;
+    let names = [("x", open.state()[0])];
+    let (product, has_wrapped) =
+        (graph.eval("x * 1000", &names)?, graph.eval("floor_divide(x * 1000, 1000) != x", &names)?);
+    let next = graph.unless_wrapped(product, has_wrapped)?;
+    let running = test(&mut graph, next)?;
+    let last = graph.end_loop(open, &[next], Some(running))?;
+    Ok(gpu.compile(&graph, &last)?.call_to_host(&[Input::Host(HostView::I32(first.view()))])?.arrays.remove(0))
+}
+
+#[test]
+fn an_open_loop_tests_before_its_first_round_and_refuses_only_running_members_that_wrap() {
+    const END: i32 = 2_000_000;
+    for gpu in both_lowerings() {
+        let [first, last] =
+            [array![-9_000_000, 3, 3000, 9_000_000], array![-9_000_000, 3_000_000, 3_000_000, 9_000_000]];
+        assert_eq!(grown(&gpu, first.clone().into_dyn(), END).unwrap(), HostArray::I32(last.clone().into_dyn()));
+        for (first, last) in first.into_iter().zip(last) {
+            assert_eq!(grown(&gpu, arr0(first).into_dyn(), END).unwrap(), HostArray::I32(arr0(last).into_dyn()));
+        }
+        let error = grown(&gpu, array![0, 3].into_dyn(), i32::MAX).unwrap_err();
+        assert!(error.reason() == Some(Reason::IntegerRange) && error.to_string().contains("round 2"), "{error}");
+    }
+}
+
+#[test]
+fn a_loop_whose_state_changes_its_type_is_refused_and_closed() {
+    let mut graph = Graph::new(DType::F32).unwrap();
+    let x = graph.placeholder(DType::I32, &[]).unwrap();
+    let open = graph.begin_loop(0, 9, 1, &[x], None).unwrap();
+    let half = graph.eval("x / 2", &[("x", open.state()[0])]).unwrap();
+    assert!(matches!(graph.end_loop(open, &[half], None), Err(Error::Shape(_))));
+    assert!(matches!(graph.call("abs", &[half.into()]), Err(Error::Input(_))));
+}
+
+#[test]
+fn each_warning_has_its_line() {
+    let script = "z = log(-x)\nfor t in range(2):\n    y = y + 1\n    if y < 0: break\ny + z";
+    let x = array![1.0f32].into_dyn();
+    let report = compiled(&gpu(), script, &[1]).call(&[host(&x), host(&x)]).unwrap().report;
+    assert!(matches!(report.warnings[..], [Warning::NotStopped { .. }, Warning::InvalidOperation]), "{report:?}");
+    assert!(matches!(report.warning_lines[..], [Some(2), Some(5)]), "{report:?}");
 }

@@ -4,6 +4,7 @@
 //! what the body makes of it, so the body is traced again until the types of the state no longer change.
 
 mod guards;
+mod open;
 mod stopping;
 
 use std::collections::HashSet;
@@ -15,6 +16,7 @@ use crate::ops::elementwise::add_elementwise;
 use crate::ops::view::broadcast_to;
 use crate::record::broadcast;
 use crate::{Error, Result};
+pub use open::OpenLoop;
 use stopping::{Break, Masks};
 
 /// How often a value may grow from one trace to the next, as from a number to a row and from that to a batch.
@@ -67,6 +69,7 @@ pub(crate) type State = Vec<Option<Value>>;
 pub(crate) type Last = std::result::Result<Value, String>;
 
 /// One value that a loop sets.
+#[derive(Debug)]
 struct Variable {
     name: String,
     first: Option<Value>,
@@ -76,10 +79,13 @@ struct Variable {
 }
 
 /// A loop that is being added.
+#[derive(Debug)]
 pub(crate) struct Tracer {
     rounds: Rounds,
     line: Option<usize>,
     variables: Vec<Variable>,
+    /// The members that take the first round, if the loop has a test before it.
+    starting: Option<Value>,
 }
 
 /// One pass over a loop's body. It must go to [`Tracer::end`], or be abandoned.
@@ -103,7 +109,8 @@ impl Tracer {
             let entering = first.map(|first| graph.array_type(first)).transpose()?;
             Ok(Variable { name, first, entering, widenings: 0 })
         };
-        Ok(Self { rounds, line: graph.line, variables: variables.into_iter().map(variable).collect::<Result<_>>()? })
+        let variables = variables.into_iter().map(variable).collect::<Result<_>>()?;
+        Ok(Self { rounds, line: graph.line, variables, starting: None })
     }
 
     pub fn begin(&self, graph: &mut Graph) -> Result<Trace> {
@@ -192,7 +199,17 @@ impl Tracer {
         }
 
         let masks = Masks::of(graph, &mut trace, &mut next, &batch)?;
-        let (mut first, mut following) = (vec![filled(graph, 1, DType::Bool, batch)?], vec![masks.last]);
+        let (mut first, mut following) = (vec![filled(graph, 1, DType::Bool, batch.clone())?], vec![masks.last]);
+        if let Some(starting) = self.starting {
+            let array = ArrayType { dtype: DType::Bool, shape: batch };
+            first[0] = conformed(graph, starting, &array)?;
+            // A resident loop takes its first round in any case.
+            if array.shape.is_empty() {
+                following[0] = add_elementwise(graph, "both", &[starting, masks.last])?;
+            }
+            let running = carried(graph, trace.id, 0, array)?;
+            graph.test_before_first_round(trace.id, running);
+        }
         for (position, (variable, array)) in self.variables.iter().zip(&types).enumerate() {
             let (Ok(array), Some(value)) = (array, next[position]) else {
                 // No node reads this slot.

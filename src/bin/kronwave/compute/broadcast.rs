@@ -9,7 +9,7 @@ use super::flags::Named;
 use super::inputs::Operand;
 
 /// The functions whose two operands broadcast, each as a formula writes it.
-const BROADCASTING: [(&str, &str); 17] = [
+const BROADCASTING: [(&str, &str); 19] = [
     ("add", "+"),
     ("subtract", "-"),
     ("multiply", "*"),
@@ -20,6 +20,8 @@ const BROADCASTING: [(&str, &str); 17] = [
     ("minimum", "minimum"),
     ("maximum", "maximum"),
     ("arctan2", "arctan2"),
+    ("floor_divide", "floor_divide"),
+    ("remainder", "remainder"),
     ("where", "where"),
     ("equal", "=="),
     ("not_equal", "!="),

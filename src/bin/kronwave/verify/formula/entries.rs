@@ -86,6 +86,10 @@ impl OnHost<'_> {
             }
             ("negative", _) => self.map(&x, &|x| host.mul_add(x, host.minus_one(), -0.0)),
             ("divide", _) => with_second(&|x, y| host.quotient_of(x, y))?,
+            ("floor_divide" | "remainder", _) => with_second(&|x, y| match y {
+                0.0 if call.dtype == DType::I32 => 0.0,
+                _ => floored_division(x, y)[usize::from(call.function == "remainder")],
+            })?,
             ("power", Some(Argument::Literal(Literal::Whole(exponent)))) => self.map(&x, &self.raising_to(exponent)),
             ("power", Some(Argument::Literal(Literal::Real(0.5)))) | ("sqrt", _) => self.map(&x, &f64::sqrt),
             ("power", _) => with_second(&f64::powf)?,
@@ -166,4 +170,12 @@ impl OnHost<'_> {
         }
         Ok(Zip::from(x).and(y).map_collect(|&x, &y| (self.rounded)(function(x, y))))
     }
+}
+
+/// Python's `divmod`, but with NumPy's results for a divisor of 0.
+fn floored_division(x: f64, y: f64) -> [f64; 2] {
+    let rest = x % y;
+    let borrows = rest != 0.0 && (rest < 0.0) != (y < 0.0);
+    let quotient = if y == 0.0 { x / y } else { ((x - rest) / y).round() - f64::from(borrows) };
+    [quotient, if borrows { rest + y } else { rest }]
 }
