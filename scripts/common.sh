@@ -85,6 +85,17 @@ build_command() {
     binary=$target/debug/kronwave
 }
 
+# Sets $python to an environment that has the tools for the Python package, and makes that if it is missing.
+ensure_python_tools() {
+    python=$target/python
+    local packages=('numpy>=2' 'maturin<2' 'pytest<10' 'hypothesis<7' 'ruff<1' 'mypy<3')
+    [[ $(cat "$python/complete" 2>/dev/null) != "${packages[*]}" ]] || return 0
+    python3 -m venv --clear "$python" 2>/dev/null ||
+        { provide Python python3-venv && /usr/bin/python3 -m venv --clear "$python"; }
+    "$python/bin/pip" install --quiet --disable-pip-version-check "${packages[@]}"
+    echo "${packages[*]}" >"$python/complete"
+}
+
 # Installs packages from conda-forge in a folder, in place of whatever is there: conda_install FOLDER ARGUMENT...
 conda_install() {
     command -v micromamba >/dev/null || fail "micromamba is missing; install it and put it on the PATH"

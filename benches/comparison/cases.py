@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-PARTS = ["cases", "loops", "sweeps", "crossover", "commands", "large"]
+PARTS = ["cases", "loops", "python", "sweeps", "crossover", "commands", "large"]
 PEERS = ["torch", "cpu", "cupy", "jax"]
 
 NAME = re.compile(
@@ -134,6 +134,10 @@ class Suite(NamedTuple):
     large: list[str]
     # For the commands: the order of the inverse, the keys, and the order of the Kronecker sum.
     commands: tuple[int, int, int]
+
+    def of_package(self) -> list[str]:
+        """The cases that the Python package runs."""
+        return ["import", "tiny-jit", "tiny-eager", *(name for name in self.cases if re.fullmatch("recip-add.*-host", name)), *self.loops]
 
     def of_part(self, part: str) -> list[Case]:
         series = {"sweeps": self.sweeps, "crossover": self.crossover}.get(part, [])

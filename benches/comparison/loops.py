@@ -1,10 +1,11 @@
-"""JAX's `jit` of the loops that `kronwave bench` runs as scripts.
+"""The loops that `kronwave bench` runs as scripts, written for JAX and for the Python package, and JAX's times.
 
 `python -m comparison.loops CASE...` prints one JSON object a line, as `kronwave bench --json` does. Each formulation is
 checked against itself in NumPy's f64, and the fastest right one counts.
 """
 
 import json
+import os
 import statistics
 import sys
 import time
@@ -14,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-# An array of NumPy's or of JAX's, and either library's namespace.
+# An array of NumPy's, JAX's or kronwave's, and that library's namespace.
 Array = Any
 Namespace = Any
 Inverse = Callable[[Namespace, Array], tuple[Array, Array]]
@@ -23,6 +24,25 @@ Formulation = Callable[..., Array]
 STATES, SEEN, KALMAN_STEPS, SINKHORN_ROUNDS = 10, 3, 200, 500
 CHECKED_FILTERS = 16
 TIMED_MS = 250
+
+
+def loops_of(xp: Namespace) -> Namespace:
+    return xp if hasattr(xp, "scan") else sys.modules["jax"].lax
+
+
+def median_ms(call: Callable[[], object]) -> float:
+    times: list[float] = []
+    while len(times) < 3 or sum(times) < TIMED_MS:
+        start = time.perf_counter()
+        call()
+        times.append((time.perf_counter() - start) * 1e3)
+    return statistics.median(times)
+
+
+def judged(result: Array, wanted: Array) -> dict[str, Any]:
+    """The largest relative error of the first entries, and whether that is small."""
+    error = float(np.abs(np.asarray(result)[: len(wanted)] / wanted - 1).max())
+    return {"error": error if np.isfinite(error) else None, "right": error < 1e-3}
 
 
 def by_lu(xp: Namespace, s: Array) -> tuple[Array, Array]:
@@ -51,20 +71,18 @@ def kalman(
 ) -> Array:
     def step(state: tuple[Array, ...], y: Array) -> tuple[tuple[Array, ...], None]:
         x, p, total = state
-        inverse, size = invert(xp, times(times(c, p), c.mT) + xp.eye(SEEN))
+        inverse, size = invert(xp, times(times(c, p), c.mT) + xp.eye(SEEN, dtype=a.dtype))
         error, gain = y[:, None] - times(c, x), times(times(p, c.mT), inverse)
         total = total - (times(times(error.mT, inverse), error)[:, 0, 0] + size) / 2
-        p = times(times(a, p - times(times(gain, c), p)), a.mT) + xp.eye(STATES)
+        p = times(times(a, p - times(times(gain, c), p)), a.mT) + xp.eye(STATES, dtype=a.dtype)
         return (times(a, x + times(gain, error)), p, total), None
 
-    state: tuple[Array, ...] = (a[..., :1] * 0, a * 0 + xp.eye(STATES), a[:, 0, 0] * 0)
+    state: tuple[Array, ...] = (a[..., :1] * 0, a * 0 + xp.eye(STATES, dtype=a.dtype), a[:, 0, 0] * 0)
     if xp is np:
         for y in seen:
             state = step(state, y)[0]
         return state[2]
-    from jax import lax
-
-    return lax.scan(step, state, seen)[0][2]
+    return loops_of(xp).scan(step, state, seen)[0][2]
 
 
 def sinkhorn(xp: Namespace, k: Array) -> Array:
@@ -80,9 +98,7 @@ def sinkhorn(xp: Namespace, k: Array) -> Array:
         while goes_on(state):
             state = step(state)
         return state[0]
-    from jax import lax
-
-    return lax.while_loop(goes_on, step, state)[0]
+    return loops_of(xp).while_loop(goes_on, step, state)[0]
 
 
 def problem(name: str) -> tuple[dict[str, Formulation], list[Array], Array]:
@@ -108,27 +124,26 @@ def measure(name: str) -> dict[str, Any]:
 
     formulations, operands, wanted = problem(name)
     sent = [jax.device_put(operand) for operand in operands]
-    tried: list[dict[str, Any]] = []
-    for method, formulation in formulations.items():
-        call = jax.jit(partial(formulation, jax.numpy))
-        error = float(np.abs(np.asarray(call(*sent))[: len(wanted)] / wanted - 1).max())
-        times: list[float] = []
-        while len(times) < 3 or sum(times) < TIMED_MS:
-            start = time.perf_counter()
-            call(*sent).block_until_ready()
-            times.append((time.perf_counter() - start) * 1e3)
-        figures = {"device_ms": None, "wall_ms": statistics.median(times)}
-        tried.append(
-            {"method": method, **figures, "error": error if np.isfinite(error) else None, "right": error < 1e-3}
-        )
+
+    def timed(method: str) -> dict[str, Any]:
+        call = jax.jit(partial(formulations[method], jax.numpy))
+        verdict = judged(call(*sent), wanted)
+        return {
+            "method": method,
+            "device_ms": None,
+            "wall_ms": median_ms(lambda: call(*sent).block_until_ready()),
+            **verdict,
+        }
+
+    tried = [timed(method) for method in formulations]
     best = min(tried, key=lambda record: (not record["right"], record["wall_ms"]))
     return {"case": name, **best, "tried": tried}
 
 
 def main(*names: str) -> None:
+    os.environ["JAX_DEFAULT_MATMUL_PRECISION"] = "highest"
     import jax
 
-    jax.config.update("jax_default_matmul_precision", "highest")
     print(json.dumps({"versions": {"JAX": f"{jax.__version__} on the {jax.default_backend().upper()}"}}), flush=True)
     for name in names:
         print(json.dumps(measure(name)), flush=True)

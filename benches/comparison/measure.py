@@ -69,9 +69,9 @@ def lines_of(command: list[str], deadline: float) -> Iterator[str]:
             yield line
 
 
-def collect(journal: Journal, runner: str, command: list[str], cases: list[Case], deadline: float) -> None:
+def collect(journal: Journal, runner: str, command: list[str], cases: list[str], deadline: float) -> None:
     """Runs a command on the cases. If it dies on one, it starts again with those after it."""
-    names = list(dict.fromkeys(case.name for case in cases))
+    names = list(dict.fromkeys(cases))
     pending, starts = names, 0
     while pending and starts < STARTS and time.monotonic() < deadline:
         starts += 1
@@ -88,14 +88,14 @@ def collect(journal: Journal, runner: str, command: list[str], cases: list[Case]
         journal.fail(f"{runner} {reason} {' '.join(missing)}")
 
 
-def cases_of(runner: str, suite: Suite, parts: list[str]) -> list[Case]:
+def cases_of(runner: str, suite: Suite, parts: list[str]) -> list[str]:
     """The CPU runs the crossover, and those standard cases for which it has the usual tool."""
     wanted = {"kronwave": parts, "cpu": ["cases", "crossover"], "jax": ["loops"]}.get(runner, ["cases", "sweeps"])
     cases = [(part, case) for part in wanted if part in parts for case in suite.of_part(part)]
     if runner == "kronwave":
-        return [case for _, case in cases]
+        return [case.name for _, case in cases]
     return [
-        case.for_peers()
+        case.for_peers().name
         for part, case in cases
         if runner != "cpu" or part == "crossover" or case.workload == "lyapunov" or is_exact_inverse(case)
     ]
@@ -139,6 +139,10 @@ def measure(args: argparse.Namespace) -> int:
         if "commands" in args.parts:
             for record in commands.measure(binary, suite.commands, deadline):
                 journal.add("commands", record)
+        if "python" in args.parts and util.find_spec("kronwave"):
+            collect(journal, "python", [sys.executable, "-B", "-m", "comparison.package"], suite.of_package(), deadline)
+        elif "python" in args.parts:
+            journal.say("the package kronwave is not installed")
         for peer in args.peers:
             if peer == "cpu" or util.find_spec(peer):
                 module = ["comparison.loops"] if peer == "jax" else ["comparison.worker", peer]

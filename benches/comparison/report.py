@@ -18,6 +18,7 @@ def report(files: list[Path], page: Path, peaks: Peaks) -> None:
         "cases": tables.cases(results, peaks),
         "methods": tables.methods(results),
         "loops": tables.loops(results),
+        "python": tables.python(results),
         "cpu": tables.cpu(results),
         "sweeps": tables.sweeps(results),
         "crossover": tables.crossover(results),

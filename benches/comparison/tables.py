@@ -98,6 +98,15 @@ def loops(results: Results) -> str:
     return table(titles, (row(case, own) for case, own in measured(results, "loops")))
 
 
+def python(results: Results) -> str:
+    def row(name: str, own: Record) -> list[str]:
+        in_rust = results.records("kronwave").get(name)
+        return [f"`{name}`", field(own, "wall_ms"), field(own, "first_ms"), field(in_rust, "wall_ms"), error_text(own)]
+
+    rows = (row(name, own) for name, own in results.records("python").items())
+    return table("case | wall ms | first call ms | from Rust, wall ms | error", rows)
+
+
 def sweeps(results: Results) -> str:
     def cost(case: Case) -> float | None:
         return own["device_ms"] / case.operations() if (own := results.own(case)) else None

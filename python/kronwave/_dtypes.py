@@ -1,0 +1,231 @@
+"""Element types, NumPy's rules for mixing them, and host arrays in the form that the device takes."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+import numpy.typing as npt
+
+from ._device import session
+from ._errors import IntegerOverflowError, PrecisionWarning, calling_line
+
+HostArray: TypeAlias = npt.NDArray[Any]
+MAX_AXES = 32
+# It equals int32, but keeps `dtype=x.dtype` from making an array that wraps of one that does not.
+_WIDE_DTYPE = np.dtype("int32", metadata={"wide": True})
+
+
+class Mod:
+    """The dtype of the integers mod m, for m from 2 to 2**32. They are `uint32` on the host.
+
+    >>> x = kw.asarray([[3, 3], [2, 5]], dtype=kw.Mod(26))
+    >>> np.linalg.inv(x)
+    Array([[15, 17],
+           [20,  9]], dtype=Mod(26))
+    """
+
+    __slots__ = ("_modulus",)
+
+    def __init__(self, modulus: int) -> None:
+        self._modulus = operator.index(modulus)
+        if not 2 <= self._modulus <= 2**32:
+            raise ValueError("a modulus is an integer from 2 to 2**32")
+
+    @property
+    def modulus(self) -> int:
+        return self._modulus
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Mod) and other._modulus == self._modulus
+
+    def __hash__(self) -> int:
+        return hash(self._modulus)
+
+    def __repr__(self) -> str:
+        return f"Mod({self._modulus})"
+
+
+DTypeLike: TypeAlias = npt.DTypeLike | Mod | None
+
+
+class Kind(NamedTuple):
+    """An element type, with what NumPy's rules need to know besides."""
+
+    # NumPy's name for it, or the modulus.
+    code: str | int
+    # It stands for a Python number, which takes the type of the arrays that it meets.
+    is_weak: bool = False
+    # It stands for an integer of more than 32 bits, so a result that would wrap is refused.
+    is_wide: bool = False
+
+    @property
+    def is_modular(self) -> bool:
+        return isinstance(self.code, int)
+
+    @property
+    def is_float(self) -> bool:
+        return self.code in ("float32", "float64")
+
+    @property
+    def is_integer(self) -> bool:
+        return self.code == "int32"
+
+    @property
+    def is_bool(self) -> bool:
+        return self.code == "bool"
+
+    @property
+    def strong(self) -> Kind:
+        return self._replace(is_weak=False) if self.is_weak else self
+
+    @property
+    def dtype(self) -> np.dtype[Any] | Mod:
+        return Mod(self.code) if isinstance(self.code, int) else _WIDE_DTYPE if self.is_wide else np.dtype(self.code)
+
+
+BOOL, INT32, FLOAT32, FLOAT64 = Kind("bool"), Kind("int32"), Kind("float32"), Kind("float64")
+WIDE, WEAK_INT = Kind("int32", is_wide=True), Kind("int32", is_weak=True, is_wide=True)
+
+
+def double() -> Kind:
+    """float64, or float32 with one warning if the adapter has nothing wider."""
+    own = session()
+    if own.adapter.f64:
+        return FLOAT64
+    if not own.has_warned_of_f64:
+        own.has_warned_of_f64 = True
+        calling_line().warn(PrecisionWarning(f"{own.adapter.name} offers no float64, so float32 takes its place"))
+    return FLOAT32
+
+
+def kind_of_number(number: float) -> Kind:
+    if isinstance(number, bool):
+        return Kind("bool", is_weak=True)
+    return WEAK_INT if isinstance(number, int) else Kind("float64" if session().adapter.f64 else "float32", True)
+
+
+def kind_of_dtype(dtype: DTypeLike) -> Kind:
+    if isinstance(dtype, Mod):
+        return Kind(dtype.modulus)
+    own = np.dtype(dtype)
+    match own.kind, own.itemsize:
+        case "f", 2 | 4:
+            return FLOAT32
+        case "f", 8:
+            return double()
+        case "i", 4 if own.metadata != _WIDE_DTYPE.metadata:
+            return INT32
+        case "i" | "u", _:
+            return WIDE
+        case "b", _:
+            return BOOL
+    raise TypeError(f"kronwave has no {own}; its types are float32, float64, bool, int32 and Mod(m)")
+
+
+def kind_of_host(array: HostArray) -> Kind:
+    if array.dtype != object:
+        return kind_of_dtype(array.dtype)
+    if all(isinstance(entry, int | np.integer) for entry in array.flat):
+        return WIDE
+    if all(isinstance(entry, int | float | np.integer | np.floating) for entry in array.flat):
+        return double()
+    raise TypeError("the entries of an array must be integers, floats or truth values")
+
+
+def promoted_kind(kinds: Sequence[Kind]) -> Kind:
+    """The type in which these meet."""
+    rings = {kind for kind in kinds if kind.is_modular}
+    if rings:
+        if clash := [kind for kind in kinds if kind.is_float] or list(rings)[1:]:
+            ring = next(iter(rings)).dtype
+            raise TypeError(f"{ring} cannot be mixed with {clash[0].dtype}; convert one of them with astype")
+        return rings.pop()
+    strong = [kind for kind in kinds if not kind.is_weak]
+    if not strong:
+        return max(kinds, key=lambda kind: (kind.is_float, kind.is_integer))
+    if FLOAT32 in strong and all(kind in (FLOAT32, BOOL) for kind in strong):
+        return FLOAT32
+    if any(kind.is_float for kind in kinds):
+        return double()
+    if INT32 in strong and WIDE not in strong:
+        return INT32
+    return WIDE if any(kind.is_integer for kind in kinds) else BOOL
+
+
+def number_kind(kind: Kind) -> Kind:
+    """The type in which integers and truth values take part in work that needs floats or residues."""
+    if kind.is_float or kind.is_modular:
+        return kind
+    return kind_of_number(0.0) if kind.is_weak else double()
+
+
+def host_array(entries: object) -> HostArray:
+    """As `np.asarray`, but Python's integers never become floats, and a mask is not dropped."""
+    if type(entries) is np.ndarray:
+        return entries
+    if isinstance(entries, np.ndarray) and hasattr(entries, "mask"):
+        raise TypeError("kronwave has no masked arrays; use filled() first")
+    array = np.asarray(entries)
+    if array.dtype.kind == "f" and isinstance(entries, list | tuple) and (abs(array) >= float(2**53)).any():
+        return np.array(entries, dtype=object)
+    return array
+
+
+def as_kind(array: HostArray, kind: Kind) -> HostArray:
+    """An array as the device takes this type: converted, aligned, contiguous and in the machine's byte order."""
+    if array.ndim > MAX_AXES:
+        raise ValueError(f"an array has at most {MAX_AXES} axes, and this has {array.ndim}")
+    if array.dtype.kind not in "fiub":
+        kind_of_host(array)
+    if isinstance(kind.code, int):
+        array = _residues(array, kind.code)
+    elif kind.is_bool:
+        # A byte of NumPy's truth values may be anything.
+        array = np.asarray(array.view(np.uint8) if array.dtype == bool else array) != 0
+    elif array.dtype != kind.code:
+        array = _integers(array) if kind.is_integer else _floats(array, kind.code)
+    array = np.asarray(array, order="C")
+    # NumPy calls every empty array aligned.
+    return array if array.flags.aligned and array.size else array.copy()
+
+
+def _integers(array: HostArray) -> HostArray:
+    low, high = (np.asarray(end).item() for end in (array.min(), array.max())) if array.size else (0, 0)
+    if not -(2**31) - 1 < low <= high < 2**31:
+        raise IntegerOverflowError(
+            "these integers do not fit in int32; convert them to floats, or compute exactly with dtype=kw.Mod(m)"
+        )
+    return array.astype(np.int32, order="C")
+
+
+def _floats(array: HostArray, name: str) -> HostArray:
+    try:
+        with np.errstate(over="raise"):
+            return array.astype(name, order="C")
+    except (FloatingPointError, OverflowError):
+        raise ValueError(f"an entry is too large for {name}; scale the data") from None
+
+
+def _residues(array: HostArray, modulus: int) -> HostArray:
+    """The library reduces `uint32` for itself."""
+    if array.dtype == object:
+        floats = np.array([entry for entry in array.flat if isinstance(entry, float | np.floating)], float)
+        _check_whole(floats)
+        return np.array([int(entry) % modulus for entry in array.flat], np.uint32).reshape(array.shape)
+    if array.dtype.kind == "f":
+        _check_whole(array)
+    elif np.can_cast(array.dtype, np.uint32):
+        return array.astype(np.uint32, order="C", copy=False)
+    wide = array.astype(np.uint64 if array.dtype.kind == "u" else np.int64, copy=False)
+    return np.asarray(wide % modulus).astype(np.uint32)
+
+
+def _check_whole(floats: HostArray) -> None:
+    exact = min(2.0 ** (np.finfo(floats.dtype).nmant + 1), 2.0**63)
+    if not ((floats == np.floor(floats)) & (abs(floats) < exact)).all():
+        raise ValueError(
+            "residues are made of integers, and these floats are fractions, or so large that they are rounded"
+        )
