@@ -309,7 +309,7 @@ class Array(Storage):
         return self.copy()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return IMPLEMENTATIONS[np.asarray], (self.__array__(), np.int64 if self._kind.is_wide else self.dtype)
+        return IMPLEMENTATIONS[np.asarray], (self.__array__(), self.dtype)
 
     def __format__(self, spec: str) -> str:
         return format(self.__array__(), spec) if spec else str(self)

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ._array import IMPLEMENTATIONS, Array, ArrayLike, Result, implements
-from ._device import session
+from ._device import context
 from ._dtypes import WIDE, DTypeLike, Kind, as_kind, double, host_array, kind_of_dtype, kind_of_host
 from ._operation import creation, operation
 from ._primitives import as_array, call, converted, fresh, has_arrays, numbers, unless_wrapped
@@ -50,7 +50,7 @@ def asarray(a: ArrayLike, dtype: DTypeLike = None, order: str | None = None) -> 
     if kind == WIDE and np.dtype(dtype).itemsize < 4:  # type: ignore[arg-type]
         entries = np.asarray(a, dtype)  # type: ignore[arg-type]
     kind = kind or kind_of_host(entries)
-    return Array(session().device.upload(kind.code, as_kind(entries, kind)), kind, entries.shape)
+    return Array(context().device.upload(kind.code, as_kind(entries, kind)), kind, entries.shape)
 
 
 @creation

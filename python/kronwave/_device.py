@@ -26,10 +26,10 @@ class Adapter(NamedTuple):
     max_memory: int
 
 
-class Session:
+class Context:
     """A device under one set of options."""
 
-    def __init__(self, earlier: Session | None, options: dict[str, Any]) -> None:
+    def __init__(self, earlier: Context | None, options: dict[str, Any]) -> None:
         self.options = options
         self.device: _native.Device = _native.Device(earlier.device if earlier else None, **options)
         self.adapter = Adapter(**self.device.adapter())
@@ -60,31 +60,31 @@ class Session:
 
 _DEFAULTS = {"adapter": None, "portable": False, "fast": False, "max_memory": None, "max_work": None}
 _UNCHANGED: Any = object()
-_session: Session | None = None
+_context: Context | None = None
 _opening = threading.Lock()
 
 
-def session() -> Session:
-    return _session or _configured({})
+def context() -> Context:
+    return _context or _configured({})
 
 
-def _configured(changes: dict[str, Any]) -> Session:
-    global _session
+def _configured(changes: dict[str, Any]) -> Context:
+    global _context
     with _opening:
-        earlier = _session
+        earlier = _context
         options = (earlier.options if earlier else _DEFAULTS) | changes
         if earlier and earlier.options == options:
             return earlier
-        _session = Session(earlier, options)
+        _context = Context(earlier, options)
         if earlier:
             earlier.release_memory()
-        return _session
+        return _context
 
 
 def _forget_parent() -> None:
     """A child that tries to open a device of its own is told why it cannot."""
-    global _session, _opening
-    _session, _opening = None, threading.Lock()
+    global _context, _opening
+    _context, _opening = None, threading.Lock()
 
 
 if hasattr(os, "register_at_fork"):
@@ -94,8 +94,8 @@ if hasattr(os, "register_at_fork"):
 @atexit.register
 def _before_exit() -> None:
     """After Ctrl-C, or for a daemon thread, the driver may still be at work, and would crash as it is unloaded."""
-    if _session:
-        _session.device.before_exit()
+    if _context:
+        _context.device.before_exit()
 
 
 def devices() -> list[Adapter]:
@@ -140,5 +140,5 @@ def configure(
 
 def release_memory() -> None:
     """Gives the driver back the buffers that are kept for reuse. Arrays and functions stay usable."""
-    if _session:
-        _session.release_memory()
+    if _context:
+        _context.release_memory()

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 import numpy.typing as npt
 
-from ._device import session
+from ._device import context
 from ._errors import IntegerOverflowError, PrecisionWarning, calling_line
 
 HostArray: TypeAlias = npt.NDArray[Any]
@@ -92,7 +92,7 @@ WIDE, WEAK_INT = Kind("int32", is_wide=True), Kind("int32", is_weak=True, is_wid
 
 def double() -> Kind:
     """float64, or float32 with one warning if the adapter has nothing wider."""
-    own = session()
+    own = context()
     if own.adapter.f64:
         return FLOAT64
     if not own.has_warned_of_f64:
@@ -104,7 +104,7 @@ def double() -> Kind:
 def kind_of_number(number: float) -> Kind:
     if isinstance(number, bool):
         return Kind("bool", is_weak=True)
-    return WEAK_INT if isinstance(number, int) else Kind("float64" if session().adapter.f64 else "float32", True)
+    return WEAK_INT if isinstance(number, int) else Kind("float64" if context().adapter.f64 else "float32", True)
 
 
 def kind_of_dtype(dtype: DTypeLike) -> Kind:

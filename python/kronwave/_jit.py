@@ -12,7 +12,7 @@ from typing import Any, Generic, Literal, ParamSpec, TypeVar, overload
 from . import _trees
 from ._arguments import Inputs, with_placeholders
 from ._array import Array
-from ._device import session
+from ._device import context
 from ._errors import calling_line
 from ._primitives import fresh
 from ._program import Program, Traced
@@ -47,7 +47,7 @@ class Function(Generic[P, R]):
         if thread.trace is not None:
             return self._on_copies(*_trees.mapped(_copied, (arguments, keywords)))
         inputs = Inputs()
-        entry = self._entry((session(), inputs.key(arguments, True), inputs.key(keywords, True) if keywords else None))
+        entry = self._entry((context(), inputs.key(arguments, True), inputs.key(keywords, True) if keywords else None))
         if entry.program is None:
             with entry.lock:
                 if entry.program is None:

@@ -9,7 +9,7 @@ from typing import Any, ParamSpec
 from . import _trees
 from ._arguments import Inputs, with_placeholders
 from ._array import Array, Result
-from ._device import session
+from ._device import context
 from ._dtypes import host_array, kind_of_number
 from ._errors import Error
 from ._primitives import fresh, has_arrays
@@ -55,7 +55,7 @@ def operation(function: Callable[P, Any], is_always_on_device: bool = False) -> 
                 inputs.fallback = x._kind if type(x._kind.code) is int else inputs.fallback
             elif isinstance(x, list | tuple | range):
                 given[position] = name, [_listed(item) for item in x] if name in sequences else _listed(x)
-        key = function, session(), *[(name, inputs.key(x, name in operands)) for name, x in given]
+        key = function, context(), *[(name, inputs.key(x, name in operands)) for name, x in given]
 
         def body(trace: Trace) -> Any:
             types = iter(inputs.types)

@@ -40,10 +40,12 @@ def product(function: Callable[P, Array]) -> Callable[P, Result]:
     """An operation that only adds and multiplies. It makes truth values of truth values, as NumPy's does, and warns if
     integers have been rounded."""
 
+    signature = inspect.signature(function)
+
     @functools.wraps(function)
     def own(*arguments: P.args, **keywords: P.kwargs) -> Array:
         result, trace = function(*arguments, **keywords), current_trace()
-        given = inspect.signature(function).bind(*arguments, **keywords).arguments
+        given = signature.bind(*arguments, **keywords).arguments
         operands = [x for name, x in given.items() if function.__annotations__[name] == "Matrices"]
         kinds = [kind_of(leaf) for leaf in _trees.leaves(operands)]
         if not result._kind.is_float or any(kind.is_float for kind in kinds):
@@ -190,14 +192,15 @@ def einsum(subscripts: str, *operands: Matrices, optimize: Any = True) -> Result
     """
     if not isinstance(subscripts, str):
         raise TypeError("einsum takes its subscripts as a string")
-    letters, arrow, result = subscripts.replace(" ", "").replace("...", "").partition("->")
-    if len(operands) == 1 and (set(letters) == set(result) if arrow else len(set(letters)) == len(letters)):
-        x = shaped(operands[0])
-        [labels], kept = _parsed(subscripts, [x.ndim])
-        pairs = list(zip(labels, strides_of(x), strict=True))
-        strides = tuple(sum(stride for own, stride in pairs if own == label) for label in kept)
-        return view(x, lambda base: _einsum(subscripts, base), None, lambda _: strides)
-    return _einsum(subscripts, *operands)
+    if len(operands) != 1:
+        return _einsum(subscripts, *operands)
+    x = shaped(operands[0])
+    [labels], kept = _parsed(subscripts, [x.ndim])
+    if set(labels) != set(kept):
+        return _einsum(subscripts, x)
+    pairs = list(zip(labels, strides_of(x), strict=True))
+    strides = tuple(sum(stride for own, stride in pairs if own == label) for label in kept)
+    return view(x, lambda base: _einsum(subscripts, base), None, lambda _: strides)
 
 
 def _paired(a: Array, b: Array, a_axes: Sequence[int], b_axes: Sequence[int]) -> Array:

@@ -84,7 +84,7 @@ class Traced:
         return Output(len(self.values) - 1, array._kind, array._shape)
 
     def explain(self, force: bool) -> str:
-        return self.trace.session.device.explain(self.trace.graph, self.values, force)
+        return self.trace.context.device.explain(self.trace.graph, self.values, force)
 
 
 class Program:
@@ -93,14 +93,14 @@ class Program:
 
     def __init__(self, traced: Traced, force: bool, stays_loaded: bool) -> None:
         trace = traced.trace
-        self._session, self._constants, self._lines = trace.session, trace.constants, trace.lines
+        self._context, self._constants, self._lines = trace.context, trace.constants, trace.lines
         self._results, self._stays_loaded = traced.results, stays_loaded
         self._is_modular = any(
             isinstance(leaf, Output) and leaf.kind.is_modular for leaf in _trees.leaves(self._results)
         )
         self._ignores_invalid, self._doubts = trace.ignores_invalid, [doubt[1:] for doubt in trace.doubts]
         self._values = traced.values + [doubt[0] for doubt in trace.doubts]
-        self._native = trace.session.device.compile(trace.graph, self._values, force)
+        self._native = trace.context.device.compile(trace.graph, self._values, force)
         self._graph_to_spare = trace.graph if force else None
 
     def run(self, inputs: Sequence[_native.Buffer | HostArray], on_device: bool) -> Any:
@@ -114,7 +114,7 @@ class Program:
         _last_call.figures = figures
         if figures[3] > SMALL:
             if self._stays_loaded:
-                self._session.keep_loaded(self._native, figures[3])
+                self._context.keep_loaded(self._native, figures[3])
             else:
                 self._native.unload()
         if doubts or figures[4] or self._doubts:
@@ -135,12 +135,12 @@ class Program:
         try:
             return native.run(inputs, to_host)
         except MemoryError:
-            self._session.release_memory()
+            self._context.release_memory()
         except NonFiniteError:
             # Sparing such members slows every matrix operation, so it starts only when there is one.
             if graph := self._graph_to_spare:
                 graph.spare_non_finite()
-                self._native, self._graph_to_spare = self._session.device.compile(graph, self._values, True), None
+                self._native, self._graph_to_spare = self._context.device.compile(graph, self._values, True), None
             elif native is self._native:
                 raise
         return self._native.run(inputs, to_host)

@@ -12,7 +12,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
 from . import _native
-from ._device import session
+from ._device import context
 from ._dtypes import Kind
 from ._errors import TracedError
 from ._trace import Scope, thread
@@ -85,7 +85,7 @@ class Storage:
     def _update(self, changed: Callable[[], Storage]) -> None:
         """Replaces all entries by those of an array of the same shape and type, which may be made from this one."""
         # A forked child fails here, where it might otherwise wait for the lock.
-        session()
+        context()
         with _writing if thread.trace is None else contextlib.nullcontext():
             self._write(changed())
 

@@ -13,7 +13,7 @@ from types import FrameType
 import numpy as np
 
 from . import _native
-from ._device import session
+from ._device import context
 from ._dtypes import HostArray, Kind
 from ._errors import Source, TracedError, calling_frame, calling_line
 
@@ -33,8 +33,8 @@ class Scope:
 
 class Trace:
     def __init__(self, has_lines: bool) -> None:
-        self.session = session()
-        self.graph = _native.Graph("float64" if self.session.adapter.f64 else "float32")
+        self.context = context()
+        self.graph = _native.Graph("float64" if self.context.adapter.f64 else "float32")
         self.scope = Scope(self.graph)
         # The arrays for the placeholders that follow those of the arguments.
         self.constants: list[_native.Buffer] = []
@@ -66,7 +66,7 @@ class Trace:
         if key not in self._captured:
             if not isinstance(entries, _native.Buffer):
                 self.uploaded += entries.nbytes
-                entries = self.session.device.upload(kind.code, entries)
+                entries = self.context.device.upload(kind.code, entries)
             self._captured[key] = self.graph.placeholder(kind.code, shape, None)[0]
             self.constants.append(entries)
         return self._captured[key]

@@ -13,11 +13,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ._array import Array, ArrayLike, Axes, Matrices, Result, implements
-from ._dtypes import WIDE, Kind
+from ._dtypes import WIDE
 from ._operation import operation
 from ._primitives import call, converted, reinterpreted
 from ._products import cross, matmul, matrices, outer, product, tensordot, vecdot
-from ._reductions import axes_of
+from ._reductions import WORDS, axes_of
 from ._reductions import trace as _trace
 from ._trace import thread
 from ._views import diagonal as _diagonal
@@ -109,7 +109,7 @@ def matrix_rank(A: Matrices) -> Array:
     """The rank of each matrix mod a prime."""
     rank = call("rank", *matrices(A))
     # The library keeps a rank from being taken for a residue, unless it is cast.
-    return reinterpreted(reinterpreted(rank, Kind(2**32)), WIDE)
+    return reinterpreted(reinterpreted(rank, WORDS), WIDE)
 
 
 @operation

@@ -19,7 +19,7 @@ POSIX = pytest.mark.skipif(os.name != "posix", reason="it needs fork and signals
 
 
 def test_importing_opens_no_device():
-    assert output_of(start_python("kw.Mod(7), kw.jit(abs)\nprint(kw._device._session)")) == "None\n"
+    assert output_of(start_python("kw.Mod(7), kw.jit(abs)\nprint(kw._device._context)")) == "None\n"
 
 
 @POSIX
@@ -118,6 +118,6 @@ def test_large_operations_and_old_traces_keep_no_buffers(configured):
     for extra in range(8):
         x = kw.full(2**20 + extra, 1, "f4")
         assert negated(x + x)[-1] == -2
-    assert len(kw._device.session()._loaded) <= 2
+    assert len(kw._device.context()._loaded) <= 2
     kw.release_memory()
-    assert not kw._device.session()._loaded and negated(x)[0] == -1
+    assert not kw._device.context()._loaded and negated(x)[0] == -1

@@ -6,15 +6,14 @@ use super::explanation::{Explanation, Outline};
 use super::fusion::{Schedule, entries_of, schedule};
 use super::judge::{Attempts, Body, Checks, NodeChecks};
 use super::loops::{Loop, Scope};
-use super::operation::Lowering;
-use super::operation::NonFinite;
+use super::operation::{Lowering, NonFinite};
 use super::readers::Readers;
 use super::spoiling::spoilable_nodes;
 use super::watching::{Strictness, checked_copy, finite_nodes, record_formula, record_operation, record_reduction};
 use super::{ArrayType, Graph, Op, Output};
-use crate::kernels::{Entries, doubt_where_set};
+use crate::kernels::{Entries, check_where_set};
 use crate::program::{Placement, Program};
-use crate::record::{Attempt, Recorder, Review, Ruling, Tensor};
+use crate::record::{Attempt, Recorder, Tensor};
 use crate::resident::Obstacle;
 use crate::settings::Target;
 use crate::{Error, Result, Warning};
@@ -247,22 +246,12 @@ impl<'a> Pass<'a> {
             }
         };
         if stops {
-            warn_of_running(&mut self.recorder, &state[&0], self.graph.lines[index], rounds)?;
+            let line = self.graph.lines[index];
+            check_where_set(&mut self.recorder, &state[&0], move |review, members, batch| {
+                review.warn(Warning::NotStopped { line, rounds, members, batch })
+            })?;
         }
         self.outline.end_loop(self.recorder.steps());
         Ok((state, body))
     }
-}
-
-fn warn_of_running(recorder: &mut Recorder, running: &Tensor, line: Option<usize>, rounds: u64) -> Result<()> {
-    let (batch, verdict) = (running.len(), doubt_where_set(recorder, running)?);
-    recorder.check(move |review: &mut Review| {
-        let members: Vec<usize> = verdict.doubted(review.status, batch).collect();
-        Ok(if members.is_empty() {
-            Ruling::Accept
-        } else {
-            review.warn(Warning::NotStopped { line, rounds, members, batch: batch as usize })
-        })
-    });
-    Ok(())
 }

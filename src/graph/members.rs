@@ -7,8 +7,8 @@ use super::operation::{Lowering, Operation};
 use crate::algorithms::batches::common_batch;
 use crate::algorithms::forced::{Operand, Role, around_spoiled, maxima_of, with_nan};
 use crate::dtype::DType;
-use crate::kernels::{Watched, doubt_where_set, elementwise};
-use crate::record::{Attempt, ByMember, Formula, Recorder, Review, Ruling, Tensor};
+use crate::kernels::{Watched, check_where_set, elementwise};
+use crate::record::{Attempt, ByMember, Formula, Recorder, Ruling, Tensor};
 use crate::{Cause, Result, Singular};
 
 pub(super) fn record_by_member(
@@ -47,16 +47,13 @@ pub(super) fn note_failed(recorder: &mut Recorder, matrices: &Tensor, purpose: B
     recorder.watching(0, |recorder| {
         elementwise(recorder, &f, f.cast(flag, DType::Bool), &has_failed, Watched::NonFinite)
     })?;
-    let (batch, verdict) = (has_failed.len(), doubt_where_set(recorder, &has_failed)?);
-    recorder.check(move |review: &mut Review| {
-        let matrices: Vec<usize> = verdict.doubted(review.status, batch).collect();
-        let failed = Singular { matrices, batch: batch as usize, factor: None, cause: Cause::NoSolution, place: None };
-        match (failed.matrices.is_empty(), purpose) {
-            (true, _) => {}
-            (false, ByMember::Sparing) => review.remarks.overridden.push(failed),
-            (false, ByMember::Naming) => review.failed = Some(failed),
+    check_where_set(recorder, &has_failed, move |review, matrices, batch| {
+        let failed = Singular { matrices, batch, factor: None, cause: Cause::NoSolution, place: None };
+        match purpose {
+            ByMember::Sparing => review.remarks.overridden.push(failed),
+            ByMember::Naming => review.failed = Some(failed),
         }
-        Ok(Ruling::Accept)
-    });
+        Ruling::Accept
+    })?;
     Ok(maxima)
 }

@@ -3,7 +3,7 @@
 use super::verdict::Verdict;
 use crate::Result;
 use crate::dtype::DType;
-use crate::record::{Launch, LogMagnitude, Recorder, Space, TRAFFIC, Tensor, params};
+use crate::record::{Launch, LogMagnitude, Recorder, Review, Ruling, Space, TRAFFIC, Tensor, params};
 
 params!(Params { batch, errors, bound, verdict, refused, first_bit });
 
@@ -12,10 +12,19 @@ pub(crate) fn doubt_above(recorder: &mut Recorder, errors: &Tensor, bound: f64) 
     doubt(recorder, errors, LogMagnitude::of(bound).0)
 }
 
-/// A verdict that doubts each member whose word is not 0.
-pub(crate) fn doubt_where_set(recorder: &mut Recorder, words: &Tensor) -> Result<Verdict> {
-    let dense = recorder.dense(words)?;
-    doubt(recorder, &dense.reshape(&[words.len(), 1]), 0)
+/// Leaves a check that gives `rule` the members whose word is not 0, if there are any, and the size of their batch.
+pub(crate) fn check_where_set(
+    recorder: &mut Recorder,
+    words: &Tensor,
+    rule: impl Fn(&mut Review, Vec<usize>, usize) -> Ruling + Send + Sync + 'static,
+) -> Result<()> {
+    let (batch, dense) = (words.len(), recorder.dense(words)?);
+    let verdict = doubt(recorder, &dense.reshape(&[batch, 1]), 0)?;
+    recorder.check(move |review: &mut Review| {
+        let members: Vec<usize> = verdict.doubted(review.status, batch).collect();
+        Ok(if members.is_empty() { Ruling::Accept } else { rule(review, members, batch as usize) })
+    });
+    Ok(())
 }
 
 fn doubt(recorder: &mut Recorder, errors: &Tensor, bound: u32) -> Result<Verdict> {

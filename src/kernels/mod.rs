@@ -38,7 +38,7 @@ pub(crate) use arrange::{Form, arrange};
 pub(crate) use arrays::{copy, fill};
 pub(crate) use convergence::{StoppingTest, test_convergence};
 pub(crate) use determinant::{determinant_value, signed_pivot_product};
-pub(crate) use doubt::{doubt_above, doubt_where_set};
+pub(crate) use doubt::{check_where_set, doubt_above};
 pub(crate) use elementwise::{Watched, assign, elementwise, with_functions};
 pub(crate) use epilogue::as_epilogue;
 pub(crate) use extended::{EXTENDED_WEIGHT, Extended, extended_product, extended_steps, steps_in_workgroup};

@@ -69,6 +69,11 @@ impl Reducer {
         }
     }
 
+    /// The files of `math/` that it needs for entries of a type.
+    pub fn libraries(self, dtype: DType) -> &'static [&'static str] {
+        if dtype.rounds() && matches!(self, Self::Norm | Self::Prod) { &["division"] } else { &[] }
+    }
+
     pub fn gives_index(self) -> bool {
         matches!(self, Self::ArgMax | Self::ArgMin)
     }
@@ -231,9 +236,8 @@ impl Pass<'_> {
 
     fn record(&self, recorder: &mut Recorder, pieces: &[Piece]) -> Result<()> {
         let (Entries { formula, value, new_nan, .. }, count) = (*self.entries, self.layout.operands.len());
-        let needs_library = formula.ring.rounds() && matches!(self.reducer, Reducer::Norm | Reducer::Prod);
         let excusing: Vec<bool> = self.layout.operands.iter().map(|operand| operand.dtype.rounds()).collect();
-        let libraries: &[&str] = if needs_library { &["division"] } else { &[] };
+        let libraries = self.reducer.libraries(formula.ring);
         let launch = formula_launch(recorder.target, "reduce", formula, value, libraries)
             .define("kind", self.reducer.name())
             .define("vectors", vec![false; count])

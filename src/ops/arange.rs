@@ -27,14 +27,23 @@ fn add_arange(graph: &mut Graph, arguments: &Arguments) -> Result<Value> {
     if step == 0 {
         return Err(Error::Input("the step of arange must not be 0".into()));
     }
-    let count = if (stop > start) == (step > 0) { stop.abs_diff(start).div_ceil(step.unsigned_abs()) } else { 0 };
-    indices_from(graph, count, start, step)
+    indices_from(graph, range_length(start, stop, step), start, step)
+}
+
+/// The length of Python's `range`, whose step is not 0.
+pub(super) fn range_length(start: i64, stop: i64, step: i64) -> u64 {
+    if (stop > start) == (step > 0) { stop.abs_diff(start).div_ceil(step.unsigned_abs()) } else { 0 }
+}
+
+/// The largest magnitude among `count` values in equal steps, or that of the first if there are none.
+pub(super) fn largest_in_range(count: u64, first: i64, step: i64) -> i128 {
+    let last = i128::from(first) + i128::from(count.saturating_sub(1)) * i128::from(step);
+    last.abs().max(i128::from(first).abs())
 }
 
 /// A vector of `count` indices.
 pub(super) fn indices_from(graph: &mut Graph, count: u64, first: i64, step: i64) -> Result<Value> {
-    let last = i128::from(first) + i128::from(count.saturating_sub(1)) * i128::from(step);
-    let most = last.abs().max(i128::from(first).abs());
+    let most = largest_in_range(count, first, step);
     if most > i32::MAX.into() {
         return Err(Error::Limit(format!("an index is at most 2^31 - 1, and this needs {most}")));
     }

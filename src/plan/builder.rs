@@ -131,10 +131,9 @@ impl Builder {
         first: [Expr<'b>; N],
         body: &mut impl FnMut(&mut Round<'b, N>, [Expr<'b>; N]) -> [Expr<'b>; N],
     ) -> Option<State> {
-        let name = |position: usize| format!("part {position} of the state");
-        let variables = (0..N).map(name).zip(state_of(first)).collect();
+        let first = state_of(first).into_iter();
         let mut tracer =
-            self.attempt(|graph| Tracer::new(graph, Rounds::new(range.start, range.end, 1)?, variables))?;
+            self.attempt(|graph| Tracer::of_parts(graph, Rounds::new(range.start, range.end, 1)?, first))?;
         loop {
             let trace = self.attempt(|graph| tracer.begin(graph))?;
             let (counter, entering) =
@@ -146,13 +145,7 @@ impl Builder {
                 return None;
             }
             if let Some(last) = self.attempt(|graph| tracer.end(graph, round.trace, &next))? {
-                let unreadable =
-                    |position, reason| Error::Shape(format!("{} has no last value: {reason}", name(position)));
-                let values = last
-                    .into_iter()
-                    .enumerate()
-                    .map(|(at, last)| last.map(Some).map_err(|reason| unreadable(at, reason)));
-                return self.attempt(|_| values.collect());
+                return self.attempt(|_| tracer.last_values(last)).map(|values| values.into_iter().map(Some).collect());
             }
         }
     }

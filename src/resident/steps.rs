@@ -110,8 +110,7 @@ impl Team {
         let count = self.entries(&own);
         let parts = self.parts(count, length);
         self.reducers.insert(reducer.name());
-        self.libraries
-            .extend((value.dtype.rounds() && matches!(reducer, Reducer::Norm | Reducer::Prod)).then_some("division"));
+        self.libraries.extend(reducer.libraries(value.dtype));
         let fields = |length: u64, parts: u64| {
             [("reducer", reducer.name().into()), ("length", length.into()), ("parts", parts.into())]
         };

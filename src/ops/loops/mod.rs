@@ -11,6 +11,7 @@ use std::collections::HashSet;
 
 use crate::dtype::{DType, Literal};
 use crate::graph::{ArrayType, Graph, Op, Output, Value, shape_text};
+use crate::ops::arange::{largest_in_range, range_length};
 use crate::ops::building::filled;
 use crate::ops::elementwise::add_elementwise;
 use crate::ops::view::broadcast_to;
@@ -41,7 +42,7 @@ impl Rounds {
         if step == 0 {
             return Err(Error::Input("the step of a range must not be 0".into()));
         }
-        let count = if (stop > start) == (step > 0) { stop.abs_diff(start).div_ceil(step.unsigned_abs()) } else { 0 };
+        let count = range_length(start, stop, step);
         let rounds = if count == 0 {
             Self { start: 0, step: 1, count }
         } else {
@@ -57,8 +58,7 @@ impl Rounds {
     }
 
     fn largest(self) -> i128 {
-        let last = i128::from(self.start) + i128::from(self.count.saturating_sub(1)) * i128::from(self.step);
-        last.abs().max(i128::from(self.start).abs())
+        largest_in_range(self.count, self.start, self.step)
     }
 }
 
@@ -111,6 +111,19 @@ impl Tracer {
         };
         let variables = variables.into_iter().map(variable).collect::<Result<_>>()?;
         Ok(Self { rounds, line: graph.line, variables, starting: None })
+    }
+
+    /// For a state whose parts have no names of their own.
+    pub fn of_parts(graph: &Graph, rounds: Rounds, first: impl Iterator<Item = Option<Value>>) -> Result<Self> {
+        Self::new(graph, rounds, (0..).map(|position| format!("part {position} of the state")).zip(first).collect())
+    }
+
+    /// The values after the loop, all of which must be readable.
+    pub fn last_values(&self, last: Vec<Last>) -> Result<Vec<Value>> {
+        let value = |(last, variable): (Last, &Variable)| {
+            last.map_err(|reason| Error::Shape(format!("{} has no last value: {reason}", variable.name)))
+        };
+        last.into_iter().zip(&self.variables).map(value).collect()
     }
 
     pub fn begin(&self, graph: &mut Graph) -> Result<Trace> {

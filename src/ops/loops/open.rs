@@ -58,9 +58,7 @@ impl Graph {
         running: Option<Value>,
     ) -> Result<OpenLoop> {
         self.outputs(first)?;
-        let variable = |(position, &first)| (format!("part {position} of the state"), Some(first));
-        let mut tracer =
-            Tracer::new(self, Rounds::new(start, stop, step)?, first.iter().enumerate().map(variable).collect())?;
+        let mut tracer = Tracer::of_parts(self, Rounds::new(start, stop, step)?, first.iter().copied().map(Some))?;
         tracer.starting = running.map(|running| self.converted(running, DType::Bool)).transpose()?;
         Ok(OpenLoop { trace: tracer.begin(self)?, tracer })
     }
@@ -89,11 +87,10 @@ impl Graph {
         let is_whole = running.is_some_and(|running| self.extents(running).is_ok_and(|shape| shape.is_empty()));
         let starting = tracer.starting.filter(|_| is_whole);
         let last = tracer.end(self, trace, &state)?.unwrap_or_default();
-        let value = |(last, variable): (super::Last, &super::Variable)| {
-            let last = last.map_err(|reason| Error::Shape(format!("{} has no last value: {reason}", variable.name)))?;
+        let value = |(last, variable): (Value, &super::Variable)| {
             starting.zip(variable.first).map_or(Ok(last), |(starting, first)| masked(self, starting, last, first))
         };
-        last.into_iter().zip(&tracer.variables).map(value).collect()
+        tracer.last_values(last)?.into_iter().zip(&tracer.variables).map(value).collect()
     }
 
     /// Leaves a body, and any that are open in it, without a loop.

@@ -4,7 +4,7 @@ use crate::algorithms::estimate::{FEW_DIGITS, NO_DIGIT};
 use crate::algorithms::refusals::Refusals;
 use crate::dtype::DType;
 use crate::error::listed;
-use crate::kernels::doubt_where_set;
+use crate::kernels::check_where_set;
 use crate::record::{Check, Method, Recorder, Review, Ruling, Tensor};
 use crate::{Cause, Error, Result, Singular, Warning};
 
@@ -120,16 +120,9 @@ impl Check for Sensitivity {
 
 /// Warns of the Lyapunov equations whose series diverges, since the direct method gives no covariance for them.
 pub(super) fn warn_of_divergence(recorder: &mut Recorder, diverges: &Tensor) -> Result<()> {
-    let (batch, verdict) = (diverges.len(), doubt_where_set(recorder, diverges)?);
-    recorder.check(move |review: &mut Review| {
-        let members: Vec<usize> = verdict.doubted(review.status, batch).collect();
-        Ok(if members.is_empty() {
-            Ruling::Accept
-        } else {
-            review.warn(Warning::SeriesDiverged { members, batch: batch as usize })
-        })
-    });
-    Ok(())
+    check_where_set(recorder, diverges, |review, members, batch| {
+        review.warn(Warning::SeriesDiverged { members, batch })
+    })
 }
 
 fn warn_of_few_digits(review: &mut Review, error: f64) -> Ruling {
