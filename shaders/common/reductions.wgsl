@@ -74,20 +74,32 @@ fn identity{{ tag }}() -> State { return State(ZERO, {{ 0 if kind == "any" else 
 fn state_of{{ tag }}(x: u32, index: u32) -> State { return State(ZERO, x); }
 fn combined{{ tag }}(a: State, b: State) -> State { return State(ZERO, a.word {{ "|" if kind == "any" else "&" }} b.word); }
 fn finished{{ tag }}(state: State) -> Outcome{{ tag }} { return state.word; }
+{% elif kind in ["max", "min"] and ring == "f32" %}
+// The word is a rank, which is highest for the extreme entry. As in NumPy, NaN beats every number. Combining two states
+// is then one instruction, which counts where a loop waits for each reduction.
+{% set flipped = "" if kind == "max" else "~" %}
+fn identity{{ tag }}() -> State { return State(ZERO, 0u); }
+fn state_of{{ tag }}(x: Elem, index: u32) -> State { return State(ZERO, select({{ flipped }}ordinal(x), 0xffffffffu, is_nan(x))); }
+fn combined{{ tag }}(a: State, b: State) -> State { return State(ZERO, max(a.word, b.word)); }
+fn finished{{ tag }}(state: State) -> Outcome{{ tag }} {
+    let place = {{ flipped }}state.word;
+    return select(bitcast<f32>(select(~place, place ^ SIGN, place >= SIGN)), undefined(), state.word == 0xffffffffu);
+}
+
 {% else %}
 // The word is the index of the extreme entry. As in NumPy, NaN beats every number, and the first of equals wins.
 {% set largest = kind in ["max", "argmax"] %}
 fn identity{{ tag }}() -> State { return State(negated_if(infinity(), {{ "true" if largest else "false" }}), 0xffffffffu); }
 fn state_of{{ tag }}(x: Elem, index: u32) -> State { return State(x, index); }
 
-fn beats{{ tag }}(a: Elem, b: Elem) -> bool {
-    return less({{ "b, a" if largest else "a, b" }}) == 1u || (is_nan(a) && !is_nan(b));
+// The extreme entry has the highest rank. The two zeros are equal, and so are all NaNs.
+fn rank{{ tag }}(x: Elem) -> Bits {
+    let place = select(ordinal(x), ordinal(ZERO), is_zero(x));
+    return select({{ "" if largest else "~" }}place, ~Bits(0), is_nan(x));
 }
-
 fn combined{{ tag }}(a: State, b: State) -> State {
-    let second = beats{{ tag }}(b.value, a.value) || (!beats{{ tag }}(a.value, b.value) && b.word < a.word);
+    let second = (rank{{ tag }}(b.value) > rank{{ tag }}(a.value)) | ((rank{{ tag }}(b.value) == rank{{ tag }}(a.value)) & (b.word < a.word));
     return State(select(a.value, b.value, second), select(a.word, b.word, second));
 }
-
 fn finished{{ tag }}(state: State) -> Outcome{{ tag }} { return {{ "state.value" if kind in ["max", "min"] else "i32(state.word)" }}; }
 {% endif %}

@@ -27,3 +27,18 @@
 {% macro formula(step) -%}
     formula{{ step.number }}({% for operand in step.operands %}{{ read(operand, operand.along) }}, {% endfor %})
 {%- endmacro %}
+
+{# Runs its body for each `k` below `length` that belongs to this `part`. The loop has the same bounds in every thread, so
+   that compilers unroll it and have its loads in flight together. #}
+{% macro each_of_part(length, parts) %}
+    for (var turn = 0u; turn < {{ length // parts }}u; turn++) {
+        let k = turn * {{ parts }}u + part;
+{{ caller() }}
+    }
+{% if length % parts %}
+    if part < {{ length % parts }}u {
+        let k = {{ length // parts * parts }}u + part;
+{{ caller() }}
+    }
+{% endif %}
+{% endmacro %}

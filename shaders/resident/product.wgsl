@@ -1,6 +1,6 @@
 {# A matrix product. A thread owns a tile of `down` by `across` entries, over every `parts`-th position of the depth. Each
    array has three further axes: those of a tile, and the depth or the parts. #}
-{% from "resident/access.wgsl" import each, read, write %}
+{% from "resident/access.wgsl" import each, each_of_part, read, write %}
 {% macro within(array, row, col, last) %} + {{ row * array.strides[0] + col * array.strides[1] }}u + {{ last }} * {{ array.strides[2] }}u{% endmacro %}
 {% macro accumulate(step, k) %}
 {% set prepared = {"absolute": "abs", "subtracted": "neg"} %}
@@ -25,9 +25,9 @@
             }
 {% endfor %}
 {% else %}
-            for (var k = part; k < {{ step.depth }}u; k += {{ step.parts }}u) {
+{% call each_of_part(step.depth, step.parts) %}
 {{ accumulate(step, "k") }}
-            }
+{% endcall %}
 {% endif %}
             var worst = 0u;
 {% for row in range(step.down) %}{% for col in range(step.across) %}
