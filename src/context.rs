@@ -4,6 +4,7 @@ use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use crate::dtype::free_spare_arrays;
 use crate::gpu::{Device, Interruption, Wait, adapters};
 use crate::settings::{Target, save_tuning};
 use crate::{Adapter, Options, Result, Tuning};
@@ -127,9 +128,11 @@ impl Gpu {
         save_tuning(self.adapter(), tuning)
     }
 
-    /// Gives the buffers that no plan or array holds back to the driver. Otherwise they are kept for reuse.
+    /// Gives the buffers that no plan or array holds back to the driver. Otherwise they are kept for reuse. It also frees
+    /// the host arrays that were [recycled](crate::untyped::HostArray::recycle).
     pub fn release_memory(&self) {
         self.device.free_idle_buffers();
+        free_spare_arrays();
     }
 
     /// Waits until the device has finished what interrupted calls gave it. A driver that is still at work when the

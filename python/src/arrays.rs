@@ -2,7 +2,7 @@
 
 use kronwave::untyped::{Array, HostArray, HostView, Input};
 use kronwave::{DType, Modular};
-use numpy::{IntoPyArray, PyArrayDyn, PyArrayMethods, PyReadonlyArrayDyn, PyUntypedArray, PyUntypedArrayMethods};
+use numpy::{PyArrayDyn, PyArrayMethods, PyReadonlyArrayDyn, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 
@@ -51,6 +51,16 @@ impl Buffer {
     }
 }
 
+/// The base of a NumPy array that was downloaded. Its memory may take a later download.
+#[pyclass(frozen, module = "kronwave._native")]
+struct Memory(Option<HostArray>);
+
+impl Drop for Memory {
+    fn drop(&mut self) {
+        self.0.take().into_iter().for_each(HostArray::recycle);
+    }
+}
+
 /// Declares the conversions, which have a case for each type of entry on the host.
 macro_rules! host_types {
     ($($variant:ident($entry:ty)),*) => {
@@ -80,8 +90,12 @@ macro_rules! host_types {
 
         /// The same memory as a NumPy array.
         pub fn to_numpy(py: Python, array: HostArray) -> PyResult<Bound<PyAny>> {
-            match array {
-                $(HostArray::$variant(array) => Ok(array.into_pyarray(py).into_any()),)*
+            let owner = Bound::new(py, Memory(Some(array)))?;
+            match &owner.get().0 {
+                $(Some(HostArray::$variant(array)) => {
+                    // SAFETY: the new array keeps `owner` alive, which neither moves nor touches the entries until it is dropped.
+                    Ok(unsafe { PyArrayDyn::borrow_from_array(array, owner.clone().into_any()) }.into_any())
+                })*
                 _ => Err(PyTypeError::new_err("this type has no form in NumPy")),
             }
         }

@@ -2,6 +2,7 @@
 
 use ndarray::{ArrayD, ArrayView1, ArrayViewD};
 
+use super::spare::take_spare;
 use super::{DType, HostArray, HostType, HostView};
 use crate::{Error, Result};
 
@@ -17,6 +18,16 @@ pub(crate) enum Download {
 
 impl Download {
     pub fn new(dtype: DType, shape: &[usize]) -> Result<Self> {
+        match take_spare(dtype, shape) {
+            Some(HostArray::F32(array)) => Ok(Self::F32(array)),
+            Some(HostArray::F64(array)) => Ok(Self::F64(array)),
+            Some(HostArray::U32(array)) => Ok(Self::U32(array)),
+            Some(HostArray::I32(array)) => Ok(Self::I32(array)),
+            Some(HostArray::Bool(_)) | None => Self::zeroed(dtype, shape),
+        }
+    }
+
+    fn zeroed(dtype: DType, shape: &[usize]) -> Result<Self> {
         match dtype.host() {
             HostType::F32 => zeroed(shape).map(Self::F32),
             HostType::F64 => zeroed(shape).map(Self::F64),

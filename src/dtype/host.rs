@@ -37,6 +37,12 @@ macro_rules! host_arrays {
         }
 
         impl HostArray {
+            pub(super) fn is_standard_layout(&self) -> bool {
+                match self {
+                    $(Self::$variant(array) => array.is_standard_layout(),)*
+                }
+            }
+
             /// A view of it.
             pub fn view(&self) -> HostView<'_> {
                 match self {

@@ -9,6 +9,7 @@ mod host;
 mod literal;
 mod modular;
 mod ring;
+mod spare;
 
 use std::fmt;
 
@@ -19,6 +20,7 @@ pub use literal::Literal;
 pub use modular::Modular;
 pub use ring::{Element, NumberSystem, Ring, Scalar};
 pub(crate) use ring::{Primitive, Sealed};
+pub(crate) use spare::free_spare_arrays;
 
 /// The type of an array's entries.
 ///
