@@ -169,13 +169,14 @@ impl Error {
         }
     }
 
-    /// The same error, which names the members that overflow, if those are known.
-    pub(crate) fn of_members(self, failed: Option<Singular>) -> Self {
-        match (self, failed) {
-            (Self::Overflow(text), Some(Singular { matrices, batch, .. })) => {
-                Self::Overflow(format!("for {} of {batch} matrices ({}), {text}", matrices.len(), listed(&matrices)))
-            }
-            (other, _) => other,
+    /// The same error, which names the members that it is about, if those are known.
+    pub(crate) fn of_members(self, failed: Option<String>) -> Self {
+        let Some(failed) = failed else { return self };
+        match self {
+            Self::Overflow(text) => Self::Overflow(format!("for {failed}, {text}")),
+            Self::Input(text) => Self::Input(format!("for {failed}, {text}")),
+            Self::NoSolution(text) => Self::NoSolution(format!("for {failed}, {text}")),
+            other => other,
         }
     }
 

@@ -243,3 +243,20 @@ def test_the_first_caller_does_not_silence_later_ones():
         root(np.float32([-1]))
     with pytest.warns(kw.InvalidValueWarning):
         root(np.float32([-1]))
+
+
+def test_a_sum_that_overflows_spoils_only_its_member():
+    x = np.float32([[1, 2], [3e38, 3e38], [np.inf, 1]])
+    sums, running = kw.jit(lambda x: (x.sum(1), x.cumsum(1)), errors="nan")(x)
+    np.testing.assert_array_equal(sums, [3, np.nan, np.inf])
+    np.testing.assert_array_equal(running, [[1, 3], [np.nan, np.nan], [np.inf, np.inf]])
+    assert kw.last_report().failed == [1]
+
+
+def test_a_large_result_takes_the_memory_only_of_one_that_is_gone():
+    x, doubled = np.ones(2**20, "f4"), kw.jit(lambda x, factor: x * factor)
+    part = doubled(x, 2.0)[5:]
+    dropped = doubled(x, 3.0).ctypes.data
+    latest = doubled(x, 4.0)
+    latest[0] = 5
+    assert latest.ctypes.data == dropped and (latest[1:] == 4).all() and (part == 2).all()

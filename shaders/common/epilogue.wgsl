@@ -1,5 +1,6 @@
 // A formula that a kernel applies to each of its results as it stores them, in place of a dispatch of its own. Its other
 // operands are dense or scalars, and are bound after the kernel's own. The kernel includes the formulas' functions.
+{% from "common/watch.wgsl" import watch %}
 {% for operand in epilogue.operands if operand.binding is defined %}
 @group(0) @binding({{ operand.binding }}) var<storage, {{ read }}> epilogue_operand{{ operand.binding }}: array<{{ operand.type }}>;
 {% endfor %}
@@ -15,9 +16,5 @@ fn finish_entry(index: u32, own: {{ epilogue.own_type }}) {
 {% endfor %}
     let value = epilogue_formula({% for operand in epilogue.operands %}x{{ loop.index0 }}, {% endfor %});
     epilogue_result[index] = value;
-{% if epilogue.watch %}
-    if {{ "is_nan" if epilogue.nan_only else "!is_finite" }}(value){% for excuses in epilogue.excusing %}{% if excuses %} && {{ epilogue.excuse }}(x{{ loop.index0 }}){% endif %}{% endfor %} {
-        atomicStore(&status[{{ epilogue.watch }}u], 1u);
-    }
-{% endif %}
+{{ watch(epilogue, epilogue.watch) }}
 }

@@ -87,7 +87,8 @@ fn non_finite_bits4(a: Elem4) -> u32 {
 
 // Takes the largest `non_finite_bits` of the results that a thread stored.
 fn report_overflow(worst: u32) {
-    if worst >= NON_FINITE && p.step.watch != 0u {
-        atomicStore(&status[p.step.watch], 1u);
+    let word = {{ watch_word | default("p.step.watch") }};
+    if worst >= NON_FINITE && word != 0u {
+        atomicStore(&status[word], 1u);
     }
 }

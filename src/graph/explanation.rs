@@ -75,6 +75,11 @@ impl Outline {
         self.depth += 1;
     }
 
+    /// Says that the step at this position has taken the place of all that were there and after it.
+    pub fn note_fusion(&mut self, step: usize) {
+        self.stages.iter_mut().rev().take_while(|(_, end)| *end > step).for_each(|(_, end)| *end = step);
+    }
+
     pub fn end_loop(&mut self, end: usize) {
         self.depth -= 1;
         self.add("end of the loop".into(), Vec::new(), None, end);

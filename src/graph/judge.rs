@@ -9,6 +9,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
+use super::members::Members;
 use crate::kernels::History;
 use crate::record::{Attempt, ByMember, Check, Method, Remarks, Review, Ruling, Suspects};
 use crate::{Error, Place, Result, Warning};
@@ -24,8 +25,8 @@ pub(super) struct NodeChecks {
     pub reads: Vec<usize>,
     pub checks: Vec<Box<dyn Check>>,
     pub operation: &'static str,
-    /// Whether a run by members can tell which of them fail.
-    pub has_members: bool,
+    /// Those of which a second run can tell which ones fail.
+    pub members: Option<Members>,
     /// Of a loop that is replayed.
     pub body: Option<Body>,
 }
@@ -218,15 +219,15 @@ impl Judge<'_> {
                 let is_overflow = matches!(error, Error::Overflow(_) | Error::DeterminantRange(_));
                 let forced = state.without_refused.filter(|_| is_overflow);
                 let by_member = || {
-                    let by_member = Some(match error {
-                        Error::Overflow(_) if self.spares => ByMember::Sparing,
-                        Error::Overflow(_) => ByMember::Naming,
-                        Error::NoSolution(_) if self.force => ByMember::Sparing,
-                        _ => return None,
+                    let by_member = Some(match (checks.members?, &error) {
+                        (_, Error::Overflow(_)) if self.spares => ByMember::Sparing,
+                        (_, Error::Overflow(_)) | (Members::Entries, _) => ByMember::Naming,
+                        (Members::Matrices, Error::NoSolution(_)) if self.force => ByMember::Sparing,
+                        (Members::Matrices, _) => return None,
                     });
                     let mut next = retry.as_ref().unwrap_or(attempts).clone();
                     let earlier = next.insert(checks.node, Attempt { by_member, ..Attempt::default() });
-                    (checks.has_members && earlier.is_none_or(|earlier| earlier.by_member.is_none())).then_some(next)
+                    earlier.is_none_or(|earlier| earlier.by_member.is_none()).then_some(next)
                 };
                 let excuse = forced.map(|(node, method)| with(node, method)).filter(|next| can_run(next));
                 let excuse = excuse.or_else(|| by_member().filter(|next| can_run(next)));

@@ -6,6 +6,7 @@ use super::explanation::{Explanation, Outline};
 use super::fusion::{Schedule, entries_of, schedule};
 use super::judge::{Attempts, Body, Checks, NodeChecks};
 use super::loops::{Loop, Scope};
+use super::members::Members;
 use super::operation::{Lowering, NonFinite};
 use super::readers::Readers;
 use super::spoiling::spoilable_nodes;
@@ -134,8 +135,8 @@ impl<'a> Pass<'a> {
             self.outline.add_value(graph, outputs[0], self.recorder.steps());
         }
         let (reads, checks) = (read.iter().map(|operand| operand.node).collect(), self.recorder.take_checks());
-        let has_members = self.has_members(index);
-        Ok(NodeChecks { node: index, line: graph.lines[index], operation: op.name(), has_members, reads, checks, body })
+        let members = self.members(index);
+        Ok(NodeChecks { node: index, line: graph.lines[index], operation: op.name(), members, reads, checks, body })
     }
 
     /// A loop's state is not copied in each round for products alone, since they fail by themselves. Force and the matrix
@@ -154,27 +155,38 @@ impl<'a> Pass<'a> {
     fn strictness(&self, index: usize) -> Strictness {
         match (self.is_strict(index), self.attempts.get(&index)) {
             (false, _) => Strictness::Passed,
-            (true, Some(Attempt { by_member: Some(_), .. })) => Strictness::RefusedByMember,
+            (true, Some(Attempt { by_member: Some(_), .. })) if self.graph.nodes[index].results[0].shape.len() >= 2 => {
+                Strictness::RefusedByMember
+            }
             (true, _) => Strictness::Refused,
         }
     }
 
-    /// Whether a node checks a batch of several matrices of floats, which a run by members can tell apart. One that force
-    /// has spoiled would pass for one that overflows.
-    fn has_members(&self, index: usize) -> bool {
+    /// What a node checks several of, which a second run can tell apart. A matrix that force has spoiled would pass for one
+    /// that overflows.
+    fn members(&self, index: usize) -> Option<Members> {
         let node = &self.graph.nodes[index];
         let is_batch =
             |array: &ArrayType| array.dtype.rounds() && array.shape.iter().rev().skip(2).any(|&extent| extent > 1);
-        match &node.op {
+        let is_checked_batch = self.schedule.strict[index] && !self.spoilable[index] && is_batch(&node.results[0]);
+        let has_matrices = match &node.op {
             Op::Array(operation) if operation.non_finite() == NonFinite::Refused => {
                 !(operation.roles().is_empty() || (operation.can_be_forced() && self.recorder.target.options.force))
                     && node.operands.iter().any(|&operand| is_batch(self.graph.type_of(operand)))
             }
-            // These have an overflow of their own, which is about no matrix.
-            Op::Array(operation) if operation.non_finite() == NonFinite::Passed => false,
-            Op::Reduce(..) | Op::Loop(_) => false,
-            _ => self.schedule.strict[index] && !self.spoilable[index] && is_batch(&node.results[0]),
-        }
+            Op::Array(operation) => {
+                let shapes: Vec<&[u64]> =
+                    node.operands.iter().map(|&operand| &self.graph.type_of(operand).shape[..]).collect();
+                if operation.checked_entries(&shapes) > 1 {
+                    return Some(Members::Entries);
+                }
+                operation.non_finite() != NonFinite::Passed && is_checked_batch
+            }
+            Op::Reduce(..) => return (node.results[0].shape.iter().product::<u64>() > 1).then_some(Members::Entries),
+            Op::Loop(_) => false,
+            _ => is_checked_batch,
+        };
+        has_matrices.then_some(Members::Matrices)
     }
 
     /// Records a node that is no loop.
@@ -208,7 +220,7 @@ impl<'a> Pass<'a> {
             Op::Reduce(reducer, axes) => {
                 let (formula, value) = schedule.groups[&index].formula(graph, operands, index);
                 let entries = Entries { formula: &formula, value, shape: entries_of(graph, node), new_nan: 0 };
-                record_reduction(recorder, *reducer, entries, axes, result)?
+                record_reduction(recorder, *reducer, entries, axes, result, lowering.attempt.by_member)?
             }
             Op::Array(operation) => return record_operation(recorder, operation.as_ref(), &lowering),
             // Their loop has made these.

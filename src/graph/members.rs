@@ -4,12 +4,19 @@
 //! are not finite, and the real run follows with all of its checks.
 
 use super::operation::{Lowering, Operation};
+use crate::Result;
 use crate::algorithms::batches::common_batch;
+use crate::algorithms::failing::{list_failed, truths};
 use crate::algorithms::forced::{Operand, Role, around_spoiled, maxima_of, with_nan};
 use crate::dtype::DType;
-use crate::kernels::{Watched, check_where_set, elementwise};
-use crate::record::{Attempt, ByMember, Formula, Recorder, Ruling, Tensor};
-use crate::{Cause, Result, Singular};
+use crate::record::{Attempt, ByMember, Recorder, Tensor};
+
+/// What a second run of a node can tell apart.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Members {
+    Matrices,
+    Entries,
+}
 
 pub(super) fn record_by_member(
     recorder: &mut Recorder,
@@ -42,18 +49,9 @@ pub(super) fn record_by_member(
 /// Leaves the check that tells which matrices of a batch are not finite, and returns their largest magnitudes.
 pub(super) fn note_failed(recorder: &mut Recorder, matrices: &Tensor, purpose: ByMember) -> Result<Tensor> {
     let maxima = maxima_of(recorder, &Operand { tensor: matrices, role: Role::Matrix, derived: true })?;
-    let (f, has_failed) = (Formula::new(matrices.dtype), recorder.alloc(DType::Bool, &maxima.shape)?);
-    let flag = f.unless_spoiled(f.constant(0), f.load(&maxima), f.constant(f.ring.bits_of(1)));
-    recorder.watching(0, |recorder| {
-        elementwise(recorder, &f, f.cast(flag, DType::Bool), &has_failed, Watched::NonFinite)
+    let has_failed = truths(recorder, matrices.dtype, &maxima.shape, |f| {
+        f.cast(f.unless_spoiled(f.constant(0), f.load(&maxima), f.constant(f.ring.bits_of(1))), DType::Bool)
     })?;
-    check_where_set(recorder, &has_failed, move |review, matrices, batch| {
-        let failed = Singular { matrices, batch, factor: None, cause: Cause::NoSolution, place: None };
-        match purpose {
-            ByMember::Sparing => review.remarks.overridden.push(failed),
-            ByMember::Naming => review.failed = Some(failed),
-        }
-        Ruling::Accept
-    })?;
+    list_failed(recorder, &has_failed, "matrices", purpose)?;
     Ok(maxima)
 }

@@ -46,6 +46,11 @@ pub(crate) trait Operation: Debug + Send + Sync + DynEq {
         (self.non_finite() == NonFinite::Refused).then_some(if is_inverted { StandIn::Identity } else { StandIn::Zero })
     }
 
+    /// If it is no matrix operation, how many things it checks one by one. It lists those that fail in an attempt by members.
+    fn checked_entries(&self, _operands: &[&[u64]]) -> u64 {
+        0
+    }
+
     /// Whether it changes its first operand only at an index that is known when it runs.
     fn writes_at_index(&self) -> bool {
         false

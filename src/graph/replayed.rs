@@ -8,11 +8,11 @@ use super::lower::Pass;
 use super::{ArrayType, Op, Output};
 use crate::Result;
 use crate::dtype::DType;
-use crate::kernels::{Handover, History, copy, next_round};
+use crate::kernels::{History, copy, next_round};
 use crate::record::{Recorder, Tensor};
 
-/// Fewer rounds do not repay the compile of the shaders that have an epilogue.
-const ROUNDS_FOR_EPILOGUES: u64 = 32;
+/// Fewer rounds do not repay the compile of the shaders that do the work of several steps.
+const ROUNDS_FOR_FUSED_STEPS: u64 = 32;
 
 impl Pass<'_> {
     /// Returns the last state, by slots, and the checks of the body. `note` is for the explanation.
@@ -34,8 +34,7 @@ impl Pass<'_> {
         if starting.is_some() {
             let (unread, history) = (self.recorder.status(1)?, History::new(&mut self.recorder, 0..0)?);
             let running = Some(&state[&0]);
-            self.recorder
-                .gated(gate, |recorder| next_round(recorder, unread, &history, running, &Handover::default()))?;
+            self.recorder.gated(gate, |recorder| next_round(recorder, unread, &history, running))?;
         }
         let counter = self.nodes_in(Some(id)).iter().find(|&&node| graph.nodes[node].op == Op::Counter(id));
         if let Some(&node) = counter {
@@ -45,45 +44,43 @@ impl Pass<'_> {
 
         let (repeat, first_word, first_buffer) =
             (self.recorder.begin_repeat(gate), self.recorder.status(0)?, self.recorder.buffers());
-        let outer_epilogues = self.recorder.takes_epilogues;
-        self.recorder.takes_epilogues |= rounds >= ROUNDS_FOR_EPILOGUES;
+        let outer_fuses = self.recorder.fuses_steps;
+        self.recorder.fuses_steps |= rounds >= ROUNDS_FOR_FUSED_STEPS;
         let (first_step, nodes) = (self.recorder.steps(), self.record_scope(Some(id))?);
-        self.recorder.takes_epilogues = outer_epilogues;
         let changes = slots.iter().map(|(slot, Slot { next, .. })| (self.tensors[next].clone(), &state[slot]));
-        let handover = commit(&mut self.recorder, changes.collect(), first_step, first_buffer)?;
+        commit(&mut self.recorder, changes.collect(), first_step, first_buffer)?;
         let words = first_word..self.recorder.status(0)?;
         let history = History::new(&mut self.recorder, words)?;
-        if stops || counter.is_some() || !history.is_empty() || !handover.is_empty() {
-            next_round(&mut self.recorder, round, &history, stops.then(|| &state[&0]), &handover)?;
+        if stops || counter.is_some() || !history.is_empty() || self.recorder.ends_with_small_steps() {
+            next_round(&mut self.recorder, round, &history, stops.then(|| &state[&0]))?;
+            self.outline.note_fusion(self.recorder.steps() - 1);
         }
         self.recorder.end_repeat(repeat, rounds, 0);
-        self.first_buffer = outer_buffer;
+        (self.first_buffer, self.recorder.fuses_steps) = (outer_buffer, outer_fuses);
         Ok((state, Body { history, nodes }))
     }
 }
 
-/// Makes each value the content of its slot, or leaves that to `next_round`. The round began with the step
-/// `first_step` and the buffer `first_buffer`.
+/// Makes each value the content of its slot. The round began with the step `first_step` and the buffer `first_buffer`.
 fn commit(
     recorder: &mut Recorder,
     mut changes: Vec<(Tensor, &Tensor)>,
     first_step: usize,
     first_buffer: usize,
-) -> Result<Handover> {
+) -> Result<()> {
     changes.retain(|(value, slot)| value != *slot);
     let overwritten: HashSet<usize> = changes.iter().map(|(_, slot)| slot.buffers.start).collect();
     for (value, _) in changes.iter_mut().filter(|(value, _)| overwritten.contains(&value.buffers.start)) {
         *value = recorder.converted(value, value.dtype)?;
     }
-    let mut handover = Handover::default();
+
     for (value, slot) in &changes {
         let is_shared = changes.iter().filter(|(other, _)| other.buffers == value.buffers).count() > 1;
         let is_redirected =
             !is_shared && value.buffers.start >= first_buffer && recorder.redirect(value, slot, first_step);
-        // That kernel reads which members are running, so it cannot write truth values.
-        if !is_redirected && (slot.dtype == DType::Bool || !handover.takes(value, slot)) {
+        if !is_redirected {
             copy(recorder, value, slot)?;
         }
     }
-    Ok(handover)
+    Ok(())
 }

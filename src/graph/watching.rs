@@ -9,6 +9,7 @@ use super::spoiling::record_around_spoiled;
 use super::{ArrayType, Graph, Op, Output};
 use crate::algorithms::estimate::Overflow;
 
+use crate::algorithms::failing::{are_finite, list_overflowed};
 use crate::kernels::{Entries, Reducer, Watched, as_epilogue, elementwise, reduce};
 use crate::record::{ByMember, Formula, Recorder, Review, Ruling, Tensor, Term};
 use crate::{Error, Reason, Result, Warning};
@@ -100,6 +101,7 @@ pub(super) fn record_reduction(
     entries: Entries,
     axes: &[usize],
     result: &ArrayType,
+    by_member: Option<ByMember>,
 ) -> Result<Tensor> {
     let (dtype, result) = (entries.value.dtype, recorder.alloc(result.dtype, &result.shape)?);
     if !dtype.rounds() {
@@ -107,7 +109,17 @@ pub(super) fn record_reduction(
     }
     let (word, new_nan) = (recorder.status(1)?, if entries.formula.has_calls() { recorder.status(1)? } else { 0 });
     recorder.watching(word, |recorder| reduce(recorder, reducer, &Entries { new_nan, ..entries }, axes, &result))?;
-    recorder.check(Overflow { word, what: if reducer == Reducer::Prod { "product" } else { reducer.name() }, dtype });
+    if let Some(purpose) = by_member.filter(|_| result.dtype.rounds()) {
+        let were_finite = are_finite(recorder, &entries, axes)?.reshape(&result.shape);
+        list_overflowed(recorder, &were_finite, (&result, &[]), purpose)?;
+    }
+    if by_member != Some(ByMember::Sparing) {
+        recorder.check(Overflow {
+            word,
+            what: if reducer == Reducer::Prod { "product" } else { reducer.name() },
+            dtype,
+        });
+    }
     recorder.check(move |review: &mut Review| {
         Ok(if new_nan != 0 && review.is_set(new_nan) { review.warn(Warning::InvalidOperation) } else { Ruling::Accept })
     });

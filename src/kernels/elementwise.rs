@@ -5,7 +5,9 @@ use std::collections::BTreeSet;
 use crate::Result;
 use crate::dtype::DType;
 use crate::program::Define;
-use crate::record::{Formula, Launch, Piece, Recorder, Space, TRAFFIC, Tensor, Term, collapse, params, weight};
+use crate::record::{
+    Formula, Launch, Piece, Recorder, SmallStep, Space, TRAFFIC, Tensor, Term, collapse, params, weight,
+};
 use crate::settings::Target;
 
 params!(Params { extent: [u32; 4], offsets: [u32; 8], strides: [[u32; 4]; 7], constants: [[u32; 2]; 16] });
@@ -34,7 +36,13 @@ impl Watched<'_> {
         operands.iter().enumerate().map(is_excuse).collect()
     }
 
-    pub(super) fn defines(self, operands: &[Tensor]) -> [(&'static str, Define); 3] {
+    /// What the macro in `common/watch.wgsl` needs in order to set the status word `watch` for a formula's `value`.
+    pub(super) fn fields(self, operands: &[Tensor], value: Term, watch: u32) -> Vec<(&'static str, Define)> {
+        let words = [("watch", watch.into()), ("checked", (watch != 0 && value.dtype.rounds()).into())];
+        self.defines(operands).into_iter().chain(words).collect()
+    }
+
+    fn defines(self, operands: &[Tensor]) -> [(&'static str, Define); 3] {
         [
             ("excusing", self.excusing(operands).into()),
             ("nan_only", matches!(self, Self::NewNan).into()),
@@ -80,7 +88,15 @@ pub(crate) fn elementwise(
     launch.defines.extend(watched.defines(&operands));
     let is_selective = matches!(watched, Watched::NewNan) || watched.excusing(&operands).contains(&true);
     launch = launch.define("selective", result.dtype.rounds() && is_selective);
-    space.pieces(recorder.target)?.iter().try_for_each(|piece| dispatch(recorder, launch.clone(), formula, piece))
+    for piece in space.pieces(recorder.target)? {
+        dispatch(recorder, launch.clone(), formula, &piece)?;
+        let describe = |watch: u32| {
+            let vectors = piece.vectors(tensors.iter().map(|tensor| tensor.dtype))?;
+            Some(SmallStep::new(formula, value, piece.volume(), vectors)?.with(watched.fields(&operands, value, watch)))
+        };
+        recorder.describe_small_step(describe, false);
+    }
+    Ok(())
 }
 
 /// What `common/formula.wgsl` needs to compute the term `value`. `libraries` are files of `math/` for the kernel itself.

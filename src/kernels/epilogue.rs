@@ -7,7 +7,7 @@ use super::elementwise::{Watched, function_defines};
 use crate::Result;
 use crate::dtype::DType;
 use crate::program::Define;
-use crate::record::{Formula, Recorder, Space, Tensor, Term};
+use crate::record::{Formula, Recorder, SmallStep, Space, Tensor, Term, Vector};
 
 /// With the status, the eight bindings that every adapter has.
 const MOST_WINDOWS: usize = 7;
@@ -22,8 +22,8 @@ pub(crate) fn as_epilogue(
 ) -> Result<Option<Tensor>> {
     let operands: Vec<Tensor> = formula.operands().iter().map(|operand| operand.broadcast(shape)).collect();
     let Some((offer, step)) = recorder.offered_epilogue() else { return Ok(None) };
-    let (mut libraries, own, first_binding) =
-        (offer.libraries.clone(), step.windows[step.windows.len() - 1], step.windows.len() + 2);
+    let (mut libraries, own_window) = (offer.libraries.clone(), step.windows.len() - 1);
+    let own = step.windows[own_window];
     let (made, others): (Vec<&Tensor>, Vec<&Tensor>) =
         operands.iter().partition(|operand| operand.buffers.contains(&own.buffer));
     let is_scalar =
@@ -44,29 +44,33 @@ pub(crate) fn as_epilogue(
     let [piece] = &Space::new(shape, &[&others[..], &[&result]].concat(), 0).pieces(recorder.target)?[..] else {
         return Ok(None);
     };
-    let mut bound = (first_binding..).zip(&piece.operands);
-    let described = operands.iter().map(|operand| {
-        let mut fields = vec![("type", Define::from(operand.dtype.wgsl()))];
-        if let Some((binding, bound)) = (!operand.buffers.contains(&own.buffer)).then(|| bound.next()).flatten() {
-            fields.extend([
-                ("binding", binding.into()),
-                ("offset", bound.offset.into()),
-                ("stride", u32::from(!is_scalar(operand)).into()),
-            ]);
-        }
-        Define::from_pairs(fields)
+    let mut bound = (own_window + 1..).zip(&piece.operands);
+    let mut vector = |tensor: &Tensor| {
+        let other = (!tensor.buffers.contains(&own.buffer)).then(|| bound.next()).flatten();
+        let (window, offset) = other.map_or((own_window, 0), |(window, bound)| (window, bound.offset));
+        Vector { window, dtype: tensor.dtype, offset, stride: (!is_scalar(tensor)).into() }
+    };
+    let vectors: Vec<Vector> = operands.iter().chain([&result]).map(&mut vector).collect();
+    let described = vectors[..operands.len()].iter().map(|&Vector { window, dtype, offset, stride }| {
+        let place = [("binding", (window + 2).into()), ("offset", offset.into()), ("stride", stride.into())];
+        Define::from_pairs(
+            [("type", Define::from(dtype.wgsl()))]
+                .into_iter()
+                .chain(place.into_iter().filter(|_| window != own_window)),
+        )
     });
     let fields = [
         ("operands", Define::from(described.collect::<Vec<_>>())),
-        ("binding", (first_binding + others.len()).into()),
+        ("binding", (vectors[operands.len()].window + 2).into()),
         ("type", value.dtype.wgsl().into()),
         ("own_type", made[0].dtype.wgsl().into()),
         ("formula", formula.closed_body(value).into()),
-        ("watch", watch.into()),
     ];
     libraries.extend(formula.libraries());
     let mut defines = function_defines(recorder.target, formula.ring, libraries, true).to_vec();
-    defines.push(("epilogue", Define::from_pairs(fields.into_iter().chain(watched.defines(&operands)))));
+    defines.push(("epilogue", Define::from_pairs(fields.into_iter().chain(watched.fields(&operands, value, watch)))));
     recorder.extend_last_step(defines, piece.operands.iter().map(|operand| operand.window));
+    let small = SmallStep::new(formula, value, result.len(), vectors);
+    recorder.describe_small_step(|_| Some(small?.with(watched.fields(&operands, value, watch))), true);
     Ok(Some(result))
 }

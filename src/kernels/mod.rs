@@ -51,7 +51,7 @@ pub(crate) use jump::{Jump, jump};
 pub(crate) use log_sizes::{LogSizes, ratio, term_sizes};
 pub(crate) use lu::{Lu, Pivoting};
 pub(crate) use max_abs::{Scales, max_abs, scaled_max_abs};
-pub(crate) use next_round::{Handover, History, next_round};
+pub(crate) use next_round::{History, next_round};
 pub(crate) use panel::{Panels, extract_leads};
 pub(crate) use pivot_state::{Eliminated, PivotState};
 pub(crate) use probe::probe;

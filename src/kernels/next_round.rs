@@ -1,39 +1,20 @@
 //! `next_round.wgsl`: the end of a loop's round, and the history from which the host tells the rounds apart.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
+use super::elementwise::with_functions;
 use super::reduce::{Entries, Reducer, reduce};
 use crate::Result;
 use crate::dtype::DType;
-use crate::program::STATUS;
-use crate::record::{Formula, Launch, Recorder, Space, Tensor, params};
+use crate::program::{Define, STATUS, Window};
+use crate::record::{Formula, Launch, Recorder, SmallStep, Space, Tensor, Vector, params};
 
-params!(Params { value_at: [u32; 4], slot_at: [u32; 4], lengths: [u32; 4], round, words, history, count, running });
+params!(Params { entries0: [u32; 4], entries1: [u32; 4], round, words, history, count });
 
-/// With the status and the test, their values and slots take the eight bindings that every adapter has.
-const MOST_HANDED: usize = 3;
-const MOST_HANDED_BYTES: u64 = 1024;
-
-/// Small values that `next_round` copies to their slots.
-#[derive(Default)]
-pub(crate) struct Handover(Vec<[Tensor; 2]>);
-
-impl Handover {
-    /// Takes on a copy if it can, and returns whether it did.
-    pub fn takes(&mut self, value: &Tensor, slot: &Tensor) -> bool {
-        let is_plain =
-            |tensor: &Tensor| tensor.is_dense() && tensor.buffers.len() == 1 && tensor.buffers.start != STATUS;
-        let is_small = (1..=MOST_HANDED_BYTES).contains(&(slot.len() * slot.dtype.bytes()));
-        let is_taken =
-            self.0.len() < MOST_HANDED && is_small && value.shape == slot.shape && is_plain(value) && is_plain(slot);
-        self.0.extend(is_taken.then(|| [value.clone(), slot.clone()]));
-        is_taken
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-}
+const MOST_SMALL_STEPS: usize = 8;
+/// With the status, the eight bindings that every adapter has.
+const MOST_WINDOWS: usize = 7;
 
 /// For each status word of a loop's body, the round in which it was first set and its value then.
 #[derive(Clone, Debug)]
@@ -73,29 +54,107 @@ impl History {
     }
 }
 
-/// Adds 1 to the status word `round`, and sets the gate in force unless a member is `running`.
+/// Adds 1 to the status word `round`, and sets the gate in force unless a member is `running`. It takes the place of the
+/// small steps before it.
 pub(crate) fn next_round(
     recorder: &mut Recorder,
     round: u32,
     history: &History,
     running: Option<&Tensor>,
-    Handover(handed): &Handover,
 ) -> Result<()> {
     let running = running.map(|running| any(recorder, running)).transpose()?;
-    let [values, slots] = [0, 1].map(|side| handed.iter().map(move |pair| &pair[side]));
-    let tensors: Vec<&Tensor> = values.chain(&running).chain(slots).collect();
-    let bound = Space::new(&[], &tensors, 0).pieces(recorder.target)?.swap_remove(0).operands;
-    let (count, words) = (history.words.len() as u32, history.words.start);
-    let mut params = Params { round, words, history: history.first, count, ..Params::default() };
-    params.running = running.as_ref().map_or(0, |_| bound[handed.len()].offset);
-    for (index, [value, _]) in handed.iter().enumerate() {
-        let width = value.dtype.bytes() as u32 / 4;
-        params.value_at[index] = width * bound[index].offset;
-        params.slot_at[index] = width * bound[bound.len() - handed.len() + index].offset;
-        params.lengths[index] = width * value.len() as u32;
+    let test = Space::new(&[], &Vec::from_iter(&running), 0).pieces(recorder.target)?.swap_remove(0).operands.pop();
+    let mut tail = Tail::default();
+    tail.windows.extend(test.iter().map(|test| test.window));
+    let max_binding = recorder.target.adapter.max_binding;
+    while let Some((windows, work)) =
+        recorder.take_small_step(|windows, work| tail.makes_room(windows, work, max_binding))
+    {
+        tail.steps.splice(..0, work.into_iter().map(|small| (small, windows.clone())));
     }
-    let launch = Launch::new("next_round", DType::WORDS).define("stops", running.is_some());
-    recorder.dispatch(launch.define("handed", handed.len() as u32).bind(&bound, handed.len()), &params, 1, 0)
+
+    let (count, words) = (history.words.len() as u32, history.words.start);
+    let entries =
+        |first: usize| std::array::from_fn(|at| tail.steps.get(first + at).map_or(0, |(small, _)| small.entries));
+    let [entries0, entries1] = [0, 4].map(entries);
+    let test = test.map(|test| {
+        tail.described(Vector { window: 0, dtype: DType::Bool, offset: test.offset, stride: 0 }, &[test.window])
+    });
+    let libraries = tail.steps.iter().flat_map(|(small, _)| small.libraries.iter().copied()).collect();
+    let launch = Launch::new("next_round", tail.ring.unwrap_or(DType::WORDS));
+    let mut launch = with_functions(launch, recorder.target, libraries, true).define("running", test);
+    launch.defines.extend(tail.defines());
+    launch.writes = tail.windows;
+    recorder.dispatch(launch, &Params { entries0, entries1, round, words, history: history.first, count }, 1, 0)
+}
+
+/// The small steps at the end of a round.
+#[derive(Default)]
+struct Tail {
+    ring: Option<DType>,
+    /// One for each buffer, so that a step reads through the binding by which an earlier one wrote.
+    windows: Vec<Window>,
+    /// Each with the windows that it had.
+    steps: Vec<(SmallStep, Vec<Window>)>,
+}
+
+impl Tail {
+    /// Takes on the ring and the windows of one more step, if they suit, and returns whether they did.
+    fn makes_room(&mut self, windows: &[Window], work: &[(usize, SmallStep)], max_binding: u64) -> bool {
+        let mut joined = self.windows.clone();
+        for window in windows.iter().filter(|window| window.buffer != STATUS) {
+            let Some(known) = joined.iter_mut().find(|known| known.buffer == window.buffer) else {
+                joined.push(*window);
+                continue;
+            };
+            let end = (known.offset + known.bytes).max(window.offset + window.bytes);
+            known.offset = known.offset.min(window.offset);
+            known.bytes = end - known.offset;
+        }
+        let mut ring = self.ring;
+        let writes_status =
+            |small: &SmallStep| small.vectors.last().is_some_and(|result| windows[result.window].buffer == STATUS);
+        let suits = work
+            .iter()
+            .all(|(_, small)| small.ring.is_none_or(|own| *ring.get_or_insert(own) == own) && !writes_status(small))
+            && self.steps.len() + work.len() <= MOST_SMALL_STEPS
+            && joined.len() <= MOST_WINDOWS
+            && joined.iter().all(|window| window.bytes <= max_binding);
+        if suits {
+            (self.ring, self.windows) = (ring, joined);
+        }
+        suits
+    }
+
+    /// Its binding, which is none for the status, and its offset and stride in words.
+    fn described(&self, vector: Vector, windows: &[Window]) -> Define {
+        let (own, width) = (windows[vector.window], vector.dtype.bytes() / 4);
+        let binding = self.windows.iter().position(|window| window.buffer == own.buffer);
+        let lead = own.offset - binding.map_or(0, |binding| self.windows[binding].offset);
+        Define::from_pairs([
+            ("binding", Define::from(binding)),
+            ("offset", (lead / 4 + u64::from(vector.offset) * width).into()),
+            ("stride", (u64::from(vector.stride) * width).into()),
+            ("type", vector.dtype.wgsl().into()),
+        ])
+    }
+
+    fn defines(&self) -> [(&'static str, Define); 3] {
+        let step = |(small, windows): &(SmallStep, Vec<Window>)| {
+            let mut operands: Vec<Define> =
+                small.vectors.iter().map(|&vector| self.described(vector, windows)).collect();
+            let vectors = [("result", operands.pop().into()), ("operands", operands.into())];
+            Define::from_pairs(small.fields.iter().cloned().chain(vectors))
+        };
+        let fields = self.steps.iter().flat_map(|(small, _)| &small.fields);
+        let reducers: BTreeSet<Define> =
+            fields.filter(|(name, _)| *name == "reducer").map(|(_, kind)| kind.clone()).collect();
+        [
+            ("bindings", self.windows.len().into()),
+            ("small_steps", self.steps.iter().map(step).collect::<Vec<_>>().into()),
+            ("reducers", Vec::from_iter(reducers).into()),
+        ]
+    }
 }
 
 fn any(recorder: &mut Recorder, truths: &Tensor) -> Result<Tensor> {

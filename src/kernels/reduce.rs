@@ -3,10 +3,10 @@
 use std::cmp::Reverse;
 
 use super::arrays::fill;
-use super::elementwise::{constant_words, formula_launch};
+use super::elementwise::{Watched, constant_words, formula_launch};
 use crate::Result;
 use crate::dtype::DType;
-use crate::record::{Formula, Piece, Recorder, Space, TRAFFIC, Tensor, Term, collapse, params, weight};
+use crate::record::{Formula, Piece, Recorder, SmallStep, Space, TRAFFIC, Tensor, Term, collapse, params, weight};
 use crate::settings::Target;
 
 const THREADS: u64 = 256;
@@ -251,6 +251,9 @@ impl Pass<'_> {
                 launch.clone().define("partial", written == 2).define("rank", rank).bind(&piece.operands, written);
             let outputs: u64 = params.kept.iter().map(|&extent| u64::from(extent)).product();
             recorder.dispatch(launch, &params, outputs.div_ceil(THREADS / self.lanes) * self.chunks, piece.work)?;
+            if written == 1 && outputs == 1 && !self.is_merging {
+                recorder.describe_small_step(|watch| self.as_small_step(piece, watch), false);
+            }
             if written == 1 {
                 recorder.offer_epilogue(
                     piece,
@@ -260,6 +263,17 @@ impl Pass<'_> {
             }
         }
         Ok(())
+    }
+
+    /// For a piece that has all the entries of one result. An overflow sets the status word `watch`.
+    fn as_small_step(&self, piece: &Piece, watch: u32) -> Option<SmallStep> {
+        let (Entries { formula, value, new_nan, .. }, operands) = (*self.entries, &self.layout.operands);
+        let result = if self.reducer.gives_index() { DType::I32 } else { value.dtype };
+        let vectors = piece.vectors(operands.iter().map(|operand| operand.dtype).chain([result]))?;
+        let mut small = SmallStep::new(formula, value, piece.volume(), vectors)?;
+        small.libraries.extend(self.reducer.libraries(formula.ring));
+        let own = [("reducer", self.reducer.name().into()), ("overflow", watch.into())];
+        Some(small.with(Watched::NewNan.fields(operands, value, new_nan)).with(own))
     }
 
     fn params(&self, piece: &Piece) -> Params {

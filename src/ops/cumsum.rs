@@ -4,12 +4,13 @@
 use super::reshape::raveled;
 use crate::Result;
 use crate::algorithms::estimate::Overflow;
+use crate::algorithms::failing::{are_finite, list_overflowed};
 use crate::algorithms::forced::Role;
 use crate::graph::{
     Arguments, Domain, Function, Graph, Growth, Lowering, NonFinite, Operation, Parameter, StandIn, Value, axis_within,
 };
-use crate::kernels::{Watched, copy, elementwise};
-use crate::record::{Formula, Recorder, Tensor};
+use crate::kernels::{Entries, Watched, copy, elementwise};
+use crate::record::{ByMember, Formula, Recorder, Tensor};
 use crate::resident::{Fit, Team};
 
 pub(crate) const CUMSUM: Function = Function {
@@ -49,6 +50,10 @@ impl Operation for Cumsum {
         self.axis
     }
 
+    fn checked_entries(&self, operands: &[&[u64]]) -> u64 {
+        operands[0].iter().product::<u64>() / operands[0][self.axis].max(1)
+    }
+
     fn stand_in(&self, _: usize) -> Option<StandIn> {
         Some(StandIn::Zero)
     }
@@ -73,7 +78,16 @@ impl Operation for Cumsum {
         let result = recorder.alloc(node.results[0].dtype, &node.results[0].shape)?;
         let (dtype, word) = (result.dtype, recorder.status(1)?);
         running_sums(recorder, &node.operands[0], self.axis, &result, word)?;
-        recorder.check(Overflow { word, what: self.name(), dtype });
+        if let Some(purpose) = node.attempt.by_member.filter(|_| dtype.rounds()) {
+            let formula = Formula::new(dtype);
+            let terms =
+                Entries { formula: &formula, value: formula.load(&node.operands[0]), shape: &result.shape, new_nan: 0 };
+            let were_finite = are_finite(recorder, &terms, &[self.axis])?;
+            list_overflowed(recorder, &were_finite, (&result, &[self.axis]), purpose)?;
+        }
+        if node.attempt.by_member != Some(ByMember::Sparing) {
+            recorder.check(Overflow { word, what: self.name(), dtype });
+        }
         Ok(vec![result])
     }
 }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::arange::indices_from;
 use super::concat::stacked;
 use super::reshape::raveled;
+use crate::algorithms::failing::{list_failed, truths};
 use crate::algorithms::forced::Role;
 use crate::dtype::{DType, Literal};
 use crate::graph::{
@@ -12,7 +13,7 @@ use crate::graph::{
     axis_within,
 };
 use crate::kernels::{put, take};
-use crate::record::{Recorder, Review, Ruling, Tensor, collapse};
+use crate::record::{ByMember, Recorder, Review, Ruling, Tensor, collapse};
 use crate::resident::{Fit, Team};
 use crate::{Error, Reason, Result};
 
@@ -99,6 +100,10 @@ impl Operation for Take {
         }
     }
 
+    fn checked_entries(&self, operands: &[&[u64]]) -> u64 {
+        operands[1].iter().product()
+    }
+
     fn stand_in(&self, position: usize) -> Option<StandIn> {
         (position == 1).then_some(StandIn::Zero)
     }
@@ -113,6 +118,15 @@ impl Operation for Take {
         let (whole, indices) =
             (around_axis(recorder, x, self.axis)?, recorder.dense(indices)?.reshape(&[indices.len()]));
         let result = recorder.alloc(x.dtype, &[whole.shape[0], indices.len(), whole.shape[2]])?;
+        if node.attempt.by_member.is_some() {
+            let has_failed = truths(recorder, DType::WORDS, &indices.shape, |f| {
+                let bound = |index: i32| f.typed_constant(DType::I32.bits_of(index), DType::I32);
+                let (index, length) = (f.load(&indices), whole.shape[1] as i32);
+                let sides = [[index, bound(-length)], [bound(length - 1), index]];
+                f.call("either", &sides.map(|pair| f.call("less_i32", &pair, DType::Bool)), DType::Bool)
+            })?;
+            list_failed(recorder, &has_failed, "indices", ByMember::Naming)?;
+        }
         let out_of_range = range_check(recorder, whole.shape[1])?;
         take(recorder, &whole, &indices, &result, out_of_range)?;
         Ok(vec![result])

@@ -1,9 +1,10 @@
 //! The reciprocal of each residue, by which there is division mod m.
 
+use crate::algorithms::failing::{list_failed, truths};
 use crate::algorithms::forced::Role;
 use crate::dtype::{DType, Modular};
 use crate::graph::{Lowering, NonFinite, Operation, StandIn};
-use crate::record::{Formula, Recorder, Review, Ruling, Tensor, Term};
+use crate::record::{ByMember, Formula, Recorder, Review, Ruling, Tensor, Term};
 use crate::resident::{Fit, Team};
 use crate::{Error, Result};
 
@@ -27,6 +28,10 @@ impl Operation for UnitInverse {
         operands[0].len()
     }
 
+    fn checked_entries(&self, operands: &[&[u64]]) -> u64 {
+        operands[0].iter().product()
+    }
+
     fn stand_in(&self, _: usize) -> Option<StandIn> {
         Some(StandIn::One)
     }
@@ -39,6 +44,11 @@ impl Operation for UnitInverse {
     fn record(&self, recorder: &mut Recorder, node: &Lowering) -> Result<Vec<Tensor>> {
         let ([x], ring, word) = (node.operands(), self.0, recorder.status(1)?);
         let result = recorder.watching(word, |recorder| recorder.computed(x.dtype, &x.shape, |f| self.of(f, x)))?;
+        if node.attempt.by_member.is_some() {
+            let is_no_unit = |f: &Formula| f.cast(f.sub(f.mul(f.read(x), f.read(&result)), f.constant(1)), DType::Bool);
+            let has_failed = truths(recorder, x.dtype, &x.shape, is_no_unit)?;
+            list_failed(recorder, &has_failed, "divisors", ByMember::Naming)?;
+        }
         recorder.check(move |review: &mut Review| match review.is_set(word) {
             true => Err(Error::NoSolution(format!(
                 "a divisor has no inverse mod {}: it is 0, or shares a factor with the modulus",

@@ -72,6 +72,7 @@ pub(crate) const SOURCES: &[(&str, &str)] = sources![
     "common/reductions",
     "common/slices",
     "common/verdict",
+    "common/watch",
     "common/weakness",
     "math/angles",
     "math/division",

@@ -104,8 +104,8 @@ pub(crate) struct Review<'a> {
     /// If force handed over results that have no right digit, the method by which they become NaN. They may be the
     /// cause of a later overflow, and a run by that method tells.
     pub without_refused: Option<Method>,
-    /// The members that an overflow is about, if they are known.
-    pub failed: Option<Singular>,
+    /// The members that an error is about, in words, if they are known.
+    pub failed: Option<String>,
 }
 
 impl Review<'_> {

@@ -160,6 +160,11 @@ impl Formula {
         self.lines.borrow().iter().any(|(_, dtype)| !dtype.is_number())
     }
 
+    /// Whether it has anything else.
+    pub fn has_numbers(&self) -> bool {
+        self.lines.borrow().iter().any(|(_, dtype)| dtype.is_number())
+    }
+
     /// Whether it computes anything, and does more than copy and convert.
     pub fn has_calls(&self) -> bool {
         self.lines.borrow().iter().any(|(line, _)| matches!(line, Line::Call(..)))

@@ -1,7 +1,9 @@
 //! Cuts a kernel's index space into dispatches, so that each operand's part fits one binding and no
 //! dispatch runs too long. Every kernel reaches large arrays this way.
 
+use super::small_step::Vector;
 use super::tensor::Tensor;
+use crate::dtype::DType;
 use crate::error::Bytes;
 use crate::program::{ALIGNMENT, MAX_STEPS, Window, too_many_steps};
 use crate::settings::Target;
@@ -47,6 +49,18 @@ impl Bound {
 impl Piece {
     pub fn volume(&self) -> u64 {
         self.extent.iter().map(|&extent| u64::from(extent)).product()
+    }
+
+    /// The operands, which have these types, if the piece has at most one axis.
+    pub fn vectors(&self, dtypes: impl Iterator<Item = DType>) -> Option<Vec<Vector>> {
+        let vector = |(window, (bound, dtype)): (usize, (&Bound, DType))| Vector {
+            window,
+            dtype,
+            offset: bound.offset,
+            stride: bound.strides.iter().sum(),
+        };
+        let axes = self.extent.iter().filter(|&&extent| extent > 1).count();
+        (axes <= 1).then(|| self.operands.iter().zip(dtypes).enumerate().map(vector).collect())
     }
 
     /// The number of entries of the last operand, if they are the first ones of its window.

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::check::Check;
 use super::launch::{Launch, Parameters, params};
 use super::pieces::Piece;
+use super::small_step::SmallStep;
 use super::tensor::{Tensor, buffer_sizes, dense_strides, segment_length};
 use crate::dtype::DType;
 use crate::program::{
@@ -31,9 +32,11 @@ pub(crate) struct Recorder<'a> {
     pub loop_gate: Option<u32>,
     /// Whether f32 products may trade accuracy for the matrix units.
     pub fast: bool,
-    /// Whether the steps in hand run so often that an epilogue repays its compile.
-    pub takes_epilogues: bool,
+    /// Whether the steps in hand run so often that it repays the compile to fuse them.
+    pub fuses_steps: bool,
     offer: Option<EpilogueOffer>,
+    /// The work of those steps of the round in hand that are small, each after the position of its step.
+    small_steps: Vec<(usize, SmallStep)>,
 }
 
 /// The last step stores the first `entries` of its last window, and can apply a formula to each.
@@ -66,7 +69,8 @@ impl<'a> Recorder<'a> {
             gate: 0,
             loop_gate: None,
             fast,
-            takes_epilogues: false,
+            fuses_steps: false,
+            small_steps: Vec::new(),
             offer: None,
         }
     }
@@ -177,12 +181,14 @@ impl<'a> Recorder<'a> {
         let open = OpenRepeat { first: self.steps(), gate, outer_gates: (self.gate, self.loop_gate) };
         self.gate = if gate == 0 { self.gate } else { gate };
         (self.loop_gate, self.offer) = (Some(self.gate), None);
+        self.small_steps.clear();
         open
     }
 
     /// `extra_length` is as in [`Repeat`].
     pub fn end_repeat(&mut self, OpenRepeat { first, gate, outer_gates }: OpenRepeat, rounds: u64, extra_length: u64) {
         ((self.gate, self.loop_gate), self.offer) = (outer_gates, None);
+        self.small_steps.clear();
         if first < self.steps() {
             self.program.repeats.push(Repeat { steps: first..self.steps(), rounds, gate, extra_length });
         }
@@ -266,10 +272,40 @@ impl<'a> Recorder<'a> {
         variant
     }
 
-    /// Says that the last step's shader has `common/epilogue.wgsl`. A step with a gate of its own may not run, and takes none.
+    /// A step with a gate of its own may not run, and is fused with no other.
+    fn can_fuse(&self) -> bool {
+        self.fuses_steps && self.loop_gate == Some(self.gate)
+    }
+
+    /// Describes the work of the last step, or the part of it that is an epilogue.
+    pub fn describe_small_step(&mut self, describe: impl FnOnce(u32) -> Option<SmallStep>, is_epilogue: bool) {
+        let last = self.steps() - 1;
+        let is_whole = !is_epilogue || self.small_steps.last().is_some_and(|&(step, _)| step == last);
+        match (self.can_fuse() && is_whole).then(|| describe(self.watch)).flatten() {
+            Some(small) => self.small_steps.push((last, small)),
+            None => self.small_steps.clear(),
+        }
+    }
+
+    /// Whether the last two steps are small, so that one dispatch is saved if another takes their place.
+    pub fn ends_with_small_steps(&self) -> bool {
+        [1, 2].iter().all(|back| self.small_steps.iter().any(|(step, _)| step + back == self.steps()))
+    }
+
+    /// Takes the last step out of the program, if it is small and the caller `takes` over its windows and its work.
+    pub fn take_small_step(
+        &mut self,
+        takes: impl FnOnce(&[Window], &[(usize, SmallStep)]) -> bool,
+    ) -> Option<(Vec<Window>, Vec<SmallStep>)> {
+        let first = self.small_steps.iter().position(|&(step, _)| step + 1 == self.program.steps.len())?;
+        let step = self.program.steps.pop_if(|step| takes(&step.windows, &self.small_steps[first..]))?;
+        self.offer = None;
+        Some((step.windows, self.small_steps.drain(first..).map(|(_, small)| small).collect()))
+    }
+
+    /// Says that the last step's shader has `common/epilogue.wgsl`.
     pub fn offer_epilogue(&mut self, piece: &Piece, libraries: BTreeSet<&'static str>, ring: DType) {
-        let always_runs = self.loop_gate == Some(self.gate);
-        let entries = piece.leading_entries_of_last().filter(|_| self.takes_epilogues && always_runs);
+        let entries = piece.leading_entries_of_last().filter(|_| self.can_fuse());
         self.offer = entries.map(|entries| EpilogueOffer { entries, libraries, ring });
     }
 

@@ -10,7 +10,7 @@ use crate::Result;
 use crate::algorithms::estimate::retry_if_set;
 use crate::dtype::DType;
 use crate::error::Bytes;
-use crate::kernels::{Handover, History, copy, next_round, with_functions};
+use crate::kernels::{History, copy, next_round, with_functions};
 use crate::program::{ALIGNMENT, Define};
 use crate::record::{Launch, Method, Recorder, Space, Tensor, params, weight};
 use crate::settings::Target;
@@ -135,7 +135,7 @@ impl Kernel {
         recorder.watching(trouble, |recorder| recorder.dispatch(launch, &params, groups, work))?;
         if let Some(repeat) = repeat {
             let history = History::new(recorder, 0..0)?;
-            next_round(recorder, finished_dispatches, &history, team.stops.then(|| &state[0]), &Handover::default())?;
+            next_round(recorder, finished_dispatches, &history, team.stops.then(|| &state[0]))?;
             recorder.end_repeat(repeat, dispatches, (rounds_per_dispatch - 1).min(256));
         }
         retry_if_set(recorder, trouble, Method::Replayed);

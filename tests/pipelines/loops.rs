@@ -5,7 +5,8 @@ use kronwave::ndarray::{Array1, Array2, ArrayD, Axis, arr0, arr1, array};
 use kronwave::{Error, Explanation, F32, Gpu, Modular, Warning};
 
 use crate::support::{
-    assert_close, attempt, both_lowerings, cramped, eval, gpu, has_run, matrix, replaying, uniform, with,
+    TestRing, assert_close, attempt, both_lowerings, cramped, eval, gpu, has_run, in_f64, matrix, replaying, uniform,
+    with,
 };
 
 fn explained(gpu: &Gpu, script: &str, shape: &[usize]) -> Explanation {
@@ -65,8 +66,8 @@ fn a_formula_shares_the_dispatch_of_its_product_or_reduction() {
     let script = "x = A[0]\nfor t in range(99):\n    x = 1 / (A @ x)\n    if norm(x) < t: break\nx";
     let gpu = replaying(&with(|options| options.poison = false));
     let dispatches = |script: &str| explained(&gpu, script, &[50, 50]).dispatches;
-    // The product, the norm, and the end of the round, which copies a small value into the state.
-    assert_eq!(dispatches(&script.replace("99", "100")) - dispatches(script), 3);
+    // The product, and the end of the round, which takes the norm and copies a small value into the state.
+    assert_eq!(dispatches(&script.replace("99", "100")) - dispatches(script), 2);
 
     let a = array![[0.0, 0.0], [1.0, 1.0]].into_dyn();
     let (_, report) =
@@ -199,4 +200,31 @@ fn a_break_before_a_name_is_set_makes_up_no_value() {
         let error = attempt(&gpu(), ring, &script(first), &inputs).unwrap_err();
         assert!(error.to_string().contains("may break before setting it"), "{error}");
     }
+}
+
+#[test]
+fn the_small_steps_at_the_end_of_a_round_share_its_last_dispatch() {
+    fn check(ring: impl TestRing) {
+        // The poison of a new buffer would be a step among them.
+        let gpu = replaying(&with(|options| options.poison = false));
+        let k = uniform(&mut Rng::with_seed(5), &[300, 300]).mapv(|entry| entry.abs() + 0.5);
+        let script = "v = K[0]\ncount = 0\nfor t in range(60):\n    u = 1 / (K @ v)\n    v = 1 / (K.T @ u)\n    count += 2\n    if (count + t > 130) | (norm(u) <= 0): break\nu * count + argmax(u)";
+        let (got, report) = attempt(&gpu, ring, script, &[("K", &k)]).unwrap();
+        let (k, mut u) = (matrix(&k), kronwave::ndarray::Array1::zeros(300));
+        let mut v = k.row(0).to_owned();
+        for _ in 0..44 {
+            u = 1.0 / k.dot(&v);
+            v = 1.0 / k.t().dot(&u);
+        }
+        let largest = (0..300).max_by(|&a, &b| u[a].total_cmp(&u[b])).unwrap();
+        assert_close(&(got - largest as f64), &(u * 88.0).into_dyn(), 1e-3);
+        assert!(report.stats.dispatches < 3 * 60 + 20, "{report:?}");
+
+        let script = "x = ones(5)\nfor t in range(2000):\n    x = x * 2\n    if sum(x * x) < 0: break\nx";
+        let round = if ring.dtype() == kronwave::DType::F32 { 62 } else { 510 };
+        let message = attempt(&gpu, ring, script, &[]).unwrap_err().to_string();
+        assert!(message.contains(&format!("line 4, round {round} (from 0), in the sum")), "{message}");
+    }
+    check(F32);
+    in_f64(check);
 }

@@ -79,3 +79,23 @@ fn a_lyapunov_solution_that_is_no_covariance_gets_a_warning() {
     assert_close(&got, &multiples_of_identity(&[4.0 / 3.0, -1.0 / 3.0], 2), 1e-6);
     assert!(matches!(&report.warnings[..], [Warning::SeriesDiverged { members, .. }] if *members == [1]), "{report:?}");
 }
+
+#[test]
+fn a_failure_that_is_about_no_matrix_names_its_entries() {
+    let a = multiples_of_identity(&[1.0, 3e38, f64::INFINITY], 2);
+    for gpu in both_lowerings() {
+        for (script, words) in [
+            ("sum(A, axis=(1, 2))", "1 of 3 results (index 1, from 0), the sum overflows"),
+            ("cumsum(reshape(A, (3, 4)), axis=1)", "1 of 3 results (index 1, from 0), the running sum overflows"),
+            (
+                "x = ones(3)\nfor t in range(9):\n    x = take(x, arange(3) - 2 * t)\nx",
+                "round 2 (from 0), in the take: for 1 of 3 indices (index 0,",
+            ),
+        ] {
+            let message = attempt(&gpu, F32, script, &[("A", &a)]).unwrap_err().to_string();
+            assert!(message.contains(words), "{message}");
+        }
+        let message = attempt(&gpu, Modular::new(6).unwrap(), "1 / arange(1, 6)", &[]).unwrap_err().to_string();
+        assert!(message.contains("3 of 5 divisors (index 1, 2, 3, from 0)"), "{message}");
+    }
+}
