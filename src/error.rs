@@ -61,7 +61,7 @@ pub enum Error {
         /// The budget, in bytes.
         available: u128,
     },
-    /// A matrix has no inverse, or no digit of it would be right.
+    /// A matrix has no inverse, no digit of it would be right, or a factorisation fails; its [`Cause`] says which.
     #[error("{0}")]
     Singular(Singular),
     /// A result is outside the range of the float type.
@@ -191,7 +191,7 @@ impl Error {
     }
 }
 
-/// The matrices that an inversion refused.
+/// The matrices that an inversion or a factorisation refused.
 ///
 /// ```
 /// # use kronwave::{Error, Gpu, ndarray::array};
@@ -247,7 +247,7 @@ pub(crate) fn listed(members: &[usize]) -> String {
     format!("index {}{}, from 0", named.join(", "), if members.len() > NAMED { ", ..." } else { "" })
 }
 
-/// Why matrices have no inverse that could be handed over.
+/// Why matrices have no inverse or factor that could be handed over.
 ///
 /// ```
 /// # use kronwave::{Cause, Error, Gpu, ndarray::array};
@@ -267,6 +267,10 @@ pub enum Cause {
     Growth,
     /// The matrices of a batch have different causes, or the run that tells them apart could not be made.
     Unspecified,
+    /// They have no Cholesky factor.
+    NotPositiveDefinite,
+    /// The rotations for their eigenvalues or singular values did not converge.
+    NotConverged,
     /// Their equations have no solution that the method can reach. Only
     /// [`Options::force`](crate::Options::force) reports this cause; without it, that is [`Error::NoSolution`].
     NoSolution,
@@ -300,6 +304,10 @@ impl fmt::Display for Singular {
             }
             (None, Cause::Growth) => {
                 write!(f, " cannot be inverted: growth in the elimination, by rows and by columns alike, left no digit")
+            }
+            (None, Cause::NotPositiveDefinite) => write!(f, " {is} not positive definite to working precision"),
+            (None, Cause::NotConverged) => {
+                write!(f, " {is} not diagonal after the last sweep: Jacobi's method did not converge")
             }
             (None, Cause::NoSolution) => {
                 write!(f, " {is} left with NaN: the equation has no unique solution that could be found")

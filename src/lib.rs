@@ -70,15 +70,18 @@ mod text;
 struct Readme;
 
 pub use context::Gpu;
-pub use dtype::{DType, Element, F32, F64, Float, Modular, NumberSystem, Ring, Scalar};
+pub use dtype::{C64, C128, DType, Element, F32, F64, Float, Modular, NumberSystem, Ring, Scalar};
 pub use error::{Cause, Error, ErrorKind, Place, Reason, Result, Singular};
 pub use graph::{Argument, Explanation, Stage, Value};
 pub use integer::Integer;
 /// The version of ndarray whose arrays go in and come out.
 pub use ndarray;
+/// The crate of the complex entries in host arrays.
+pub use num_complex;
+pub use ops::{Builder, Expr, Round};
 #[cfg(feature = "wgpu-31")]
 pub use plan::Recorded;
-pub use plan::{Bands, Builder, DeviceArray, Expr, Outcome, Plan, Prepared, Round, untyped};
+pub use plan::{Bands, DeviceArray, Outcome, Plan, Prepared, untyped};
 pub use report::{KernelStats, Report, Stats, Warning};
 pub use script::Script;
 pub use settings::{Adapter, Options, Tuning};

@@ -1,4 +1,4 @@
-// The verdict on an inverse. From p.verdict on, the status holds the largest error estimate that
+// The verdict on a factor or an inverse. From p.verdict on, the status holds the largest error estimate that
 // deserves a warning (as f32 bits), the causes of all refusals, whether a matrix is too widely scaled
 // for the method, and whether one is in doubt; from p.refused on, for every 32 matrices, a word
 // of bits for those that are refused and one for those in doubt.
@@ -7,6 +7,8 @@ const SINGULAR = 1u;
 const ILL_CONDITIONED = 2u;
 const GROWTH = 4u;
 const UNEXAMINED = 8u;
+const NOT_POSITIVE_DEFINITE = 16u;
+const NOT_CONVERGED = 32u;
 
 fn refuse_as(cause: u32, matrix: u32) {
     let bit = p.first_bit + matrix;

@@ -41,3 +41,12 @@ fn square_root(x: Elem) -> Elem {
     let ordinary = select(root * power_of_two(parts.exponent >> 1u), x, !is_finite(x));
     return select(select(ordinary, undefined(), is_negative(x)), x, is_zero(x));
 }
+
+// The length of (a, b), with no overflow or underflow on the way. As in C, an infinity beats NaN.
+fn hypotenuse(a: Elem, b: Elem) -> Elem {
+    let exponent = clamp(max(exponent_field(a), exponent_field(b)), 1, TOP_FIELD - 2) - EXPONENT_BIAS;
+    let x = rounded(a * power_of_two(-exponent));
+    let y = rounded(b * power_of_two(-exponent));
+    let is_infinite = (!is_finite(a) & !is_nan(a)) | (!is_finite(b) & !is_nan(b));
+    return select(square_root(x * x + y * y) * power_of_two(exponent), infinity(), is_infinite);
+}

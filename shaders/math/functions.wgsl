@@ -19,6 +19,7 @@ fn is_negative(x: Elem) -> bool { return head(x) >= SIGN; }
 
 fn negated_if(x: Elem, condition: bool) -> Elem { return with_head(x, head(x) ^ select(0u, SIGN, condition)); }
 fn negated(x: Elem) -> Elem { return negated_if(x, true); }
+fn with_sign_of(x: Elem, other: Elem) -> Elem { return with_head(x, score(x) | (head(other) & SIGN)); }
 fn absolute(x: Elem) -> Elem { return with_head(x, score(x)); }
 
 // A compiler would take x - x for 0, which it is not for an infinity.
@@ -41,6 +42,10 @@ fn finite_test(x: Elem) -> u32 { return u32(is_finite(x)); }
 
 fn signum(x: Elem) -> Elem { return select(select(negated_if(ONE, is_negative(x)), ZERO, is_zero(x)), x, is_nan(x)); }
 fn rounded_down(x: Elem) -> Elem { return select(floor(x), x, is_zero(x) || !is_finite(x)); }
+
+// A whole e with |x| < 2^e, which is the least one for a normal x.
+fn binary_exponent(x: Elem) -> Elem { return Elem(exponent_field(x) - EXPONENT_BIAS + 1); }
+fn times_power_of_two(x: Elem, exponent: Elem) -> Elem { return scale(x, i32(exponent)); }
 
 // x over the power of two of a log magnitude.
 fn normalized(x: Elem, max_abs: u32) -> Elem { return scale(x, normalizing(max_abs)); }

@@ -21,6 +21,12 @@ fn determinant_of(mantissa: Elem, exponent: Elem) -> Elem {
 }
 fn log_determinant_of(mantissa: Elem, exponent: Elem) -> Elem { return log_scaled(abs(mantissa), i32(exponent)); }
 
+// A pivot of Cholesky's method.
+fn positive(x: Elem) -> Elem {
+    report_trouble(is_negative(x) | (exponent_field(x) == 0) | !is_finite(x));
+    return x;
+}
+
 // An entry of a solution. Its error is about the last correction, and a few roundings of `spread`, which is the entry of
 // |A⁻¹|·|A|·|x|. That must be far below the `largest` entry of its column.
 fn accurate(x: Elem, previous: Elem, spread: Elem, largest: Elem) -> Elem {

@@ -21,7 +21,8 @@ impl Integers {
 
     fn of_literal(literal: &Literal) -> Option<Self> {
         let number = literal.to_f64();
-        (number.is_infinite() || number.fract() == 0.0).then(|| Self::given(number.abs(), number < 0.0, &[]))
+        (!literal.is_complex() && (number.is_infinite() || number.fract() == 0.0))
+            .then(|| Self::given(number.abs(), number < 0.0, &[]))
     }
 
     /// Every float past the limit is a whole number, so there that says nothing about the data.

@@ -12,8 +12,8 @@ use crate::record::{Recorder, Tensor};
 pub(crate) fn residues(recorder: &mut Recorder, floats: &Tensor) -> Result<Tensor> {
     let ring = Modular::WITNESS;
     let (function, least_exponent) = match floats.dtype {
-        DType::F32 => ("residue_of_f32", 149),
-        DType::F64 => ("residue_of_f64", 1074),
+        DType::F32 | DType::C64 => ("residue_of_f32", 149),
+        DType::F64 | DType::C128 => ("residue_of_f64", 1074),
         DType::Mod(_) | DType::Bool | DType::I32 => return recorder.as_type(floats, DType::Mod(ring)),
     };
     let unit = ring.pow(ring.prime().div_ceil(2), least_exponent + 1);

@@ -75,14 +75,19 @@ impl PerturbedPair {
     /// `members`.
     pub fn compared(&self, recorder: &mut Recorder, members: u64) -> Result<(Tensor, u32)> {
         let [first, second] = [0, 1].map(|copy| self.0.at(0, copy));
-        let lines = |tensor: &Tensor| tensor.reshape(&[members, 1, tensor.len() / members]);
-        let sizes = recorder.zeros(DType::WORDS, &[members, 1])?;
-        max_abs(recorder, &lines(&first), &[], &sizes)?;
-        assign(recorder, &second, |f| f.normal_gap(f.read(&first), f.read(&second)))?;
-        let word = recorder.status(1)?;
-        max_abs(recorder, &lines(&second), &[&sizes.repeat(2, 1)], &recorder.status_tensor(word))?;
-        Ok((first, word))
+        relative_gap(recorder, &first, &second, members).map(|word| (first, word))
     }
+}
+
+/// A status word with the log magnitude of the largest relative distance between two dense tensors in any of their `members`. The
+/// second is used up.
+pub(crate) fn relative_gap(recorder: &mut Recorder, first: &Tensor, second: &Tensor, members: u64) -> Result<u32> {
+    let lines = |tensor: &Tensor| tensor.reshape(&[members, 1, tensor.len() / members]);
+    let sizes = recorder.zeros(DType::WORDS, &[members, 1])?;
+    max_abs(recorder, &lines(first), &[], &sizes)?;
+    assign(recorder, second, |f| f.normal_gap(f.read(first), f.read(second)))?;
+    let word = recorder.status(1)?;
+    max_abs(recorder, &lines(second), &[&sizes.repeat(2, 1)], &recorder.status_tensor(word)).map(|()| word)
 }
 
 impl Factor for PerturbedPair {

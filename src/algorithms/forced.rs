@@ -69,7 +69,7 @@ pub(crate) fn around_spoiled(
 
 /// The result with NaN in each part that comes from a spoiled part of an operand.
 fn spoiled_again(recorder: &mut Recorder, operands: &[Operand], maxima: &[&Tensor], result: Tensor) -> Result<Tensor> {
-    if maxima.is_empty() || result.len() == 0 {
+    if maxima.is_empty() || result.len() == 0 || !result.dtype.rounds() {
         return Ok(result);
     }
 

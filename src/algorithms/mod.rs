@@ -8,6 +8,7 @@ pub(crate) mod estimate;
 pub(crate) mod exact_rank;
 pub(crate) mod extended;
 pub(crate) mod factor;
+pub(crate) mod factorisations;
 pub(crate) mod failing;
 pub(crate) mod forced;
 pub(crate) mod gauss_jordan;

@@ -13,9 +13,11 @@ pub(crate) fn matmul(recorder: &mut Recorder, a: &Tensor, b: &Tensor) -> Result<
     Ok(result)
 }
 
-/// Identity matrices of this shape.
+/// Matrices of this shape with ones on their diagonal, and zeros elsewhere.
 pub(crate) fn identity(recorder: &mut Recorder, dtype: DType, shape: &[u64]) -> Result<Tensor> {
     let result = recorder.zeros(dtype, shape)?;
-    fill(recorder, &result.diagonal(), dtype.bits_of(1))?;
+    let (real, (batch, rows, cols)) =
+        (if dtype.is_complex() { result.part(0) } else { result.clone() }, result.matrices());
+    fill(recorder, &real.slice(batch.len(), 0..rows.min(cols)).diagonal(), dtype.bits_of(1))?;
     Ok(result)
 }

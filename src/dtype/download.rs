@@ -1,6 +1,7 @@
 //! Turns the bytes that come from the device into host arrays.
 
 use ndarray::{ArrayD, ArrayView1, ArrayViewD};
+use num_complex::{Complex32, Complex64};
 
 use super::spare::take_spare;
 use super::{DType, HostArray, HostType, HostView};
@@ -14,6 +15,8 @@ pub(crate) enum Download {
     I32(ArrayD<i32>),
     /// A truth value is a word on the device.
     Bool(ArrayD<u32>),
+    C64(ArrayD<Complex32>),
+    C128(ArrayD<Complex64>),
 }
 
 impl Download {
@@ -21,6 +24,8 @@ impl Download {
         match take_spare(dtype, shape) {
             Some(HostArray::F32(array)) => Ok(Self::F32(array)),
             Some(HostArray::F64(array)) => Ok(Self::F64(array)),
+            Some(HostArray::C64(array)) => Ok(Self::C64(array)),
+            Some(HostArray::C128(array)) => Ok(Self::C128(array)),
             Some(HostArray::U32(array)) => Ok(Self::U32(array)),
             Some(HostArray::I32(array)) => Ok(Self::I32(array)),
             Some(HostArray::Bool(_)) | None => Self::zeroed(dtype, shape),
@@ -31,6 +36,8 @@ impl Download {
         match dtype.host() {
             HostType::F32 => zeroed(shape).map(Self::F32),
             HostType::F64 => zeroed(shape).map(Self::F64),
+            HostType::C64 => zeroed(shape).map(Self::C64),
+            HostType::C128 => zeroed(shape).map(Self::C128),
             HostType::U32 => zeroed(shape).map(Self::U32),
             HostType::I32 => zeroed(shape).map(Self::I32),
             HostType::Bool => zeroed(shape).map(Self::Bool),
@@ -41,6 +48,8 @@ impl Download {
         match self {
             Self::F32(array) => bytes_of(array),
             Self::F64(array) => bytes_of(array),
+            Self::C64(array) => bytes_of(array),
+            Self::C128(array) => bytes_of(array),
             Self::U32(array) | Self::Bool(array) => bytes_of(array),
             Self::I32(array) => bytes_of(array),
         }
@@ -50,6 +59,8 @@ impl Download {
         match self {
             Self::F32(array) => HostArray::F32(array),
             Self::F64(array) => HostArray::F64(array),
+            Self::C64(array) => HostArray::C64(array),
+            Self::C128(array) => HostArray::C128(array),
             Self::U32(array) => HostArray::U32(array),
             Self::I32(array) => HostArray::I32(array),
             Self::Bool(words) => HostArray::Bool(words.mapv(|word| word != 0)),
@@ -83,6 +94,8 @@ pub(crate) fn mapped_view(dtype: DType, bytes: &[u8]) -> Result<HostView<'_>> {
     match dtype.host() {
         HostType::F32 => view_of(bytes).map(HostView::F32),
         HostType::F64 => view_of(bytes).map(HostView::F64),
+        HostType::C64 => view_of(bytes).map(HostView::C64),
+        HostType::C128 => view_of(bytes).map(HostView::C128),
         HostType::U32 | HostType::Bool => view_of(bytes).map(HostView::U32),
         HostType::I32 => view_of(bytes).map(HostView::I32),
     }

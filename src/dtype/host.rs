@@ -1,6 +1,7 @@
 //! Host arrays whose type is known only when the program runs.
 
 use ndarray::{ArrayD, ArrayViewD};
+use num_complex::{Complex32, Complex64};
 
 use super::{HostType, Scalar};
 
@@ -59,10 +60,12 @@ host_arrays! {
     U32(u32): "Residues.",
     I32(i32): "Indices and counts.",
     Bool(bool): "Truth values.",
+    C64(Complex32): "Complex numbers in single precision.",
+    C128(Complex64): "Complex numbers in double precision.",
 }
 
 impl HostView<'_> {
-    /// Its entries in row-major order, each as the nearest `f64`.
+    /// Its entries in row-major order, each as the nearest `f64`. A complex one gives its two parts in turn.
     pub fn reals(&self) -> Box<dyn Iterator<Item = f64> + '_> {
         match self {
             Self::F32(view) => Box::new(view.iter().map(|&entry| entry.into())),
@@ -70,6 +73,8 @@ impl HostView<'_> {
             Self::U32(view) => Box::new(view.iter().map(|&entry| entry.into())),
             Self::I32(view) => Box::new(view.iter().map(|&entry| entry.into())),
             Self::Bool(view) => Box::new(view.iter().map(|&entry| entry.into())),
+            Self::C64(view) => Box::new(view.iter().flat_map(|entry| [entry.re.into(), entry.im.into()])),
+            Self::C128(view) => Box::new(view.iter().flat_map(|entry| [entry.re, entry.im])),
         }
     }
 }

@@ -3,6 +3,7 @@
 //! Every match on a [`DType`] in this crate names each variant, so a new type does not compile until each place that
 //! depends on the type has been told what to do with it.
 
+mod complex;
 mod download;
 mod float;
 mod host;
@@ -13,6 +14,7 @@ mod spare;
 
 use std::fmt;
 
+pub use complex::{C64, C128};
 pub(crate) use download::{Download, bytes_of, mapped_entries, mapped_view, zeroed};
 pub use float::{F32, F64, Float};
 pub use host::{HostArray, HostView};
@@ -43,6 +45,10 @@ pub enum DType {
     Bool,
     /// Indices and counts: 32-bit integers with a sign, whose arithmetic wraps as NumPy's does.
     I32,
+    /// Complex numbers whose parts are in single precision.
+    C64,
+    /// Complex numbers whose parts are in double precision.
+    C128,
 }
 
 /// The Rust type of an entry on the host.
@@ -53,6 +59,8 @@ pub(crate) enum HostType {
     U32,
     I32,
     Bool,
+    C64,
+    C128,
 }
 
 /// What a type is made of.
@@ -79,14 +87,44 @@ impl DType {
             Self::Mod(_) => Properties { wgsl: "u32", bytes: 4, host: HostType::U32, digits: None, is_number: true },
             Self::Bool => Properties { wgsl: "u32", bytes: 4, host: HostType::Bool, digits: None, is_number: false },
             Self::I32 => Properties { wgsl: "i32", bytes: 4, host: HostType::I32, digits: None, is_number: false },
+            Self::C64 => {
+                Properties { wgsl: "vec2<f32>", bytes: 8, host: HostType::C64, digits: Some(24), is_number: true }
+            }
+            Self::C128 => {
+                Properties { wgsl: "vec2<f64>", bytes: 16, host: HostType::C128, digits: Some(53), is_number: true }
+            }
         }
+    }
+
+    /// The type of the real part of an entry, which is itself unless it is complex.
+    #[must_use]
+    pub fn real(self) -> Self {
+        match self {
+            Self::C64 => Self::F32,
+            Self::C128 => Self::F64,
+            Self::F32 | Self::F64 | Self::Mod(_) | Self::Bool | Self::I32 => self,
+        }
+    }
+
+    /// The complex type of the same precision, if these are real or complex floats.
+    pub fn complex(self) -> Option<Self> {
+        match self {
+            Self::F32 | Self::C64 => Some(Self::C64),
+            Self::F64 | Self::C128 => Some(Self::C128),
+            Self::Mod(_) | Self::Bool | Self::I32 => None,
+        }
+    }
+
+    /// Whether its entries are complex numbers.
+    pub fn is_complex(self) -> bool {
+        self.real() != self
     }
 
     /// The ring, if these are residues.
     pub fn modulus(self) -> Option<Modular> {
         match self {
             Self::Mod(ring) => Some(ring),
-            Self::F32 | Self::F64 | Self::Bool | Self::I32 => None,
+            Self::F32 | Self::F64 | Self::C64 | Self::C128 | Self::Bool | Self::I32 => None,
         }
     }
 
@@ -112,14 +150,16 @@ impl DType {
 
     /// The type in which two types meet in arithmetic, unless one of them has to be cast.
     pub(crate) fn promoted(self, other: Self) -> Option<Self> {
-        use DType::*;
+        use DType::{Bool, C64, C128, F32, F64, I32, Mod};
         match (self, other) {
             (Bool, wider) | (wider, Bool) => Some(wider),
             (I32, wider) | (wider, I32) => Some(wider),
             (F32, F32) => Some(F32),
             (F32 | F64, F32 | F64) => Some(F64),
+            (F32 | C64, F32 | C64) => Some(C64),
+            (F32 | F64 | C64 | C128, F32 | F64 | C64 | C128) => Some(C128),
             (Mod(left), Mod(right)) => (left == right).then_some(self),
-            (Mod(_), F32 | F64) | (F32 | F64, Mod(_)) => None,
+            (Mod(_), F32 | F64 | C64 | C128) | (F32 | F64 | C64 | C128, Mod(_)) => None,
         }
     }
 
@@ -141,11 +181,11 @@ impl DType {
         self.digits().map_or(0.0, |digits| 0.5f64.powi(digits as i32))
     }
 
-    /// The bits of the entry for a small integer.
+    /// The bits of the entry for a small integer, or of its real part.
     pub(crate) fn bits_of(self, value: i32) -> u64 {
         match self {
-            Self::F32 => (value as f32).to_bits().into(),
-            Self::F64 => f64::from(value).to_bits(),
+            Self::F32 | Self::C64 => (value as f32).to_bits().into(),
+            Self::F64 | Self::C128 => f64::from(value).to_bits(),
             Self::Mod(ring) => ring.reduce(value).into(),
             Self::Bool => (value != 0).into(),
             Self::I32 => value.cast_unsigned().into(),
@@ -155,8 +195,8 @@ impl DType {
     /// The bits of an entry that stands for no value: NaN, or zero in a type that has none.
     pub(crate) fn undefined_bits(self) -> u64 {
         match self {
-            Self::F32 => f32::NAN.to_bits().into(),
-            Self::F64 => f64::NAN.to_bits(),
+            Self::F32 | Self::C64 => f32::NAN.to_bits().into(),
+            Self::F64 | Self::C128 => f64::NAN.to_bits(),
             Self::Mod(_) | Self::Bool | Self::I32 => 0,
         }
     }
@@ -168,6 +208,8 @@ impl fmt::Display for DType {
             Self::F32 | Self::F64 | Self::I32 => f.write_str(self.wgsl()),
             Self::Mod(ring) => write!(f, "mod {}", ring.modulus()),
             Self::Bool => f.write_str("bool"),
+            Self::C64 => f.write_str("c64"),
+            Self::C128 => f.write_str("c128"),
         }
     }
 }
@@ -180,6 +222,8 @@ impl HostType {
             Self::U32 => "uint32",
             Self::I32 => "int32",
             Self::Bool => "bool",
+            Self::C64 => "complex64",
+            Self::C128 => "complex128",
         }
     }
 }

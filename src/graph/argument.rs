@@ -2,6 +2,8 @@
 
 use std::ops::{Range, RangeFrom, RangeFull, RangeTo};
 
+use num_complex::Complex64;
+
 use super::Value;
 use crate::dtype::{DType, Literal};
 use crate::{Error, Integer, Result};
@@ -43,6 +45,12 @@ impl From<Integer> for Argument {
 impl From<f64> for Argument {
     fn from(real: f64) -> Self {
         Self::Literal(Literal::Real(real))
+    }
+}
+
+impl From<Complex64> for Argument {
+    fn from(complex: Complex64) -> Self {
+        Self::Literal(Literal::Complex(complex))
     }
 }
 
@@ -147,6 +155,7 @@ impl Argument {
 }
 
 /// The arguments of a call, sorted by the kinds of their parameters.
+#[derive(Clone)]
 pub(crate) struct Arguments<'a> {
     /// The one type that all the arrays but a condition have been given.
     pub dtype: DType,
@@ -155,6 +164,8 @@ pub(crate) struct Arguments<'a> {
     pub sizes: Vec<u64>,
     /// As the caller wrote them, in the order of the parameters.
     pub given: &'a [Argument],
+    /// The position of the result that is wanted, if the function has several.
+    pub result: usize,
 }
 
 impl Arguments<'_> {
@@ -171,11 +182,11 @@ impl Arguments<'_> {
         self.setting(position).map_or(Ok(default), Argument::index)
     }
 
-    pub fn flag(&self, position: usize) -> Result<bool> {
+    pub fn flag(&self, position: usize, name: &str, default: bool) -> Result<bool> {
         match self.setting(position) {
-            None => Ok(false),
+            None => Ok(default),
             Some(Argument::Truth(truth)) => Ok(*truth),
-            Some(_) => Err(Error::Input("keepdims is True or False".into())),
+            Some(_) => Err(Error::Input(format!("{name} is True or False"))),
         }
     }
 

@@ -1,6 +1,9 @@
 //! Calls of functions: their arguments are promoted to one type, as in NumPy, and the graph remembers each call.
 
+use num_complex::Complex64;
+
 use super::argument::{Argument, Arguments};
+use super::complex::{OnComplex, complex_type};
 use super::function::{Function, Growth, IntegerBound, Parameter};
 use super::{ArrayType, Graph, Node, Op, Value};
 use crate::dtype::{DType, Literal};
@@ -19,6 +22,8 @@ pub struct Call {
     pub dtype: DType,
     /// What it returned. Calls that come to the same thing return the same value.
     pub result: Value,
+    /// Which of the function's [results](Function::results) that is. One that has several has a call for each.
+    pub position: usize,
 }
 
 impl Call {
@@ -52,7 +57,13 @@ impl Graph {
     /// [`Error::Input`] if the type has no such number.
     pub fn constant(&mut self, literal: Literal, dtype: DType) -> Result<Value> {
         let result = self.scalar(&literal, dtype)?;
-        self.calls.push(Call { function: "constant", arguments: vec![Argument::Literal(literal)], dtype, result });
+        self.calls.push(Call {
+            function: "constant",
+            arguments: vec![Argument::Literal(literal)],
+            dtype,
+            result,
+            position: 0,
+        });
         Ok(result)
     }
 
@@ -60,22 +71,54 @@ impl Graph {
     /// reduces it. A float becomes an index by rounding towards zero, within the range of `i32`, and NaN becomes 0.
     ///
     /// # Errors
-    /// [`Error::Unsupported`] from floats to residues, since exact arithmetic never takes a rounded number.
+    /// [`Error::Unsupported`] from floats to residues, since exact arithmetic never takes a rounded number, and from
+    /// complex numbers to real ones.
     pub fn cast(&mut self, value: Value, dtype: DType) -> Result<Value> {
         let (operand, from) = (self.output_in_scope(value)?, self.dtype(value)?);
         if from.rounds() && dtype.modulus().is_some() {
             return Err(Error::Unsupported(format!("{from} is rounded, so it cannot become residues {dtype}")));
         }
         let results = vec![ArrayType { dtype, shape: self.extents(value)? }];
-        let result =
-            if from == dtype { value } else { self.intern(Node { op: Op::Cast, operands: vec![operand], results }, 0) };
-        self.calls.push(Call { function: "cast", arguments: vec![value.into()], dtype, result });
+        let result = if from == dtype || from.is_complex() || dtype.is_complex() {
+            self.converted(value, dtype)?
+        } else {
+            self.intern(Node { op: Op::Cast, operands: vec![operand], results }, 0)
+        };
+        self.calls.push(Call { function: "cast", arguments: vec![value.into()], dtype, result, position: 0 });
         Ok(result)
     }
 
+    /// Calls a function that has one result.
     pub(crate) fn apply(
         &mut self,
         function: &Function,
+        positional: &[Argument],
+        keywords: &[(&str, Argument)],
+    ) -> std::result::Result<Value, BadCall> {
+        if !function.results.is_empty() {
+            let (name, results) = (function.name, function.results.join(", "));
+            return Err(Error::Input(format!("{name} has the results {results}, which call_for_results gives")).into());
+        }
+        self.apply_for(function, 0, positional, keywords)
+    }
+
+    /// Calls any function, and returns all of its results.
+    pub(crate) fn apply_for_all(
+        &mut self,
+        function: &Function,
+        positional: &[Argument],
+        keywords: &[(&str, Argument)],
+    ) -> std::result::Result<Vec<Value>, BadCall> {
+        (0..function.results.len().max(1))
+            .map(|wanted| self.apply_for(function, wanted, positional, keywords))
+            .collect()
+    }
+
+    /// The results of one call share their work, since a graph finds repeated nodes.
+    pub(crate) fn apply_for(
+        &mut self,
+        function: &Function,
+        wanted: usize,
         positional: &[Argument],
         keywords: &[(&str, Argument)],
     ) -> std::result::Result<Value, BadCall> {
@@ -87,16 +130,22 @@ impl Graph {
             parameters.clone().flat_map(|(_, (parameter, argument))| operands_in(parameter, argument)).collect();
         let (dtype, index_bound) = self.promoted(function, &operands)?;
 
-        let mut arguments =
-            Arguments { dtype, arrays: Vec::new(), integers: Vec::new(), sizes: Vec::new(), given: &given };
+        let mut arguments = Arguments {
+            dtype,
+            arrays: Vec::new(),
+            integers: Vec::new(),
+            sizes: Vec::new(),
+            given: &given,
+            result: wanted,
+        };
         for (position, (parameter, argument)) in parameters {
             let blame = |error| BadCall { error, argument: Some(position) };
             let operands = operands_in(parameter, argument);
             for operand in &operands {
                 let is_literal = operand.array().is_none();
+                let own = if self.is_complex(operand)? { dtype } else { dtype.real() };
                 arguments.arrays.push(
-                    self.operand(operand, dtype)
-                        .map_err(|error| if is_literal { blame(error) } else { error.into() })?,
+                    self.operand(operand, own).map_err(|error| if is_literal { blame(error) } else { error.into() })?,
                 );
             }
             match parameter {
@@ -110,11 +159,15 @@ impl Graph {
                 _ => {}
             }
         }
-        let result = (function.body)(self, &arguments)?;
+        let result = self.without_calls(|graph| match function.complex {
+            OnComplex::Linear if dtype.is_complex() => graph.on_each_part(function.body, &arguments),
+            OnComplex::Rule(rule) if dtype.is_complex() => rule(graph, &arguments),
+            _ => (function.body)(graph, &arguments),
+        })?;
         if let Some(most) = index_bound {
             self.bound_indices(result, most);
         }
-        self.calls.push(Call { function: function.name, arguments: given, dtype, result });
+        self.calls.push(Call { function: function.name, arguments: given, dtype, result, position: wanted });
         Ok(result)
     }
 
@@ -137,14 +190,36 @@ impl Graph {
     }
 
     pub(crate) fn scalar(&mut self, literal: &Literal, dtype: DType) -> Result<Value> {
+        if dtype.is_complex() {
+            let Complex64 { re, im } = literal.to_complex();
+            let real = if literal.is_complex() { &Literal::Real(re) } else { literal };
+            let parts = [self.scalar(real, dtype.real())?, self.scalar(&Literal::Real(im), dtype.real())?];
+            return self.complex(parts);
+        }
         self.add_node(Op::Constant(literal.bits(dtype)?), &[], ArrayType { dtype, shape: Vec::new() })
     }
 
     pub(crate) fn converted(&mut self, value: Value, dtype: DType) -> Result<Value> {
         if self.dtype(value)? == dtype {
             return Ok(value);
+        } else if self.dtype(value)?.is_complex() || dtype.is_complex() {
+            return self.converted_by_parts(value, dtype);
         }
         self.add_node(Op::Cast, &[value], ArrayType { dtype, shape: self.extents(value)? })
+    }
+
+    /// A literal as a scalar of the number type, or of its complex form if it is complex.
+    pub(crate) fn number(&mut self, literal: Literal) -> Result<Value> {
+        let dtype = if literal.is_complex() { complex_type(self.number_type)? } else { self.number_type };
+        self.constant(literal, dtype)
+    }
+
+    fn is_complex(&self, operand: &Argument) -> Result<bool> {
+        Ok(match operand {
+            Argument::Array(value) => self.dtype(*value)?.is_complex(),
+            Argument::Literal(literal) => literal.is_complex(),
+            _ => false,
+        })
     }
 
     /// The type in which a function takes these operands, and if that is indices, a bound on its result.
@@ -171,7 +246,13 @@ impl Graph {
             dtype.is_number()
                 || (function.domain.admits(dtype) && !may_wrap && operands.iter().all(|operand| holds(dtype, operand)))
         };
-        match common.filter(stays).unwrap_or(self.number_type) {
+        let dtype = common.filter(stays).unwrap_or(self.number_type);
+        let has_complex_literal =
+            operands.iter().any(|operand| matches!(operand, Argument::Literal(literal) if literal.is_complex()));
+        match if has_complex_literal { complex_type(dtype)? } else { dtype } {
+            dtype if dtype.is_complex() && matches!(function.complex, OnComplex::Refused) => Err(Error::Unsupported(
+                format!("{} has no meaning for complex numbers; take real or abs of them", function.name),
+            )),
             // A function of no arrays, or only of a condition, has nothing to refuse.
             dtype if !function.domain.admits(dtype) && !operands.is_empty() => {
                 Err(function.domain.refusal(function.name, dtype))

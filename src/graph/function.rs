@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::argument::{Argument, Arguments};
+use super::complex::OnComplex;
 use super::{Graph, Value};
 use crate::dtype::DType;
 use crate::text::excerpt;
@@ -22,6 +23,8 @@ pub struct Function {
     pub(crate) help: &'static str,
     pub(crate) domain: Domain,
     pub(crate) growth: Growth,
+    pub(crate) complex: OnComplex,
+    pub(crate) results: &'static [&'static str],
     /// Checks the shapes and adds the nodes.
     pub(crate) body: fn(&mut Graph, &Arguments) -> Result<Value>,
 }
@@ -35,6 +38,11 @@ impl Function {
     /// What it gives, in one line.
     pub fn help(&self) -> &'static str {
         self.help
+    }
+
+    /// The names of its results, if it has several.
+    pub fn results(&self) -> &'static [&'static str] {
+        self.results
     }
 
     /// The parameter that takes the argument at a position.
@@ -155,7 +163,9 @@ impl Domain {
     pub fn admits(self, dtype: DType) -> bool {
         use Domain::*;
         match dtype {
-            DType::F32 | DType::F64 => matches!(self, Any | Arithmetic | Numbers | Ordered | Floats),
+            DType::F32 | DType::F64 | DType::C64 | DType::C128 => {
+                matches!(self, Any | Arithmetic | Numbers | Ordered | Floats)
+            }
             DType::Mod(ring) => matches!(self, Any | Arithmetic | Numbers) || (self == PrimeField && ring.is_prime()),
             DType::I32 => matches!(self, Any | Arithmetic | Ordered),
             DType::Bool => matches!(self, Any | Truths),

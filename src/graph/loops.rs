@@ -88,7 +88,7 @@ impl Graph {
 
     pub(crate) fn enter_loop_result(&mut self, result: Value) {
         let dtype = self.type_of(result.output).dtype;
-        self.calls.push(Call { function: "loop", arguments: Vec::new(), dtype, result });
+        self.calls.push(Call { function: "loop", arguments: Vec::new(), dtype, result, position: 0 });
     }
 
     pub(super) fn output_in_scope(&self, value: Value) -> Result<Output> {

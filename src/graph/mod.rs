@@ -2,6 +2,7 @@
 
 mod argument;
 mod call;
+mod complex;
 mod explanation;
 mod function;
 mod fusion;
@@ -30,6 +31,7 @@ pub use argument::Argument;
 pub(crate) use argument::{Arguments, axis_within};
 pub(crate) use call::BadCall;
 pub use call::Call;
+pub(crate) use complex::OnComplex;
 pub use explanation::{Explanation, Stage};
 pub use function::Function;
 pub(crate) use function::{Domain, Growth, IntegerBound, Parameter};
@@ -170,7 +172,7 @@ impl Graph {
         static GRAPHS: AtomicU64 = AtomicU64::new(0);
         Self {
             id: GRAPHS.fetch_add(1, Ordering::Relaxed),
-            number_type,
+            number_type: number_type.real(),
             nodes: Vec::new(),
             known: HashMap::new(),
             placeholders: Vec::new(),
@@ -207,7 +209,7 @@ impl Graph {
         }
     }
 
-    /// The type that [`new`](Self::new) was given.
+    /// The type that [`new`](Self::new) was given, or that of its parts if it is complex.
     pub fn number_type(&self) -> DType {
         self.number_type
     }
@@ -355,12 +357,16 @@ impl Graph {
     }
 
     /// A value in the type that the typed face gives results in. A count that is no operand, such as a rank, stays as it is.
-    pub(crate) fn as_number(&mut self, value: Value) -> Result<Value> {
-        if self.results_only.contains_key(&self.output(value)?) {
-            Ok(value)
-        } else {
-            self.converted(value, self.number_type)
-        }
+    pub(crate) fn as_number(&mut self, value: Value, dtype: DType) -> Result<Value> {
+        if self.results_only.contains_key(&self.output(value)?) { Ok(value) } else { self.converted(value, dtype) }
+    }
+
+    /// Adds work that is made of calls of other functions, and keeps those out of [`calls`](Self::calls).
+    pub(crate) fn without_calls<T>(&mut self, add: impl FnOnce(&mut Self) -> T) -> T {
+        let count = self.calls.len();
+        let added = add(self);
+        self.calls.truncate(count);
+        added
     }
 
     /// Says that no entry of these indices has a larger magnitude. Arithmetic on them then never wraps, but goes over to

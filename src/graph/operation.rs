@@ -51,6 +51,11 @@ pub(crate) trait Operation: Debug + Send + Sync + DynEq {
         0
     }
 
+    /// Whether a matrix operation takes operands with any strides.
+    fn takes_views(&self) -> bool {
+        false
+    }
+
     /// Whether it changes its first operand only at an index that is known when it runs.
     fn writes_at_index(&self) -> bool {
         false
@@ -96,7 +101,7 @@ pub(crate) enum StandIn {
 pub(crate) enum NonFinite {
     /// It is a matrix operation. Its operands must be finite, and it is watched for overflows.
     Refused,
-    /// It shows all entries of its operand another way, so its result is finite if and only if that is.
+    /// It shows all entries of its operands another way, so its result is finite if and only if they are.
     Shown,
     /// It copies some entries, so its result is finite if its operands are.
     Moved,

@@ -7,6 +7,7 @@ use super::members::note_failed;
 use super::operation::{Lowering, NonFinite, Operation};
 use super::spoiling::record_around_spoiled;
 use super::{ArrayType, Graph, Op, Output};
+use crate::algorithms::batches::as_matrices;
 use crate::algorithms::estimate::Overflow;
 
 use crate::algorithms::failing::{are_finite, list_overflowed};
@@ -135,7 +136,9 @@ pub(super) fn record_operation(
     if operation.non_finite() != NonFinite::Refused {
         return operation.record(recorder, node);
     }
-    let operands = node.operands.iter().map(|operand| as_matrices(recorder, operand)).collect::<Result<Vec<_>>>()?;
+    let taken =
+        |operand: &Tensor| if operation.takes_views() { Ok(operand.clone()) } else { as_matrices(recorder, operand) };
+    let operands = node.operands.iter().map(taken).collect::<Result<Vec<_>>>()?;
     let node = &Lowering { operands: &operands, ..*node };
     let floats = node.results.iter().map(|result| result.dtype).find(|dtype| dtype.rounds());
     let Some(dtype) = floats else { return operation.record(recorder, node) };
@@ -143,11 +146,4 @@ pub(super) fn record_operation(
     let results = recorder.watching(word, |recorder| record_around_spoiled(recorder, operation, node))?;
     recorder.check(Overflow { word, what: operation.overflowing(), dtype });
     Ok(results)
-}
-
-/// Matrix operations take whole arrays, perhaps with each matrix transposed. Any other view is copied first.
-fn as_matrices(recorder: &mut Recorder, operand: &Tensor) -> Result<Tensor> {
-    let is_whole =
-        operand.offset == 0 && (operand.is_dense() || (operand.rank() >= 2 && operand.transposed().is_dense()));
-    if is_whole { Ok(operand.clone()) } else { recorder.converted(operand, operand.dtype) }
 }

@@ -70,7 +70,7 @@ impl<R: Ring> Entries<R> {
                 self.integer_bound = self.integer_bound.and(Some(f64::INFINITY));
                 self.ring.of_text(&format!("{sign}{}", exact::residue(digits, ring)))
             }
-            (None, DType::F32 | DType::F64) => Err("is too large for a float"),
+            (None, DType::F32 | DType::F64 | DType::C64 | DType::C128) => Err("is too large for a float"),
             (None, DType::Bool | DType::I32) => Err("is too large for an index"),
         }
     }
@@ -116,8 +116,8 @@ impl<R: Ring> Entries<R> {
     /// What to do about a value that is a number, but not one of this ring.
     pub fn remedy(&self) -> &'static str {
         match self.ring.dtype() {
-            DType::F32 => "correct it, or compute in f64",
-            DType::F64 => "correct it, or scale the data",
+            DType::F32 | DType::C64 => "correct it, or compute in f64",
+            DType::F64 | DType::C128 => "correct it, or scale the data",
             DType::Mod(_) | DType::Bool | DType::I32 => "correct it, or compute in floats",
         }
     }

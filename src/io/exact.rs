@@ -18,8 +18,8 @@ pub(super) fn fraction<R: Ring>(ring: R, negative: bool, numerator: &str, denomi
     }
     let sign = if negative { -1 } else { 1 };
     let exact_below = match ring.dtype() {
-        DType::F32 => 1 << f32::MANTISSA_DIGITS,
-        DType::F64 => 1 << f64::MANTISSA_DIGITS,
+        DType::F32 | DType::C64 => 1 << f32::MANTISSA_DIGITS,
+        DType::F64 | DType::C128 => 1 << f64::MANTISSA_DIGITS,
         DType::Bool | DType::I32 => return Err("is not an integer"),
         DType::Mod(residues) => {
             let inverse = BigUint::from(residues.of_text(denominator)?).modinv(&residues.modulus().into());

@@ -88,7 +88,7 @@ fn are_elements(bytes: &[u8], scalar: Scalar, dtype: DType) -> bool {
             let largest = || bytemuck::cast_slice::<u8, u32>(bytes).iter().fold(0, |most, &word| word.max(most));
             scalar == Scalar::U32 && u64::from(largest()) < ring.modulus()
         }
-        DType::Bool | DType::I32 => false,
+        DType::Bool | DType::I32 | DType::C64 | DType::C128 => false,
     }
 }
 

@@ -173,6 +173,7 @@ pub(super) fn encode<E: Element>(shape: &[usize]) -> Vec<u8> {
     const BEFORE_TEXT: usize = MAGIC.len() + 4;
     let kind = match E::HOST_TYPE {
         HostType::F32 | HostType::F64 => 'f',
+        HostType::C64 | HostType::C128 => 'c',
         HostType::U32 => 'u',
         HostType::I32 => 'i',
         HostType::Bool => 'b',

@@ -65,6 +65,7 @@ impl<'a, E: Element> Writer<'a, E> {
         let (rows, mut columns) = (*shape.first().unwrap_or(&1), *shape.get(1).unwrap_or(&1));
         let field = match E::HOST_TYPE {
             HostType::F32 | HostType::F64 => "real",
+            HostType::C64 | HostType::C128 => "complex",
             HostType::U32 | HostType::I32 | HostType::Bool => "integer",
         };
         let (layout, header) = match format {
@@ -192,8 +193,8 @@ fn write_entry<E: Element>(
         f64::INFINITY => text.extend(b"inf"),
         f64::NEG_INFINITY => text.extend(b"-inf"),
         value => match E::HOST_TYPE {
-            HostType::F32 => CompactFormatter.write_f32(text, value as f32)?,
-            HostType::F64 => CompactFormatter.write_f64(text, value)?,
+            HostType::F32 | HostType::C64 => CompactFormatter.write_f32(text, value as f32)?,
+            HostType::F64 | HostType::C128 => CompactFormatter.write_f64(text, value)?,
             HostType::U32 | HostType::I32 | HostType::Bool => CompactFormatter.write_i64(text, value as i64)?,
         },
     }

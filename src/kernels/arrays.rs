@@ -7,11 +7,15 @@ use crate::record::{Formula, Recorder, Tensor, Term};
 
 /// Copies a tensor, broadcast and converted as `result` needs. Residues are reduced by a smaller modulus.
 pub(crate) fn copy(recorder: &mut Recorder, source: &Tensor, result: &Tensor) -> Result<()> {
-    assign(recorder, result, |f| f.read(source))
+    match (source.dtype.is_complex(), result.dtype.is_complex()) {
+        (false, true) => copy(recorder, source, &result.part(0)).and_then(|()| fill(recorder, &result.part(1), 0)),
+        _ => assign(recorder, &result.as_reals(), |f| f.read(&source.as_reals())),
+    }
 }
 
-/// Sets every entry to these bits.
+/// Sets every entry to these bits, or both parts of a complex one.
 pub(crate) fn fill(recorder: &mut Recorder, result: &Tensor, bits: u64) -> Result<()> {
+    let result = &result.as_reals();
     // All exact types of one word share a shader.
     let is_word = !result.dtype.rounds() && result.dtype.bytes() == 4;
     assign(recorder, &if is_word { result.read_as(DType::WORDS) } else { result.clone() }, |f| f.constant(bits))
@@ -41,7 +45,18 @@ impl Recorder<'_> {
 
     /// A dense copy, converted to `dtype`.
     pub fn converted(&mut self, tensor: &Tensor, dtype: DType) -> Result<Tensor> {
-        self.computed(dtype, &tensor.shape, |f| f.read(tensor))
+        let result = self.alloc(dtype, &tensor.shape)?;
+        copy(self, tensor, &result).map(|()| result)
+    }
+
+    /// The complex tensor that has these parts, which is a copy unless they lie side by side already.
+    pub fn joined(&mut self, real: &Tensor, imaginary: &Tensor) -> Result<Tensor> {
+        if let Some(whole) = Tensor::of_parts(real, imaginary) {
+            return Ok(whole);
+        }
+        let result = self.alloc(real.dtype.complex().unwrap_or(real.dtype), &real.shape)?;
+        copy(self, real, &result.part(0))?;
+        copy(self, imaginary, &result.part(1)).map(|()| result)
     }
 
     /// The tensor itself if it has this type, and else a dense copy that has.

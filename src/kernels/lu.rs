@@ -1,110 +1,83 @@
-//! `lu_pivot.wgsl` and `lu_update.wgsl`: elimination in extended numbers, two dispatches a step.
+//! `lu.wgsl` and `swap_rows.wgsl`: LU of small matrices and of panels, and its exchanges of rows.
 
-use super::extended::Extended;
+use super::teams::{Demand, views};
 use crate::Result;
 use crate::dtype::DType;
-use crate::record::{Launch, Recorder, Space, TRAFFIC, Tensor, params};
+use crate::record::{Launch, Recorder, Space, TRAFFIC, Tensor, params, weight};
+use crate::settings::Target;
 
-params!(Params {
-    batch,
-    order,
-    width,
-    along_row,
-    k,
-    phase,
-    enough,
-    errors,
-    errors_batch,
-    words,
-    table,
-    a,
-    solution,
-    weighted
-});
+params!(Params { teams: [u32; 4], a: [u32; 4], out: [u32; 4], swaps: [u32; 4], rows, cols, first });
+params!(Swaps { swaps: [u32; 4], source: [u32; 4], out: [u32; 4], batch, rows, cols, count, first });
 
-/// Where step k looks for its pivot.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Pivoting {
-    /// In column k, as the entries are. This is LAPACK's choice.
-    DownColumn,
-    /// In row k, with the columns equilibrated.
-    AlongRow,
+/// The columns that a thread moves.
+const RUN: u64 = 32;
+
+fn demand(dtype: DType, rows: u64, cols: u64) -> Demand {
+    let iterations = (rows * (cols + 2)).saturating_mul(rows.min(cols) + 2);
+    Demand { dtype, entries: rows * (cols | 1), entries_per_thread: 0, sides: [rows, cols], iterations }
 }
 
-#[derive(Clone, Copy)]
-enum Phase {
-    Start,
-    Forward,
-    Backward,
+fn demand_in_storage(dtype: DType, rows: u64, cols: u64) -> Demand {
+    Demand { entries: 0, sides: [rows, 1], ..demand(dtype, rows, cols) }
 }
 
-/// One elimination of a batch. All tensors are dense but `errors`.
-pub(crate) struct Lu<'a> {
-    pub pivoting: Pivoting,
-    /// [batch]: log magnitudes. A matrix whose log magnitude is at most `enough` is passed over, and its solution is
-    /// NaN.
-    pub errors: &'a Tensor,
-    pub enough: u32,
-    /// [batch, n, n], and the log magnitudes of its columns, [batch, n].
-    pub a: &'a Tensor,
-    pub column_magnitudes: &'a Tensor,
-    /// [A | I | B] and a spare column, which is used up.
-    pub table: &'a Extended,
-    /// Gets [A⁻¹ | A⁻¹B], and the determinant at the top of one more column.
-    pub solution: &'a Extended,
-    /// [batch, n, n]: gets A⁻¹[i, j]·A[j, i].
-    pub weighted: &'a Tensor,
+/// Whether matrices of these sides fit in a workgroup.
+pub(crate) fn is_small_lu(target: &Target, dtype: DType, rows: u64, cols: u64) -> bool {
+    demand(dtype, rows, cols).is_small(target)
 }
 
-impl Lu<'_> {
-    /// The orders that a pivot's key has room for.
-    pub const MAX_ORDER: u64 = 4096;
+/// Whether a workgroup has the time for a panel that stays in storage.
+pub(crate) fn is_lu_panel(target: &Target, dtype: DType, rows: u64, cols: u64) -> bool {
+    cols <= target.knobs.factor.panel.into() && demand_in_storage(dtype, rows, cols).is_met(target)
+}
 
-    pub fn record(&self, recorder: &mut Recorder) -> Result<()> {
-        let [batch, order, _] = self.table.shape();
-        let words = recorder.zeros(DType::WORDS, &[batch, 3 * order + 1])?;
-        let update = [self.errors, self.column_magnitudes, &words, &self.table.0];
-        let pivot = [self.errors, self.a, &words, &self.table.0, &self.solution.0, self.weighted];
-        self.dispatch(recorder, "lu_update", &update, Phase::Start, 0)?;
-        let forward = (0..order).map(|k| (Phase::Forward, k));
-        for (phase, k) in forward.chain((0..order).rev().map(|k| (Phase::Backward, k))) {
-            self.dispatch(recorder, "lu_pivot", &pivot, phase, k)?;
-            self.dispatch(recorder, "lu_update", &update, phase, k)?;
-        }
-        Ok(())
+/// Factors [batch, m, n] into `out`, which must be `a` unless they are small. `swaps`, [batch, min(m, n)], counts rows from `first`.
+pub(crate) fn lu_panel(recorder: &mut Recorder, a: &Tensor, out: &Tensor, swaps: &Tensor, first: u64) -> Result<()> {
+    let (batch, rows, cols) = a.matrices();
+    let in_storage = !is_small_lu(recorder.target, a.dtype, rows, cols);
+    let teams = match in_storage {
+        true => demand_in_storage(a.dtype, rows, cols).whole_workgroup(recorder.target),
+        false => demand(a.dtype, rows, cols).teams(recorder.target, batch[0]),
+    };
+    let (tensors, work) = ([a, out, swaps], rows * cols * (4 * rows.min(cols) * weight(a.dtype) + TRAFFIC));
+    for piece in Space::new(batch, &tensors, work).pieces(recorder.target)? {
+        let ([a, out, swaps], (layout, groups)) = (views(&piece, &tensors), teams.cover(piece.volume()));
+        let params = Params { teams: layout, a, out, swaps, rows: rows as u32, cols: cols as u32, first: first as u32 };
+        let launch = teams.launch("lu").define("in_storage", in_storage).bind(&piece.operands[in_storage.into()..], 2);
+        recorder.dispatch(launch, &params, groups, piece.work)?;
     }
+    Ok(())
+}
 
-    fn dispatch(
-        &self,
-        recorder: &mut Recorder,
-        kernel: &'static str,
-        tensors: &[&Tensor],
-        phase: Phase,
-        k: u64,
-    ) -> Result<()> {
-        let [batch, order, columns] = self.table.shape();
-        let threads = (columns - 1) * if kernel == "lu_update" { order } else { 1 };
-        for piece in Space::new(&[batch], tensors, threads * 8 * TRAFFIC).pieces(recorder.target)? {
-            let offset = |index: usize| piece.operands.get(index).map_or(0, |operand| operand.offset);
-            let params = Params {
-                batch: piece.extent[0],
-                order: order as u32,
-                width: columns as u32 - 1,
-                along_row: (self.pivoting == Pivoting::AlongRow).into(),
-                k: k as u32,
-                phase: phase as u32,
-                enough: self.enough,
-                errors: offset(0),
-                errors_batch: piece.operands[0].strides[0],
-                a: offset(1),
-                words: offset(2),
-                table: offset(3),
-                solution: offset(4),
-                weighted: offset(5),
-            };
-            let launch = Launch::new(kernel, self.a.dtype).bind(&piece.operands, tensors.len() - 2);
-            recorder.dispatch(launch, &params, (piece.volume() * threads).div_ceil(64), piece.work)?;
-        }
-        Ok(())
+/// Copies `source`, [batch, m, n], with its rows exchanged. `swaps` counts rows from `first` rows before the source.
+pub(crate) fn swap_rows(
+    recorder: &mut Recorder,
+    swaps: &Tensor,
+    first: u64,
+    source: &Tensor,
+    out: &Tensor,
+) -> Result<()> {
+    record(recorder, swaps, first, Some(&source.transposed()), &out.transposed())
+}
+
+/// Fills `out`, [batch, m], with the position at which each row ends.
+pub(crate) fn final_positions(recorder: &mut Recorder, swaps: &Tensor, out: &Tensor) -> Result<()> {
+    record(recorder, swaps, 0, None, &out.repeat(1, 1))
+}
+
+/// `source` and `out` are [batch, cols, rows].
+fn record(recorder: &mut Recorder, swaps: &Tensor, first: u64, source: Option<&Tensor>, out: &Tensor) -> Result<()> {
+    let (swaps, rows, count) = (swaps.repeat(1, out.shape[1]), out.shape[2], swaps.shape[1]);
+    let tensors: Vec<&Tensor> = [&swaps].into_iter().chain(source).chain([out]).collect();
+    for piece in Space::new(&out.shape[..2], &tensors, rows * (count + TRAFFIC)).pieces(recorder.target)? {
+        let (views, [batch, cols]) = (views::<3>(&piece, &tensors), [piece.extent[0], piece.extent[1]]);
+        let (swaps, out, [rows, count, first]) =
+            (views[0], views[tensors.len() - 1], [rows, count, first].map(|size| size as u32));
+        let params = Swaps { swaps, source: views[1], out, batch, rows, cols, count, first };
+        let launch = Launch::new("swap_rows", source.map_or(DType::F32, |source| source.dtype));
+        let launch = launch.define("positions", source.is_none()).define("run", RUN).bind(&piece.operands, 1);
+        let items = u64::from(batch) * u64::from(cols).div_ceil(RUN) * u64::from(rows);
+        recorder.dispatch(launch, &params, items.div_ceil(256), piece.work)?;
     }
+    Ok(())
 }

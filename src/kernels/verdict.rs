@@ -32,6 +32,8 @@ impl Verdict {
             1 => Cause::Singular,
             2 => Cause::IllConditioned,
             4 => Cause::Growth,
+            16 => Cause::NotPositiveDefinite,
+            32 => Cause::NotConverged,
             _ => Cause::Unspecified,
         }
     }

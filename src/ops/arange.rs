@@ -5,8 +5,8 @@ use std::sync::Arc;
 use crate::algorithms::forced::Role;
 use crate::dtype::DType;
 use crate::graph::{
-    Argument, Arguments, ArrayType, Domain, Function, Graph, Growth, Lowering, NonFinite, Op, Operation, Parameter,
-    Value,
+    Argument, Arguments, ArrayType, Domain, Function, Graph, Growth, Lowering, NonFinite, OnComplex, Op, Operation,
+    Parameter, Value,
 };
 use crate::kernels::iota;
 use crate::record::{Recorder, Tensor};
@@ -18,6 +18,8 @@ pub(crate) const ARANGE: Function = Function {
     help: "the whole numbers from start up to, but not including, stop; or from 0 up to the only argument",
     domain: Domain::Any,
     growth: Growth::Bounded(|x| x.iter().take(2).map(|x| x.most).reduce(f64::max)),
+    complex: OnComplex::Refused,
+    results: &[],
     body: add_arange,
 };
 

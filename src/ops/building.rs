@@ -7,7 +7,8 @@ use super::index::assigned;
 use super::reshape::raveled;
 use super::view::{broadcast_to, diagonal_view, with_new_axes};
 use crate::dtype::{DType, Literal};
-use crate::graph::{Arguments, Domain, Function, Graph, Growth, Parameter, Value};
+use crate::graph::{Arguments, Domain, Function, Graph, Growth, OnComplex, Parameter, Value};
+use crate::ops::complex;
 use crate::{Error, Result};
 
 pub(crate) const ZEROS: Function = Function {
@@ -16,6 +17,8 @@ pub(crate) const ZEROS: Function = Function {
     help: "an array of zeros",
     domain: Domain::Numbers,
     growth: Growth::Bounded(|_| Some(0.0)),
+    complex: OnComplex::Refused,
+    results: &[],
     body: |graph, arguments| filled(graph, 0, arguments.dtype, arguments.shape(0)?),
 };
 
@@ -25,6 +28,8 @@ pub(crate) const ONES: Function = Function {
     help: "an array of ones",
     domain: Domain::Numbers,
     growth: Growth::Bounded(|_| Some(1.0)),
+    complex: OnComplex::Refused,
+    results: &[],
     body: |graph, arguments| filled(graph, 1, arguments.dtype, arguments.shape(0)?),
 };
 
@@ -34,6 +39,8 @@ pub(crate) const ZEROS_LIKE: Function = Function {
     help: "zeros of x's shape and type",
     domain: Domain::Any,
     growth: Growth::Bounded(|_| Some(0.0)),
+    complex: OnComplex::Linear,
+    results: &[],
     body: |graph, arguments| filled(graph, 0, arguments.dtype, graph.extents(arguments.arrays[0])?),
 };
 
@@ -43,6 +50,8 @@ pub(crate) const ONES_LIKE: Function = Function {
     help: "ones of x's shape and type",
     domain: Domain::Any,
     growth: Growth::Bounded(|_| Some(1.0)),
+    complex: OnComplex::Rule(complex::ones_like),
+    results: &[],
     body: |graph, arguments| filled(graph, 1, arguments.dtype, graph.extents(arguments.arrays[0])?),
 };
 
@@ -52,6 +61,8 @@ pub(crate) const DIAG: Function = Function {
     help: "the matrix that has the vector x on diagonal k, or that diagonal of the matrix x",
     domain: Domain::Any,
     growth: Growth::MOVES,
+    complex: OnComplex::Linear,
+    results: &[],
     body: add_diag,
 };
 
@@ -61,6 +72,8 @@ pub(crate) const TRIL: Function = Function {
     help: "each matrix with zeros above diagonal k",
     domain: Domain::Any,
     growth: Growth::MOVES,
+    complex: OnComplex::Linear,
+    results: &[],
     body: |graph, arguments| add_triangle(graph, arguments, true),
 };
 
@@ -70,6 +83,8 @@ pub(crate) const TRIU: Function = Function {
     help: "each matrix with zeros below diagonal k",
     domain: Domain::Any,
     growth: Growth::MOVES,
+    complex: OnComplex::Linear,
+    results: &[],
     body: |graph, arguments| add_triangle(graph, arguments, false),
 };
 
@@ -79,6 +94,8 @@ pub(crate) const OUTER: Function = Function {
     help: "the matrix of the products of each entry of x with each of y",
     domain: Domain::Numbers,
     growth: Growth::Bounded(|x| Some(x[0].most * x[1].most)),
+    complex: OnComplex::Rule(complex::outer),
+    results: &[],
     body: add_outer,
 };
 

@@ -4,7 +4,8 @@
 use super::elementwise::{add_elementwise, add_typed};
 use crate::Result;
 use crate::dtype::DType;
-use crate::graph::{Arguments, Domain, Function, Graph, Growth, Parameter, Value};
+use crate::graph::{Arguments, Domain, Function, Graph, Growth, OnComplex, Parameter, Value};
+use crate::ops::complex;
 
 pub(crate) const EQUAL: Function = Function {
     name: "equal",
@@ -12,6 +13,8 @@ pub(crate) const EQUAL: Function = Function {
     help: "x == y",
     domain: Domain::Arithmetic,
     growth: Growth::NoIntegers,
+    complex: OnComplex::Rule(complex::equal),
+    results: &[],
     body: |graph, arguments| equal(graph, arguments.arrays()),
 };
 
@@ -21,6 +24,8 @@ pub(crate) const NOT_EQUAL: Function = Function {
     help: "x != y",
     domain: Domain::Arithmetic,
     growth: Growth::NoIntegers,
+    complex: OnComplex::Rule(complex::not_equal),
+    results: &[],
     body: |graph, arguments| {
         equal(graph, arguments.arrays()).and_then(|same| add_elementwise(graph, "opposite", &[same]))
     },
@@ -32,6 +37,8 @@ pub(crate) const LESS: Function = Function {
     help: "x < y",
     domain: Domain::Ordered,
     growth: Growth::NoIntegers,
+    complex: OnComplex::Refused,
+    results: &[],
     body: |graph, arguments| less(graph, arguments.arrays()),
 };
 
@@ -41,6 +48,8 @@ pub(crate) const LESS_EQUAL: Function = Function {
     help: "x <= y",
     domain: Domain::Ordered,
     growth: Growth::NoIntegers,
+    complex: OnComplex::Refused,
+    results: &[],
     body: |graph, arguments| less_or_equal(graph, arguments.arrays()),
 };
 
@@ -50,6 +59,8 @@ pub(crate) const GREATER: Function = Function {
     help: "x > y",
     domain: Domain::Ordered,
     growth: Growth::NoIntegers,
+    complex: OnComplex::Refused,
+    results: &[],
     body: |graph, arguments| less(graph, swapped(arguments)),
 };
 
@@ -59,6 +70,8 @@ pub(crate) const GREATER_EQUAL: Function = Function {
     help: "x >= y",
     domain: Domain::Ordered,
     growth: Growth::NoIntegers,
+    complex: OnComplex::Refused,
+    results: &[],
     body: |graph, arguments| less_or_equal(graph, swapped(arguments)),
 };
 
@@ -68,6 +81,8 @@ pub(crate) const ISNAN: Function = Function {
     help: "whether each entry is NaN",
     domain: Domain::Floats,
     growth: Growth::NoIntegers,
+    complex: OnComplex::Rule(complex::isnan),
+    results: &[],
     body: |graph, arguments| add_typed(graph, "nan_test", &arguments.arrays, DType::Bool),
 };
 
@@ -77,6 +92,8 @@ pub(crate) const ISFINITE: Function = Function {
     help: "whether each entry is neither NaN nor infinite",
     domain: Domain::Floats,
     growth: Growth::NoIntegers,
+    complex: OnComplex::Rule(complex::isfinite),
+    results: &[],
     body: |graph, arguments| add_typed(graph, "finite_test", &arguments.arrays, DType::Bool),
 };
 
@@ -86,6 +103,8 @@ pub(crate) const LOGICAL_AND: Function = Function {
     help: "x & y, for truth values",
     domain: Domain::Truths,
     growth: Growth::NoIntegers,
+    complex: OnComplex::Refused,
+    results: &[],
     body: |graph, arguments| add_elementwise(graph, "both", &arguments.arrays),
 };
 
@@ -95,6 +114,8 @@ pub(crate) const LOGICAL_OR: Function = Function {
     help: "x or y, which is written with a bar, for truth values",
     domain: Domain::Truths,
     growth: Growth::NoIntegers,
+    complex: OnComplex::Refused,
+    results: &[],
     body: |graph, arguments| add_elementwise(graph, "either", &arguments.arrays),
 };
 
@@ -104,6 +125,8 @@ pub(crate) const LOGICAL_NOT: Function = Function {
     help: "~x, for truth values",
     domain: Domain::Truths,
     growth: Growth::NoIntegers,
+    complex: OnComplex::Refused,
+    results: &[],
     body: |graph, arguments| add_elementwise(graph, "opposite", &arguments.arrays),
 };
 
@@ -113,6 +136,8 @@ pub(crate) const WHERE: Function = Function {
     help: "x where the condition holds, and y elsewhere",
     domain: Domain::Any,
     growth: Growth::JOINS,
+    complex: OnComplex::Linear,
+    results: &[],
     body: |graph, arguments| chosen(graph, arguments.arrays()),
 };
 
@@ -139,7 +164,7 @@ fn less_or_equal(graph: &mut Graph, operands: [Value; 2]) -> Result<Value> {
 pub(super) fn chosen(graph: &mut Graph, operands: [Value; 3]) -> Result<Value> {
     let dtype = graph.dtype(operands[1])?;
     let function = match dtype {
-        DType::F32 | DType::F64 | DType::Mod(_) => "if_set",
+        DType::F32 | DType::F64 | DType::C64 | DType::C128 | DType::Mod(_) => "if_set",
         DType::I32 => "if_set_i32",
         DType::Bool => "if_set_bool",
     };

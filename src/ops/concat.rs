@@ -4,7 +4,8 @@ use super::reshape::raveled;
 use super::view::with_new_axes;
 use crate::algorithms::forced::Role;
 use crate::graph::{
-    Argument, Arguments, Domain, Function, Graph, Growth, Lowering, NonFinite, Operation, Parameter, Value, axis_within,
+    Argument, Arguments, Domain, Function, Graph, Growth, Lowering, NonFinite, OnComplex, Operation, Parameter, Value,
+    axis_within,
 };
 use crate::kernels::copy;
 use crate::record::{Recorder, Tensor};
@@ -17,6 +18,8 @@ pub(crate) const CONCAT: Function = Function {
     help: "arrays joined along an axis that they have",
     domain: Domain::Any,
     growth: Growth::JOINS,
+    complex: OnComplex::Linear,
+    results: &[],
     body: add_concat,
 };
 
@@ -26,6 +29,8 @@ pub(crate) const STACK: Function = Function {
     help: "arrays of one shape joined along a new axis",
     domain: Domain::Any,
     growth: Growth::JOINS,
+    complex: OnComplex::Linear,
+    results: &[],
     body: |graph, arguments| stacked(graph, listed(arguments)?, arguments.index_or(1, 0)?),
 };
 
@@ -35,6 +40,8 @@ pub(crate) const BLOCK: Function = Function {
     help: "an array from nested lists of blocks, of which the innermost lie side by side",
     domain: Domain::Any,
     growth: Growth::JOINS,
+    complex: OnComplex::Linear,
+    results: &[],
     body: add_block,
 };
 
@@ -132,7 +139,7 @@ impl Operation for Concat {
     }
 
     fn non_finite(&self) -> NonFinite {
-        NonFinite::Moved
+        NonFinite::Shown
     }
 
     fn independent_axes(&self, _: &[&[u64]], _: usize) -> usize {

@@ -7,7 +7,8 @@ use crate::algorithms::estimate::Overflow;
 use crate::algorithms::failing::{are_finite, list_overflowed};
 use crate::algorithms::forced::Role;
 use crate::graph::{
-    Arguments, Domain, Function, Graph, Growth, Lowering, NonFinite, Operation, Parameter, StandIn, Value, axis_within,
+    Arguments, Domain, Function, Graph, Growth, Lowering, NonFinite, OnComplex, Operation, Parameter, StandIn, Value,
+    axis_within,
 };
 use crate::kernels::{Entries, Watched, copy, elementwise};
 use crate::record::{ByMember, Formula, Recorder, Tensor};
@@ -19,6 +20,8 @@ pub(crate) const CUMSUM: Function = Function {
     help: "the running sums along an axis, or over all entries",
     domain: Domain::Numbers,
     growth: Growth::Bounded(|x| Some(x[0].count() * x[0].most)),
+    complex: OnComplex::Linear,
+    results: &[],
     body: add_cumsum,
 };
 

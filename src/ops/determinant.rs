@@ -6,8 +6,9 @@ use crate::algorithms::elimination::{by_prime_powers, eliminate};
 use crate::algorithms::forced::Role;
 use crate::algorithms::gauss_jordan::{after, blocked, pivot_product};
 use crate::algorithms::refusals::Doubt;
-use crate::graph::{Arguments, Domain, Function, Graph, Growth, Lowering, Operation, Parameter, Value};
+use crate::graph::{Arguments, Domain, Function, Graph, Growth, Lowering, OnComplex, Operation, Parameter, Value};
 use crate::kernels::{Verdict, determinant_value, fill};
+use crate::ops::complex;
 use crate::record::{Attempt, Recorder, Review, Ruling, Tensor};
 use crate::resident::{Fit, Team};
 use crate::{Error, Result, Warning};
@@ -18,6 +19,8 @@ pub(crate) const DET: Function = Function {
     help: "the determinant",
     domain: Domain::Numbers,
     growth: Growth::Rounded,
+    complex: OnComplex::Rule(complex::det),
+    results: &[],
     body: add_det,
 };
 
@@ -27,6 +30,8 @@ pub(crate) const SLOGDET: Function = Function {
     help: "the determinant's sign and the logarithm of its absolute value, along a last axis of 2",
     domain: Domain::Numbers,
     growth: Growth::NoIntegers,
+    complex: OnComplex::Rule(complex::slogdet),
+    results: &[],
     body: add_slogdet,
 };
 

@@ -3,7 +3,8 @@
 
 use super::unit_inverse::UnitInverse;
 use crate::dtype::{DType, Literal};
-use crate::graph::{Arguments, ArrayType, Domain, Function, Graph, Growth, Op, Parameter, Value};
+use crate::graph::{Arguments, ArrayType, Domain, Function, Graph, Growth, OnComplex, Op, Parameter, Value};
+use crate::ops::complex;
 use crate::record::broadcast;
 use crate::{Integer, Result};
 
@@ -13,6 +14,8 @@ pub(crate) const ADD: Function = Function {
     help: "x + y",
     domain: Domain::Arithmetic,
     growth: Growth::Bounded(|x| Some(x[0].most + x[1].most)),
+    complex: OnComplex::Linear,
+    results: &[],
     body: |graph, arguments| add_arithmetic(graph, arguments, "add", "add_i32"),
 };
 
@@ -22,6 +25,8 @@ pub(crate) const SUBTRACT: Function = Function {
     help: "x - y",
     domain: Domain::Arithmetic,
     growth: Growth::Cancelling(|x| Some(x[0].most + x[1].most)),
+    complex: OnComplex::Linear,
+    results: &[],
     body: |graph, arguments| add_arithmetic(graph, arguments, "difference", "difference_i32"),
 };
 
@@ -31,6 +36,8 @@ pub(crate) const MULTIPLY: Function = Function {
     help: "x * y",
     domain: Domain::Arithmetic,
     growth: Growth::Bounded(|x| Some(x[0].most * x[1].most)),
+    complex: OnComplex::Rule(complex::multiply),
+    results: &[],
     body: |graph, arguments| add_arithmetic(graph, arguments, "mul", "mul_i32"),
 };
 
@@ -40,6 +47,8 @@ pub(crate) const NEGATIVE: Function = Function {
     help: "-x",
     domain: Domain::Arithmetic,
     growth: Growth::Cancelling(|x| Some(x[0].most)),
+    complex: OnComplex::Linear,
+    results: &[],
     body: |graph, arguments| add_arithmetic(graph, arguments, "negated", "negated_i32"),
 };
 
@@ -49,6 +58,8 @@ pub(crate) const DIVIDE: Function = Function {
     help: "x / y; mod m, each divisor must be a unit",
     domain: Domain::Numbers,
     growth: Growth::NoIntegers,
+    complex: OnComplex::Rule(complex::divide),
+    results: &[],
     body: |graph, arguments| add_quotient(graph, arguments.arrays()),
 };
 
@@ -58,6 +69,8 @@ pub(crate) const FLOOR_DIVIDE: Function = Function {
     help: "the largest whole number that is not above x / y",
     domain: Domain::Ordered,
     growth: Growth::MOVES,
+    complex: OnComplex::Refused,
+    results: &[],
     body: |graph, arguments| add_arithmetic(graph, arguments, "floored_quotient", "floored_quotient_i32"),
 };
 
@@ -67,6 +80,8 @@ pub(crate) const REMAINDER: Function = Function {
     help: "x - y * floor_divide(x, y), which has the sign of y",
     domain: Domain::Ordered,
     growth: Growth::Bounded(|x| Some(x[1].most)),
+    complex: OnComplex::Refused,
+    results: &[],
     body: |graph, arguments| add_arithmetic(graph, arguments, "floored_remainder", "floored_remainder_i32"),
 };
 
@@ -76,6 +91,8 @@ pub(crate) const POWER: Function = Function {
     help: "x ** y, as a script must write it; mod m, y is a whole number",
     domain: Domain::Numbers,
     growth: Growth::Bounded(|x| (!x[1].may_cancel).then(|| x[0].most.powf(x[1].most).max(1.0))),
+    complex: OnComplex::Rule(complex::power),
+    results: &[],
     body: add_entry_power,
 };
 
@@ -85,6 +102,8 @@ pub(crate) const ABS: Function = Function {
     help: "the absolute value of each entry",
     domain: Domain::Ordered,
     growth: Growth::MOVES,
+    complex: OnComplex::Rule(complex::abs),
+    results: &[],
     body: |graph, arguments| add_arithmetic(graph, arguments, "absolute", "absolute_i32"),
 };
 
@@ -94,6 +113,8 @@ pub(crate) const MINIMUM: Function = Function {
     help: "the smaller of each two entries",
     domain: Domain::Ordered,
     growth: Growth::JOINS,
+    complex: OnComplex::Refused,
+    results: &[],
     body: |graph, arguments| add_arithmetic(graph, arguments, "minimum", "minimum_i32"),
 };
 
@@ -103,6 +124,8 @@ pub(crate) const MAXIMUM: Function = Function {
     help: "the larger of each two entries",
     domain: Domain::Ordered,
     growth: Growth::JOINS,
+    complex: OnComplex::Refused,
+    results: &[],
     body: |graph, arguments| add_arithmetic(graph, arguments, "maximum", "maximum_i32"),
 };
 
@@ -112,6 +135,8 @@ pub(crate) const SQRT: Function = Function {
     help: "the square root of each entry",
     domain: Domain::Floats,
     growth: Growth::NoIntegers,
+    complex: OnComplex::Rule(complex::sqrt),
+    results: &[],
     body: |graph, arguments| add_elementwise(graph, "square_root", &arguments.arrays),
 };
 
@@ -121,6 +146,8 @@ pub(crate) const EXP: Function = Function {
     help: "the exponential of each entry",
     domain: Domain::Floats,
     growth: Growth::NoIntegers,
+    complex: OnComplex::Rule(complex::exp),
+    results: &[],
     body: |graph, arguments| add_elementwise(graph, "exponential", &arguments.arrays),
 };
 
@@ -130,6 +157,8 @@ pub(crate) const LOG: Function = Function {
     help: "the natural logarithm of each entry",
     domain: Domain::Floats,
     growth: Growth::NoIntegers,
+    complex: OnComplex::Rule(complex::log),
+    results: &[],
     body: |graph, arguments| add_elementwise(graph, "logarithm", &arguments.arrays),
 };
 
@@ -139,6 +168,8 @@ pub(crate) const SIN: Function = Function {
     help: "the sine of each entry",
     domain: Domain::Floats,
     growth: Growth::NoIntegers,
+    complex: OnComplex::Rule(complex::sin),
+    results: &[],
     body: |graph, arguments| add_elementwise(graph, "sine", &arguments.arrays),
 };
 
@@ -148,6 +179,8 @@ pub(crate) const COS: Function = Function {
     help: "the cosine of each entry",
     domain: Domain::Floats,
     growth: Growth::NoIntegers,
+    complex: OnComplex::Rule(complex::cos),
+    results: &[],
     body: |graph, arguments| add_elementwise(graph, "cosine", &arguments.arrays),
 };
 
@@ -157,6 +190,8 @@ pub(crate) const TANH: Function = Function {
     help: "the hyperbolic tangent of each entry",
     domain: Domain::Floats,
     growth: Growth::NoIntegers,
+    complex: OnComplex::Rule(complex::tanh),
+    results: &[],
     body: |graph, arguments| add_elementwise(graph, "hyperbolic_tangent", &arguments.arrays),
 };
 
@@ -166,6 +201,8 @@ pub(crate) const SIGN: Function = Function {
     help: "-1, 0 or 1, as each entry is negative, zero or positive",
     domain: Domain::Floats,
     growth: Growth::NoIntegers,
+    complex: OnComplex::Rule(complex::sign),
+    results: &[],
     body: |graph, arguments| add_elementwise(graph, "signum", &arguments.arrays),
 };
 
@@ -175,6 +212,8 @@ pub(crate) const FLOOR: Function = Function {
     help: "the largest whole number that is not above each entry",
     domain: Domain::Floats,
     growth: Growth::NoIntegers,
+    complex: OnComplex::Refused,
+    results: &[],
     body: |graph, arguments| add_elementwise(graph, "rounded_down", &arguments.arrays),
 };
 
@@ -184,6 +223,8 @@ pub(crate) const LOG1P: Function = Function {
     help: "log(1 + x), which keeps the digits of a small x",
     domain: Domain::Floats,
     growth: Growth::NoIntegers,
+    complex: OnComplex::Rule(complex::log1p),
+    results: &[],
     body: |graph, arguments| add_elementwise(graph, "logarithm_of_one_plus", &arguments.arrays),
 };
 
@@ -193,6 +234,8 @@ pub(crate) const EXPM1: Function = Function {
     help: "exp(x) - 1, which keeps the digits of a small x",
     domain: Domain::Floats,
     growth: Growth::NoIntegers,
+    complex: OnComplex::Rule(complex::expm1),
+    results: &[],
     body: |graph, arguments| add_elementwise(graph, "exponential_minus_one", &arguments.arrays),
 };
 
@@ -202,6 +245,8 @@ pub(crate) const ARCTAN2: Function = Function {
     help: "the angle of the point (x, y), from -pi to pi",
     domain: Domain::Floats,
     growth: Growth::NoIntegers,
+    complex: OnComplex::Refused,
+    results: &[],
     body: |graph, arguments| add_elementwise(graph, "angle", &arguments.arrays),
 };
 
@@ -211,6 +256,8 @@ pub(crate) const ARCCOS: Function = Function {
     help: "the angle from 0 to pi whose cosine is each entry",
     domain: Domain::Floats,
     growth: Growth::NoIntegers,
+    complex: OnComplex::Rule(complex::arccos),
+    results: &[],
     body: |graph, arguments| add_elementwise(graph, "arc_cosine", &arguments.arrays),
 };
 
@@ -220,6 +267,8 @@ pub(crate) const CLIP: Function = Function {
     help: "each entry, brought into the range from min to max",
     domain: Domain::Ordered,
     growth: Growth::JOINS,
+    complex: OnComplex::Refused,
+    results: &[],
     body: add_clip,
 };
 
@@ -257,8 +306,7 @@ fn add_clip(graph: &mut Graph, arguments: &Arguments) -> Result<Value> {
     let (mut clipped, mut bounds) = (arguments.arrays[0], arguments.arrays[1..].iter());
     for (position, function) in [(1, &MAXIMUM), (2, &MINIMUM)] {
         if let Some(&bound) = arguments.setting(position).and_then(|_| bounds.next()) {
-            let (arrays, integers, sizes) = (vec![clipped, bound], Vec::new(), Vec::new());
-            clipped = (function.body)(graph, &Arguments { arrays, integers, sizes, ..*arguments })?;
+            clipped = (function.body)(graph, &Arguments { arrays: vec![clipped, bound], ..arguments.clone() })?;
         }
     }
     Ok(clipped)

@@ -6,7 +6,7 @@ use crate::Result;
 use crate::algorithms::forced::Role;
 use crate::algorithms::products::identity;
 use crate::dtype::DType;
-use crate::graph::{ArrayType, Domain, Function, Graph, Growth, Lowering, Op, Operation, Parameter, Value};
+use crate::graph::{ArrayType, Domain, Function, Graph, Growth, Lowering, OnComplex, Op, Operation, Parameter, Value};
 use crate::record::{Recorder, Tensor};
 
 pub(crate) const EYE: Function = Function {
@@ -15,6 +15,8 @@ pub(crate) const EYE: Function = Function {
     help: "the identity matrix",
     domain: Domain::Numbers,
     growth: Growth::Bounded(|_| Some(1.0)),
+    complex: OnComplex::Refused,
+    results: &[],
     body: |graph, arguments| identity_of(graph, arguments.dtype, arguments.sizes[0]),
 };
 

@@ -7,7 +7,7 @@ use super::view::{View, ViewAxis, broadcast_to};
 use crate::algorithms::forced::Role;
 use crate::dtype::DType;
 use crate::graph::{
-    Argument, Arguments, Domain, Function, Graph, Growth, Lowering, NonFinite, Operation, Parameter, Value,
+    Argument, Arguments, Domain, Function, Graph, Growth, Lowering, NonFinite, OnComplex, Operation, Parameter, Value,
 };
 use crate::kernels::copy;
 use crate::record::{Recorder, Tensor};
@@ -20,6 +20,8 @@ pub(crate) const GETITEM: Function = Function {
     help: "x[index]",
     domain: Domain::Any,
     growth: Growth::MOVES,
+    complex: OnComplex::Linear,
+    results: &[],
     body: add_getitem,
 };
 
@@ -29,6 +31,8 @@ pub(crate) const SETITEM: Function = Function {
     help: "x as it is after x[index] = value",
     domain: Domain::Any,
     growth: Growth::JOINS,
+    complex: OnComplex::Linear,
+    results: &[],
     body: add_setitem,
 };
 

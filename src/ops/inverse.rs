@@ -4,7 +4,8 @@ use crate::Result;
 use crate::algorithms::careful::{Job, settled};
 use crate::algorithms::forced::Role;
 use crate::algorithms::gauss_jordan::first_inverse;
-use crate::graph::{Arguments, Domain, Function, Graph, Growth, Lowering, Operation, Parameter, Value};
+use crate::graph::{Arguments, Domain, Function, Graph, Growth, Lowering, OnComplex, Operation, Parameter, Value};
+use crate::ops::complex;
 use crate::record::{Attempt, Method, Recorder, Tensor};
 use crate::resident::{Fit, Team};
 
@@ -14,6 +15,8 @@ pub(crate) const INV: Function = Function {
     help: "the inverse",
     domain: Domain::Numbers,
     growth: Growth::NoIntegers,
+    complex: OnComplex::Rule(complex::inv),
+    results: &[],
     body: add_inverse,
 };
 

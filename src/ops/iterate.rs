@@ -19,8 +19,9 @@ use crate::algorithms::factor::{DRIFTLESS_STEPS, PerturbedPair, few_roundings, p
 use crate::algorithms::forced::Role;
 use crate::algorithms::krylov::{Krylov, advanced, on_to_steps};
 use crate::dtype::DType;
-use crate::graph::{Arguments, Domain, Function, Graph, Growth, Lowering, Operation, Parameter, Value};
+use crate::graph::{Arguments, Domain, Function, Graph, Growth, Lowering, OnComplex, Operation, Parameter, Value};
 use crate::kernels::{Conversion, EXTENDED_WEIGHT, Extended, Jump, LogSizes, Mode, jump, product, seams};
+use crate::ops::complex;
 use crate::record::{Method, Recorder, Tensor};
 
 pub(crate) const ITERATE: Function = Function {
@@ -34,6 +35,8 @@ pub(crate) const ITERATE: Function = Function {
     help: "the states of v ← M v: row i, from 0, is M^(skip+i+1) v",
     domain: Domain::Numbers,
     growth: Growth::Bounded(|_| Some(f64::INFINITY)),
+    complex: OnComplex::Rule(complex::iterate),
+    results: &[],
     body: add_iterate,
 };
 

@@ -2,8 +2,9 @@
 
 use crate::Result;
 use crate::algorithms::forced::Role;
-use crate::graph::{Arguments, Domain, Function, Graph, Growth, Lowering, Operation, Parameter, Value};
+use crate::graph::{Arguments, Domain, Function, Graph, Growth, Lowering, OnComplex, Operation, Parameter, Value};
 use crate::kernels::{Watched, elementwise};
+use crate::ops::complex;
 use crate::record::{Formula, Recorder, Tensor};
 
 pub(crate) const KRON: Function = Function {
@@ -12,6 +13,8 @@ pub(crate) const KRON: Function = Function {
     help: "the Kronecker product, over all axes",
     domain: Domain::Numbers,
     growth: Growth::Bounded(|x| Some(x[0].most * x[1].most)),
+    complex: OnComplex::Rule(complex::kron),
+    results: &[],
     body: add_kron,
 };
 

@@ -19,10 +19,11 @@ use crate::algorithms::factor::{DRIFTLESS_STEPS, few_roundings};
 use crate::algorithms::forced::Role;
 use crate::algorithms::krylov::{Krylov, most_steps};
 use crate::dtype::DType;
-use crate::graph::{Arguments, Domain, Function, Graph, Growth, Lowering, Operation, Parameter, Value};
+use crate::graph::{Arguments, Domain, Function, Graph, Growth, Lowering, OnComplex, Operation, Parameter, Value};
 use crate::kernels::{
     Conversion, LogSizes, Mode, Rebalanced, copy, fill, folded_product, product, rebalance, seams, term_sizes,
 };
+use crate::ops::complex;
 use crate::record::{Method, Recorder, Tensor};
 use crate::{Error, Result};
 
@@ -32,6 +33,8 @@ pub(crate) const KRON_SUM: Function = Function {
     help: "the sum of A^k ⊗ B^k over k < terms, which is A's order if not given",
     domain: Domain::Numbers,
     growth: Growth::Bounded(|_| Some(f64::INFINITY)),
+    complex: OnComplex::Rule(complex::kron_sum),
+    results: &[],
     body: add_kron_sum,
 };
 
@@ -47,19 +50,27 @@ pub(crate) const KRON_SUM_ROWS: Function = Function {
     help: "the rows of kron_sum from first up to, but not including, end",
     domain: Domain::Numbers,
     growth: Growth::Bounded(|_| Some(f64::INFINITY)),
+    complex: OnComplex::Rule(complex::kron_sum),
+    results: &[],
     body: add_kron_sum,
 };
 
 fn add_kron_sum(graph: &mut Graph, arguments: &Arguments) -> Result<Value> {
     let [a, b] = arguments.arrays();
     let (batch, n, m) = graph.square_pair("kron_sum", a, b)?;
+    let (rows, terms) = rows_and_terms(graph, arguments)?;
+    let shape = [&batch[..], &[rows.end - rows.start, n * m]].concat();
+    graph.add(KronSum { terms, rows }, &[a, b], shape)
+}
+
+pub(super) fn rows_and_terms(graph: &Graph, arguments: &Arguments) -> Result<(Range<u64>, BigUint)> {
+    let [a, b] = arguments.arrays();
+    let (_, n, m) = graph.square_pair("kron_sum", a, b)?;
     let rows = if let [first, end] = arguments.sizes[..] { first..end } else { 0..n * m };
     if rows.start > rows.end || rows.end > n * m {
         return Err(Error::Input(format!("the rows {rows:?} are not within the sum's 0..{}", n * m)));
     }
-    let terms = arguments.integers.first().map_or(Ok(n.into()), |terms| terms.count("the number of terms"))?;
-    let shape = [&batch[..], &[rows.end - rows.start, n * m]].concat();
-    graph.add(KronSum { terms, rows }, &[a, b], shape)
+    Ok((rows, arguments.integers.first().map_or(Ok(n.into()), |terms| terms.count("the number of terms"))?))
 }
 
 #[derive(Debug, PartialEq, Eq, Hash)]

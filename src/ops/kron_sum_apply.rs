@@ -6,7 +6,8 @@ use crate::Result;
 use crate::algorithms::batches::common_batch;
 use crate::algorithms::doubling::sum_of_images;
 use crate::algorithms::forced::Role;
-use crate::graph::{Arguments, Domain, Function, Graph, Growth, Lowering, Operation, Parameter, Value};
+use crate::graph::{Arguments, Domain, Function, Graph, Growth, Lowering, OnComplex, Operation, Parameter, Value};
+use crate::ops::complex;
 use crate::record::{Recorder, Tensor};
 
 pub(crate) const KRON_SUM_APPLY: Function = Function {
@@ -15,6 +16,8 @@ pub(crate) const KRON_SUM_APPLY: Function = Function {
     help: "the sum of A^k X (B^k)^T over k < terms, without forming kron_sum",
     domain: Domain::Numbers,
     growth: Growth::Bounded(|_| Some(f64::INFINITY)),
+    complex: OnComplex::Rule(complex::kron_sum_apply),
+    results: &[],
     body: add_kron_sum_apply,
 };
 

@@ -5,8 +5,9 @@ use crate::Result;
 use crate::algorithms::forced::Role;
 use crate::algorithms::products::matmul;
 use crate::graph::{
-    Arguments, BATCHES, Domain, Function, Graph, Growth, Lowering, Operation, Parameter, Value, batch_axes,
+    Arguments, BATCHES, Domain, Function, Graph, Growth, Lowering, OnComplex, Operation, Parameter, Value, batch_axes,
 };
+use crate::ops::complex;
 use crate::record::{Recorder, Tensor, broadcast};
 use crate::resident::{Fit, Team};
 
@@ -16,6 +17,8 @@ pub(crate) const MATMUL: Function = Function {
     help: "A @ B: the matrix product",
     domain: Domain::Numbers,
     growth: Growth::Bounded(|x| Some(x[0].order() * x[0].most * x[1].most)),
+    complex: OnComplex::Rule(complex::matmul),
+    results: &[],
     body: add_matmul,
 };
 

@@ -1,13 +1,20 @@
 //! One file an operation: its row of the table of functions, its rules for shapes, its lowering, and its checks.
 
 pub(crate) mod arange;
+mod builder;
 pub(crate) mod building;
+pub(crate) mod cholesky;
 pub(crate) mod comparisons;
+pub(crate) mod complex;
 pub(crate) mod concat;
 pub(crate) mod cumsum;
 pub(crate) mod determinant;
 pub(crate) mod elementwise;
+mod estimated;
+pub(crate) mod expm;
+pub(crate) mod expr;
 pub(crate) mod eye;
+mod factorisation;
 mod fitting;
 pub(crate) mod index;
 pub(crate) mod inverse;
@@ -15,13 +22,18 @@ pub(crate) mod iterate;
 pub(crate) mod kron;
 pub(crate) mod kron_sum;
 pub(crate) mod kron_sum_apply;
+pub(crate) mod least_squares;
 pub(crate) mod loops;
+pub(crate) mod lu;
 pub(crate) mod matmul;
 pub(crate) mod power;
+pub(crate) mod qr;
 pub(crate) mod reductions;
 pub(crate) mod reshape;
 pub(crate) mod row_reduction;
 pub(crate) mod solve;
+pub(crate) mod solve_triangular;
+pub(crate) mod spectrum;
 pub(crate) mod stein;
 pub(crate) mod take;
 #[cfg(test)]
@@ -29,6 +41,9 @@ mod tests;
 pub(crate) mod transpose;
 mod unit_inverse;
 pub(crate) mod view;
+
+pub use builder::{Builder, Round};
+pub use expr::Expr;
 
 use crate::graph::{Argument, Function, Graph, Value};
 use crate::text::excerpt;
@@ -41,6 +56,19 @@ static FUNCTIONS: &[Function] = &[
     solve::SOLVE,
     determinant::DET,
     determinant::SLOGDET,
+    cholesky::CHOLESKY,
+    lu::LU,
+    solve_triangular::SOLVE_TRIANGULAR,
+    qr::QR,
+    spectrum::EIGH,
+    spectrum::EIGVALSH,
+    spectrum::SVD,
+    spectrum::SVDVALS,
+    least_squares::LSTSQ,
+    least_squares::PINV,
+    least_squares::MATRIX_RANK,
+    least_squares::COND,
+    expm::EXPM,
     power::MATRIX_POWER,
     kron::KRON,
     kron_sum::KRON_SUM,
@@ -109,6 +137,11 @@ static FUNCTIONS: &[Function] = &[
     elementwise::TANH,
     elementwise::ARCTAN2,
     elementwise::ARCCOS,
+    complex::COMPLEX,
+    complex::REAL,
+    complex::IMAG,
+    complex::CONJ,
+    complex::ANGLE,
     comparisons::EQUAL,
     comparisons::NOT_EQUAL,
     comparisons::LESS,
@@ -163,5 +196,19 @@ impl Graph {
     /// As for [`call`](Self::call).
     pub fn call_with(&mut self, name: &str, arguments: &[Argument], keywords: &[(&str, Argument)]) -> Result<Value> {
         self.apply(Function::named(name)?, arguments, keywords).map_err(|refused| refused.error)
+    }
+
+    /// As [`call_with`](Self::call_with), for a function that may have several [results](Function::results). One that nothing
+    /// reads is not computed.
+    ///
+    /// # Errors
+    /// As for [`call`](Self::call).
+    pub fn call_for_results(
+        &mut self,
+        name: &str,
+        arguments: &[Argument],
+        keywords: &[(&str, Argument)],
+    ) -> Result<Vec<Value>> {
+        self.apply_for_all(Function::named(name)?, arguments, keywords).map_err(|refused| refused.error)
     }
 }

@@ -15,7 +15,8 @@ use crate::algorithms::factor::{PerturbedPair, few_roundings, power_times};
 use crate::algorithms::forced::Role;
 use crate::algorithms::krylov::{advanced, on_to_steps};
 use crate::algorithms::products::identity;
-use crate::graph::{Arguments, Domain, Function, Graph, Growth, Lowering, Operation, Parameter, Value};
+use crate::graph::{Arguments, Domain, Function, Graph, Growth, Lowering, OnComplex, Operation, Parameter, Value};
+use crate::ops::complex;
 use crate::record::{Method, Recorder, Tensor};
 
 pub(crate) const MATRIX_POWER: Function = Function {
@@ -24,6 +25,8 @@ pub(crate) const MATRIX_POWER: Function = Function {
     help: "A to a whole power; a negative one inverts first",
     domain: Domain::Numbers,
     growth: Growth::Bounded(|x| (!x[1].may_cancel).then(|| (x[0].order() * x[0].most).powf(x[1].most).max(1.0))),
+    complex: OnComplex::Rule(complex::matrix_power),
+    results: &[],
     body: add_power,
 };
 

@@ -4,8 +4,9 @@
 use super::elementwise::{MAXIMUM, MINIMUM, add_quotient};
 use super::view::{diagonal_view, with_new_axes};
 use crate::dtype::{DType, Literal};
-use crate::graph::{Argument, Arguments, ArrayType, Domain, Function, Graph, Growth, Op, Parameter, Value};
+use crate::graph::{Argument, Arguments, ArrayType, Domain, Function, Graph, Growth, OnComplex, Op, Parameter, Value};
 use crate::kernels::Reducer;
+use crate::ops::complex;
 use crate::{Error, Result};
 
 pub(crate) const SUM: Function = Function {
@@ -14,6 +15,8 @@ pub(crate) const SUM: Function = Function {
     help: "the sum along some axes, or of all entries",
     domain: Domain::Numbers,
     growth: Growth::Bounded(|x| Some(x[0].count() * x[0].most)),
+    complex: OnComplex::Linear,
+    results: &[],
     body: |graph, arguments| add_reduction(graph, arguments, Reducer::Sum, 1),
 };
 
@@ -23,6 +26,8 @@ pub(crate) const PROD: Function = Function {
     help: "the product along some axes, or of all entries",
     domain: Domain::Numbers,
     growth: Growth::Bounded(|x| Some(x[0].most.powf(x[0].count()).max(1.0))),
+    complex: OnComplex::Rule(complex::prod),
+    results: &[],
     body: |graph, arguments| add_reduction(graph, arguments, Reducer::Prod, 1),
 };
 
@@ -32,6 +37,8 @@ pub(crate) const MEAN: Function = Function {
     help: "the sum over the number of its terms",
     domain: Domain::Numbers,
     growth: Growth::NoIntegers,
+    complex: OnComplex::Linear,
+    results: &[],
     body: add_mean,
 };
 
@@ -46,6 +53,8 @@ pub(crate) const NORM: Function = Function {
     help: "the square root of the sum of the squares; there is no other ord",
     domain: Domain::Floats,
     growth: Growth::NoIntegers,
+    complex: OnComplex::Rule(complex::norm),
+    results: &[],
     body: add_norm,
 };
 
@@ -60,6 +69,8 @@ pub(crate) const MAX: Function = Function {
     help: "the largest entry along some axes; with y, the larger of each two entries",
     domain: Domain::Ordered,
     growth: Growth::JOINS,
+    complex: OnComplex::Refused,
+    results: &[],
     body: |graph, arguments| add_extreme(graph, arguments, Reducer::Max, &MAXIMUM),
 };
 
@@ -74,6 +85,8 @@ pub(crate) const MIN: Function = Function {
     help: "the smallest entry along some axes; with y, the smaller of each two entries",
     domain: Domain::Ordered,
     growth: Growth::JOINS,
+    complex: OnComplex::Refused,
+    results: &[],
     body: |graph, arguments| add_extreme(graph, arguments, Reducer::Min, &MINIMUM),
 };
 
@@ -83,6 +96,8 @@ pub(crate) const ARGMAX: Function = Function {
     help: "the index of the first largest entry along one axis, or among all entries",
     domain: Domain::Floats,
     growth: Growth::NoIntegers,
+    complex: OnComplex::Refused,
+    results: &[],
     body: |graph, arguments| add_reduction(graph, arguments, Reducer::ArgMax, 1),
 };
 
@@ -92,6 +107,8 @@ pub(crate) const ARGMIN: Function = Function {
     help: "the index of the first smallest entry along one axis, or among all entries",
     domain: Domain::Floats,
     growth: Growth::NoIntegers,
+    complex: OnComplex::Refused,
+    results: &[],
     body: |graph, arguments| add_reduction(graph, arguments, Reducer::ArgMin, 1),
 };
 
@@ -105,6 +122,8 @@ pub(crate) const ANY: Function = Function {
     help: "whether any entry along some axes is not zero",
     domain: Domain::Any,
     growth: Growth::NoIntegers,
+    complex: OnComplex::Refused,
+    results: &[],
     body: |graph, arguments| add_reduction(graph, arguments, Reducer::Any, 1),
 };
 
@@ -118,6 +137,8 @@ pub(crate) const ALL: Function = Function {
     help: "whether no entry along some axes is zero",
     domain: Domain::Any,
     growth: Growth::NoIntegers,
+    complex: OnComplex::Refused,
+    results: &[],
     body: |graph, arguments| add_reduction(graph, arguments, Reducer::All, 1),
 };
 
@@ -127,6 +148,8 @@ pub(crate) const TRACE: Function = Function {
     help: "the sum of the diagonal of each matrix",
     domain: Domain::Numbers,
     growth: Growth::Bounded(|x| Some(x[0].order() * x[0].most)),
+    complex: OnComplex::Linear,
+    results: &[],
     body: add_trace,
 };
 
@@ -147,7 +170,8 @@ fn reduced_as_asked(
     }
     let axes = sorted_axes(graph, arguments, axis_at)?;
     let result = reduced(graph, x, reducer, &axes)?;
-    let kept = if arguments.flag(axis_at + 1)? { with_new_axes(graph, result, &axes)? } else { result };
+    let kept =
+        if arguments.flag(axis_at + 1, "keepdims", false)? { with_new_axes(graph, result, &axes)? } else { result };
     if reducer.gives_index() {
         graph.bound_indices(kept, terms(graph, x, &axes)? as f64);
     }

@@ -2,8 +2,8 @@
 
 use crate::algorithms::forced::Role;
 use crate::graph::{
-    Argument, Arguments, BATCHES, Domain, Function, Graph, Growth, Lowering, NonFinite, Operation, Parameter, Value,
-    within_limits,
+    Argument, Arguments, BATCHES, Domain, Function, Graph, Growth, Lowering, NonFinite, OnComplex, Operation,
+    Parameter, Value, within_limits,
 };
 use crate::record::{Recorder, Tensor, broadcast};
 use crate::resident::{Fit, Team};
@@ -15,6 +15,8 @@ pub(crate) const RESHAPE: Function = Function {
     help: "the same entries, in row-major order, in another shape, in which one size may be -1",
     domain: Domain::Any,
     growth: Growth::MOVES,
+    complex: OnComplex::Linear,
+    results: &[],
     body: add_reshape,
 };
 
@@ -78,6 +80,27 @@ pub(super) fn as_columns(graph: &mut Graph, x: Value) -> Result<Value> {
     if let [length] = graph.extents(x)?[..] { reshaped(graph, x, vec![length, 1]) } else { Ok(x) }
 }
 
+/// For a square matrix and a vector or columns that it can act on: their common batch, and the rows and columns of the second.
+pub(super) fn check_columns(graph: &Graph, function: &str, [a, b]: [Value; 2]) -> Result<(Vec<u64>, u64, u64)> {
+    let (a_batch, order) = graph.square(function, a)?;
+    check_rows(graph, function, [a, b], (&a_batch, order))
+}
+
+/// The same for any matrix, which has this batch and so many rows.
+pub(super) fn check_rows(
+    graph: &Graph,
+    function: &str,
+    [a, b]: [Value; 2],
+    (a_batch, wanted): (&[u64], u64),
+) -> Result<(Vec<u64>, u64, u64)> {
+    let (b_batch, rows, cols) =
+        if let [length] = graph.extents(b)?[..] { (Vec::new(), length, 1) } else { graph.matrices(function, b)? };
+    if rows != wanted {
+        return Err(graph.mismatch(function, a, b, &format!("the second needs {wanted} rows, not {rows}")));
+    }
+    Ok((broadcast(a_batch, &b_batch).ok_or_else(|| graph.mismatch(function, a, b, BATCHES))?, rows, cols))
+}
+
 /// Adds an operation of a square matrix on a vector or on columns, whose result has `axes` before theirs.
 pub(super) fn add_on_columns(
     graph: &mut Graph,
@@ -86,12 +109,7 @@ pub(super) fn add_on_columns(
     [a, b]: [Value; 2],
     axes: &[u64],
 ) -> Result<Value> {
-    let columns = as_columns(graph, b)?;
-    let ((a_batch, order), (b_batch, rows, cols)) = (graph.square(function, a)?, graph.matrices(function, columns)?);
-    if rows != order {
-        return Err(graph.mismatch(function, a, b, &format!("the second needs {order} rows, not {rows}")));
-    }
-    let batch = broadcast(&a_batch, &b_batch).ok_or_else(|| graph.mismatch(function, a, b, BATCHES))?;
+    let ((batch, rows, cols), columns) = (check_columns(graph, function, [a, b])?, as_columns(graph, b)?);
     let shape = [&batch, axes, &[rows, cols]].concat();
     let shown = shape[..shape.len() - usize::from(columns != b)].to_vec();
     within_limits(&shown)?;

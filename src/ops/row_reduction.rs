@@ -11,7 +11,9 @@ use crate::algorithms::forced::Role;
 use crate::algorithms::products::{identity, matmul};
 use crate::algorithms::spanning::{is_long, spanning};
 use crate::dtype::DType;
-use crate::graph::{Arguments, ArrayType, Domain, Function, Graph, Growth, Lowering, Op, Operation, Parameter, Value};
+use crate::graph::{
+    Arguments, ArrayType, Domain, Function, Graph, Growth, Lowering, OnComplex, Op, Operation, Parameter, Value,
+};
 use crate::kernels::{Eliminated, Form, arrange, copy, fill};
 use crate::record::{Recorder, Tensor};
 
@@ -21,6 +23,8 @@ pub(crate) const RANK: Function = Function {
     help: "the rank mod a prime, as a result only",
     domain: Domain::PrimeField,
     growth: Growth::NoIntegers,
+    complex: OnComplex::Refused,
+    results: &[],
     body: add_rank,
 };
 
@@ -30,6 +34,8 @@ pub(crate) const RREF: Function = Function {
     help: "the reduced row echelon form mod a prime",
     domain: Domain::PrimeField,
     growth: Growth::NoIntegers,
+    complex: OnComplex::Refused,
+    results: &[],
     body: |graph, arguments| add_row_reduction(graph, arguments, "rref", Reduced::Echelon),
 };
 
@@ -39,6 +45,8 @@ pub(crate) const NULLSPACE: Function = Function {
     help: "a basis of the null space mod a prime, in the first columns of a square matrix",
     domain: Domain::PrimeField,
     growth: Growth::NoIntegers,
+    complex: OnComplex::Refused,
+    results: &[],
     body: |graph, arguments| add_row_reduction(graph, arguments, "nullspace", Reduced::NullSpace),
 };
 

@@ -10,8 +10,9 @@ use crate::algorithms::products::matmul;
 use crate::algorithms::refinement::{DOUBTFUL, Solution, Systems};
 use crate::algorithms::refusals::Doubt;
 use crate::dtype::DType;
-use crate::graph::{Domain, Function, Growth, Lowering, Operation, Parameter};
+use crate::graph::{Domain, Function, Growth, Lowering, OnComplex, Operation, Parameter};
 use crate::kernels::doubt_above;
+use crate::ops::complex;
 use crate::record::{Attempt, Check, Method, Recorder, Review, Ruling, Tensor};
 use crate::resident::{Fit, Team};
 
@@ -25,6 +26,8 @@ pub(crate) const SOLVE: Function = Function {
     help: "X with A X = B",
     domain: Domain::Numbers,
     growth: Growth::NoIntegers,
+    complex: OnComplex::Rule(complex::solve),
+    results: &[],
     body: |graph, arguments| add_on_columns(graph, "solve", Solve, arguments.arrays(), &[]),
 };
 

@@ -9,8 +9,8 @@ use crate::algorithms::failing::{list_failed, truths};
 use crate::algorithms::forced::Role;
 use crate::dtype::{DType, Literal};
 use crate::graph::{
-    Argument, Arguments, Domain, Function, Graph, Growth, Lowering, NonFinite, Operation, Parameter, StandIn, Value,
-    axis_within,
+    Argument, Arguments, Domain, Function, Graph, Growth, Lowering, NonFinite, OnComplex, Operation, Parameter,
+    StandIn, Value, axis_within,
 };
 use crate::kernels::{put, take};
 use crate::record::{ByMember, Recorder, Review, Ruling, Tensor, collapse};
@@ -23,6 +23,8 @@ pub(crate) const TAKE: Function = Function {
     help: "the entries at these indices along an axis, or among all entries",
     domain: Domain::Any,
     growth: Growth::MOVES,
+    complex: OnComplex::Linear,
+    results: &[],
     body: add_take,
 };
 

@@ -2,7 +2,9 @@
 
 use crate::Result;
 use crate::algorithms::forced::Role;
-use crate::graph::{Arguments, Domain, Function, Graph, Growth, Lowering, NonFinite, Operation, Parameter, Value};
+use crate::graph::{
+    Arguments, Domain, Function, Graph, Growth, Lowering, NonFinite, OnComplex, Operation, Parameter, Value,
+};
 use crate::record::{Recorder, Tensor};
 use crate::resident::{Fit, Team};
 
@@ -12,6 +14,8 @@ pub(crate) const MATRIX_TRANSPOSE: Function = Function {
     help: "A.mT: each matrix transposed",
     domain: Domain::Any,
     growth: Growth::MOVES,
+    complex: OnComplex::Linear,
+    results: &[],
     body: add_transpose,
 };
 

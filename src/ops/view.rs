@@ -2,8 +2,8 @@
 
 use crate::algorithms::forced::Role;
 use crate::graph::{
-    Arguments, Domain, Function, Graph, Growth, Lowering, NonFinite, Operation, Parameter, Value, axis_within,
-    shape_text,
+    Arguments, Domain, Function, Graph, Growth, Lowering, NonFinite, OnComplex, Operation, Parameter, Value,
+    axis_within, shape_text,
 };
 use crate::record::{Recorder, Tensor, broadcast};
 use crate::resident::{Fit, Team};
@@ -15,6 +15,8 @@ pub(crate) const PERMUTE_DIMS: Function = Function {
     help: "the same entries, with axis i taken from axis axes[i]",
     domain: Domain::Any,
     growth: Growth::MOVES,
+    complex: OnComplex::Linear,
+    results: &[],
     body: add_permuted,
 };
 
@@ -24,6 +26,8 @@ pub(crate) const BROADCAST_TO: Function = Function {
     help: "x repeated to fill a shape",
     domain: Domain::Any,
     growth: Growth::MOVES,
+    complex: OnComplex::Linear,
+    results: &[],
     body: |graph, arguments| broadcast_to(graph, arguments.arrays[0], arguments.shape(1)?),
 };
 
@@ -38,6 +42,8 @@ pub(crate) const DIAGONAL: Function = Function {
     help: "the diagonal across two axes, as a new last axis",
     domain: Domain::Any,
     growth: Growth::MOVES,
+    complex: OnComplex::Linear,
+    results: &[],
     body: add_diagonal,
 };
 
@@ -138,7 +144,7 @@ fn add_permuted(graph: &mut Graph, arguments: &Arguments) -> Result<Value> {
     View::of_all(shape.len(), axes.iter().map(|&axis| ViewAxis::whole(&shape, axis)).collect()).added(graph, x)
 }
 
-pub(super) fn broadcast_to(graph: &mut Graph, x: Value, shape: Vec<u64>) -> Result<Value> {
+pub(crate) fn broadcast_to(graph: &mut Graph, x: Value, shape: Vec<u64>) -> Result<Value> {
     let own = graph.extents(x)?;
     if broadcast(&own, &shape).as_ref() != Some(&shape) {
         return Err(Error::Shape(format!("{} does not broadcast to {}", graph.describe(x), shape_text(&shape))));

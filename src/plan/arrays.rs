@@ -1,12 +1,14 @@
 //! Indexing, reductions, building blocks and comparisons, each as a method of [`Plan`] and of [`Expr`] or [`Builder`].
 
 use super::Plan;
-use super::builder::Builder;
-use super::expr::{Expr, methods};
 use crate::Result;
 use crate::dtype::NumberSystem;
 use crate::graph::{Argument, Value};
-use crate::ops::{arange, building, comparisons, concat, cumsum, elementwise, eye, index, reductions, take, view};
+use crate::ops::expr::methods;
+use crate::ops::{Builder, Expr};
+use crate::ops::{
+    arange, building, comparisons, complex, concat, cumsum, elementwise, eye, index, reductions, take, view,
+};
 
 /// Declares methods of [`Plan`]. A keyword follows the brackets, as in `methods`.
 macro_rules! of_plan {
@@ -152,6 +154,16 @@ of_arrays! {
 
     /// Each entry, brought into a range.
     clip(least, most) = elementwise::CLIP;
+    /// The real part of each entry.
+    real() = complex::REAL;
+    /// The imaginary part of each entry.
+    imag() = complex::IMAG;
+    /// The complex conjugate of each entry.
+    conj() = complex::CONJ;
+    /// The angle of each entry in the complex plane, from −π to π.
+    angle() = complex::ANGLE;
+    /// The complex numbers that have `x` as their real parts.
+    complex(imaginary) = complex::COMPLEX;
     /// −1, 0 or 1, as each entry is negative, zero or positive.
     sign() = elementwise::SIGN;
     /// The largest whole number that is not above each entry.

@@ -4,9 +4,10 @@ use std::borrow::Cow;
 
 use bytemuck::Pod;
 use ndarray::ArrayViewD;
+use num_complex::Complex;
 use rayon::prelude::*;
 
-use crate::dtype::{DType, Float, HostView};
+use crate::dtype::{DType, HostView, Scalar};
 use crate::{Error, Reason, Result};
 
 /// The entries that one thread looks through.
@@ -31,8 +32,10 @@ pub(super) fn device_entries<'a>(dtype: DType, array: &HostView<'a>, strict: boo
         return Err(Error::Input(format!("{name} is an array of {given}, and {dtype} needs one of {wanted}")));
     }
     match array {
-        HostView::F32(view) => floats(view, strict, name),
-        HostView::F64(view) => floats(view, strict, name),
+        HostView::F32(view) => floats(view, strict, name, f32::is_finite),
+        HostView::F64(view) => floats(view, strict, name, f64::is_finite),
+        HostView::C64(view) => floats(view, strict, name, Complex::is_finite),
+        HostView::C128(view) => floats(view, strict, name, Complex::is_finite),
         HostView::U32(view) => {
             let mut entries = in_order(view);
             if let Some(ring) = dtype.modulus()
@@ -57,9 +60,13 @@ fn all<E: Copy + Sync>(entries: &[E], is_good: impl Fn(E) -> bool + Sync) -> boo
     if entries.len() <= PART { all_good(entries) } else { entries.par_chunks(PART).all(all_good) }
 }
 
-fn floats<'a, E: Float>(view: &ArrayViewD<'a, E>, strict: bool, name: &str) -> Result<Entries<'a>> {
+fn floats<'a, E: Scalar>(
+    view: &ArrayViewD<'a, E>,
+    strict: bool,
+    name: &str,
+    is_finite: impl Fn(E) -> bool + Copy + Sync,
+) -> Result<Entries<'a>> {
     let (entries, shape) = (in_order(view), view.shape());
-    let is_finite = |entry: E| entry.into().is_finite();
     if !strict || all(&entries, is_finite) {
         return Ok(Box::new(AsBytes(entries)));
     }

@@ -11,7 +11,7 @@ mod elementwise;
 #[cfg(feature = "wgpu-31")]
 mod embedding;
 mod equations;
-mod expr;
+mod factorisations;
 mod functions;
 mod input;
 mod last_run;
@@ -28,9 +28,7 @@ use std::fmt;
 
 use array::Input;
 pub use bands::Bands;
-pub use builder::{Builder, Round};
 pub use device_array::DeviceArray;
-pub use expr::Expr;
 use ndarray::{ArrayD, ArrayView, AsArray, Dimension};
 pub use prepared::{Outcome, Prepared};
 #[cfg(feature = "wgpu-31")]

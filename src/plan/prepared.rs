@@ -50,7 +50,10 @@ pub struct Prepared<R: NumberSystem> {
 
 impl<R: NumberSystem> Prepared<R> {
     pub(super) async fn new(mut plan: Plan<'_, R>, results: &[Value], wait: &Wait) -> Result<Self> {
-        let numbers = results.iter().map(|&result| plan.graph.as_number(result)).collect::<Result<Vec<_>>>()?;
+        let numbers = results
+            .iter()
+            .map(|&result| plan.graph.as_number(result, plan.ring.dtype()))
+            .collect::<Result<Vec<_>>>()?;
         let mut runner = Runner::new(&plan.gpu, plan.graph, &numbers)?;
         runner.bind(&plan.inputs, wait).await?;
         Ok(Self { ring: plan.ring, results: results.to_vec(), runner })

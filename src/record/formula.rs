@@ -11,7 +11,7 @@ use crate::dtype::DType;
 /// The long functions, in groups: the files of `math/` that they need, which are included only on demand, their names,
 /// and about how many simple operations one of them takes.
 const LIBRARIES: [(&[&str], &[&str], u64); 6] = [
-    (&["division"], &["div", "square_root"], 4),
+    (&["division"], &["div", "square_root", "hypotenuse"], 4),
     (&["exponential"], &["exponential", "logarithm", "hyperbolic_tangent", "power", "even_power", "odd_power"], 32),
     (&["exponential"], &["exponential_minus_one", "logarithm_of_one_plus"], 64),
     (&["trigonometry"], &["sine", "cosine"], 32),
@@ -95,6 +95,11 @@ impl Formula {
     /// The element of the ring that has these bits.
     pub fn constant(&self, bits: u64) -> Term {
         self.typed_constant(bits, self.ring)
+    }
+
+    /// The nearest element of a ring of floats.
+    pub fn float(&self, value: f64) -> Term {
+        self.constant(if self.ring.bytes() == 4 { (value as f32).to_bits().into() } else { value.to_bits() })
     }
 
     /// A log magnitude as a plain word.
@@ -245,7 +250,7 @@ fn append<T>(list: &RefCell<Vec<T>>, item: T) -> usize {
 
 /// The WGSL for a term in another type. The ring is whichever of the two is a number type, or `to` if both are.
 fn cast(term: Term, to: DType) -> String {
-    use DType::{Bool, F32, F64, I32, Mod};
+    use DType::{Bool, C64, C128, F32, F64, I32, Mod};
     let x = format!("t{}", term.line);
     match (term.dtype, to) {
         (F32 | F64 | Mod(_) | Bool | I32, F32 | F64) => format!("{}({x})", to.wgsl()),
@@ -254,6 +259,8 @@ fn cast(term: Term, to: DType) -> String {
         (I32, Mod(_)) => format!("residue_of_i32({x})"),
         // The graph refuses this cast, and no shader has the function.
         (F32 | F64, Mod(_)) => format!("residue_of_a_rounded_number({x})"),
+        // The graph takes complex values apart before any formula.
+        (C64 | C128, _) | (_, C64 | C128) => format!("cast_of_a_complex_number({x})"),
         (F32 | F64, I32) => format!("truncated({x})"),
         (Mod(_) | Bool | I32, I32) => format!("bitcast<i32>({x})"),
         (F32 | F64, Bool) => format!("u32(!is_zero({x}))"),

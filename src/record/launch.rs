@@ -55,6 +55,9 @@ impl Launch {
     pub fn ring_defines(&self, adapter: &Adapter) -> Vec<(&'static str, Define)> {
         let ring = match self.dtype {
             DType::F32 | DType::F64 => return vec![("ring", self.dtype.wgsl().into())],
+            DType::C64 | DType::C128 => {
+                return vec![("ring", self.dtype.real().wgsl().into()), ("complex", true.into())];
+            }
             DType::Mod(ring) => ring,
             DType::Bool | DType::I32 => Modular::WORDS,
         };
@@ -95,7 +98,9 @@ pub(crate) fn sum_words(dtype: DType, depth: u64) -> u32 {
 pub(crate) fn weight(dtype: DType) -> u64 {
     match dtype {
         DType::F32 | DType::Bool | DType::I32 => 1,
+        DType::C64 => 4,
         DType::F64 | DType::Mod(_) => 8,
+        DType::C128 => 32,
     }
 }
 

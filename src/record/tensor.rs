@@ -180,6 +180,34 @@ impl Tensor {
         Self { dtype: DType::WORDS, segment, offset, strides, ..self.clone() }
     }
 
+    /// The real part of a complex tensor for the index 0, and the imaginary part for 1.
+    pub fn part(&self, index: u64) -> Self {
+        let strides = self.strides.iter().map(|stride| 2 * stride).collect();
+        Self {
+            dtype: self.dtype.real(),
+            segment: 2 * self.segment,
+            offset: 2 * self.offset + index,
+            strides,
+            ..self.clone()
+        }
+    }
+
+    /// A real tensor as it is, and a complex one as its two parts along a further axis.
+    pub fn as_reals(&self) -> Self {
+        if !self.dtype.is_complex() {
+            return self.clone();
+        }
+        let real = self.part(0);
+        real.view(&[&real.shape[..], &[2]].concat(), &[&real.strides[..], &[1]].concat())
+    }
+
+    /// The complex tensor of which these are the two parts, if there is one.
+    pub fn of_parts(real: &Self, imaginary: &Self) -> Option<Self> {
+        let (dtype, strides) = (real.dtype.complex()?, real.strides.iter().map(|stride| stride / 2).collect());
+        let whole = Self { dtype, segment: real.segment / 2, offset: real.offset / 2, strides, ..real.clone() };
+        (whole.part(0) == *real && whole.part(1) == *imaginary).then_some(whole)
+    }
+
     /// The same bits as elements of another type of the same width.
     pub fn read_as(&self, dtype: DType) -> Self {
         Self { dtype, ..self.clone() }

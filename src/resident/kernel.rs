@@ -17,10 +17,6 @@ use crate::settings::Target;
 
 params!(Params { rounds, rounds_per_dispatch, finished_dispatches });
 
-/// All loops of a thread together stay below this, since lavapipe ends them at 65,535.
-const SOFTWARE_ITERATIONS: u64 = 30_000;
-/// Elsewhere a dispatch is kept to some milliseconds of a thread's time.
-const ITERATIONS: u64 = 1 << 18;
 /// The multiply-adds that one workgroup does in the time that a dependent dispatch costs.
 const WORK_OF_A_DISPATCH: u64 = 1 << 16;
 /// The same in products with a vector, where it waits for memory unless other workgroups fill the device.
@@ -97,7 +93,7 @@ impl Kernel {
             };
             steps.iter().map(of_step).fold(1, u64::saturating_add)
         };
-        let most = if target.adapter.software { SOFTWARE_ITERATIONS } else { ITERATIONS };
+        let most = target.thread_iterations();
         let by_iterations = most.saturating_sub(iterations(&team.loads).saturating_add(iterations(&team.stores)))
             / iterations(&team.steps);
         let rounds_per_dispatch = by_iterations.min(target.dispatch_work() / work_of_round(&team));

@@ -9,6 +9,7 @@
 
 mod access;
 mod elimination;
+mod factors;
 mod kernel;
 mod levels;
 mod obstacle;

@@ -79,6 +79,11 @@ pub(super) fn step(graph: &mut Graph, (action, at): Step, operands: &[Operand], 
             let [start, stop, step] = [0, 1, 2].map(|part| slice_bound(&operands[part]));
             Ok(Argument::Slice { start: start?, stop: stop?, step: step? })
         }
+        (Action::Subscript, [Argument::Sequence(items), index]) if matches!(index.items(), [Argument::Literal(_)]) => {
+            let (index, count) = (index.items()[0].index().map_err(here)?, items.len() as i64);
+            let item = (-count..count).contains(&index).then(|| items[index.rem_euclid(count) as usize].clone());
+            item.ok_or_else(|| here(Error::Shape(format!("index {index} is out of range for {count} items"))))
+        }
         (Action::Subscript, _) => call(graph, &index::GETITEM),
     }
 }
@@ -95,7 +100,8 @@ pub(super) fn call(graph: &mut Graph, function: &Function, operands: &[Operand],
     let located = |BadCall { error, argument }| {
         Mistake::new(argument.and_then(|index| positional.get(index)).map_or(at, |operand| operand.at), error)
     };
-    graph.apply(function, &arguments, &keywords).map(Argument::Array).map_err(located)
+    let results = graph.apply_for_all(function, &arguments, &keywords).map_err(located)?;
+    Ok(if let [only] = results[..] { only.into() } else { results.into_iter().collect() })
 }
 
 /// Names let a list double in each statement, so its size is bounded.

@@ -40,7 +40,7 @@ impl<'f> Interpreter<'_, 'f> {
         self.go_to(*at);
         let Operand { argument, at, .. } = self.evaluate(last)?;
         let several = || {
-            Error::Input("the result must be one array; join several with stack([x, y]), or give each a name".into())
+            Error::Input("the result must be one array; pick one as in qr(A)[0], join several with stack([x, y]), or give each a name".into())
         };
         self.array(&argument)
             .and_then(|result| result.ok_or_else(several))
@@ -52,7 +52,7 @@ impl<'f> Interpreter<'_, 'f> {
     pub fn array(&mut self, argument: &Argument) -> Result<Option<Value>> {
         match argument {
             Argument::Array(value) => Ok(Some(*value)),
-            Argument::Literal(literal) => self.graph.constant(literal.clone(), self.graph.number_type()).map(Some),
+            Argument::Literal(literal) => self.graph.number(literal.clone()).map(Some),
             Argument::Truth(truth) => {
                 self.graph.constant(Literal::Whole(u8::from(*truth).into()), DType::Bool).map(Some)
             }
@@ -182,7 +182,7 @@ impl<'f> Interpreter<'_, 'f> {
         let mut tracer = Tracer::new(self.graph, rounds, first).map_err(here)?;
         loop {
             let mut trace = tracer.begin(self.graph).map_err(here)?;
-            for (name, entering) in variables.iter().zip(&trace.entering) {
+            for (name, entering) in variables.iter().zip(&trace.state) {
                 self.names.insert(
                     name,
                     entering

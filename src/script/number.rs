@@ -4,6 +4,7 @@
 use std::cmp::Ordering;
 
 use num_bigint::BigInt;
+use num_complex::Complex64;
 
 use super::syntax::Operator;
 use crate::dtype::{Literal, Sealed};
@@ -14,6 +15,10 @@ use crate::{Error, F64, Integer, Result};
 impl Literal {
     /// It is a `Real` only where there are `floats`.
     pub(super) fn parse(text: &str, floats: bool) -> Result<Self> {
+        if let Some(size) = text.strip_suffix(['j', 'J']) {
+            let size = if floats { F64.of_text(size) } else { Err("is complex, and arithmetic mod m needs integers") };
+            return size.map(|size| Self::Complex(Complex64::new(0.0, size))).map_err(|reason| refused(text, reason));
+        }
         match text.parse::<Integer>() {
             // 0.0 has a sign to keep.
             Ok(whole) if !floats || whole.0 != BigInt::ZERO || !text.contains(['.', 'e', 'E']) => {
@@ -29,6 +34,7 @@ impl Literal {
         match self {
             Self::Whole(whole) => Self::Whole(Integer(-whole.0)),
             Self::Real(real) => Self::Real(-real),
+            Self::Complex(complex) => Self::Complex(-complex),
         }
     }
 
@@ -36,6 +42,7 @@ impl Literal {
     pub(super) fn compared(&self, operator: Operator, other: &Self) -> Option<bool> {
         let order = match (self, other) {
             (Self::Whole(a), Self::Whole(b)) => a.0.partial_cmp(&b.0),
+            (Self::Complex(_), _) | (_, Self::Complex(_)) => return None,
             _ => self.to_f64().partial_cmp(&other.to_f64()),
         };
         Some(match operator {
@@ -57,6 +64,8 @@ impl Literal {
             return if whole.bits() > MAX_BITS { Err(too_large()) } else { Ok(Some(Self::Whole(Integer(whole)))) };
         } else if !floats {
             return Ok(None);
+        } else if self.is_complex() || other.is_complex() {
+            return Ok(in_complex(self.to_complex(), operator, other).map(Self::Complex));
         }
         let (a, b) = (self.entry(&F64)?, other.entry(&F64)?);
         Ok(Some(Self::Real(match operator {
@@ -68,6 +77,17 @@ impl Literal {
             _ => return Ok(None),
         })))
     }
+}
+
+fn in_complex(a: Complex64, operator: Operator, b: &Literal) -> Option<Complex64> {
+    Some(match operator {
+        Operator::Add => a + b.to_complex(),
+        Operator::Sub => a - b.to_complex(),
+        Operator::Mul => a * b.to_complex(),
+        Operator::Div => a.fdiv(b.to_complex()),
+        Operator::Pow => b.to_i32().map_or_else(|| a.powc(b.to_complex()), |whole| a.powi(whole)),
+        _ => return None,
+    })
 }
 
 /// The outcome of an operator, if that is a whole number.

@@ -49,7 +49,7 @@ fn kind(input: &mut &str) -> Result<Kind, EmptyError> {
         (one_of(|c: char| c.is_alphabetic() || c == '_'), take_while(0.., |c: char| c.is_alphanumeric() || c == '_'));
     let with_equals = (one_of(['+', '-', '*', '/', '@', '&', '|', '<', '>', '=', '!']), '=');
     alt((
-        (mantissa, opt(exponent)).value(Kind::Number),
+        (mantissa, opt(exponent), opt(one_of(['j', 'J']))).value(Kind::Number),
         name.value(Kind::Name),
         ('\n', blank(false)).value(Kind::Newline),
         alt((("**", opt('=')).void(), "//".void(), "...".void(), with_equals.void(), any.void())).value(Kind::Symbol),

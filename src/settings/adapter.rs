@@ -65,8 +65,8 @@ impl Adapter {
     /// Whether it can compute in a type.
     pub fn offers(&self, dtype: DType) -> bool {
         match dtype {
-            DType::F64 => self.f64,
-            DType::F32 | DType::Mod(_) | DType::Bool | DType::I32 => true,
+            DType::F64 | DType::C128 => self.f64,
+            DType::F32 | DType::C64 | DType::Mod(_) | DType::Bool | DType::I32 => true,
         }
     }
 

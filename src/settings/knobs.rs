@@ -51,6 +51,22 @@ numbers! {
         slabs_per_block,
     }
     Jump { max_order, states_per_block, states_per_workgroup }
+    Teams {
+        /// A matrix of a large batch has so many threads that each holds about this many words of it.
+        words_per_thread,
+        /// Of a workgroup that owns several matrices, and of one that owns one.
+        batch_threads,
+        max_threads,
+        workgroups_to_fill_device,
+    }
+    Factor {
+        /// A matrix of more words is factored in blocks.
+        max_words,
+        /// The order of a triangular block, the columns of a panel, and the order of a pair of blocks in Jacobi's method.
+        triangle,
+        panel,
+        jacobi,
+    }
     Resident {
         /// Of a workgroup that owns one member. With 0, every loop is replayed.
         max_threads,
@@ -139,6 +155,12 @@ knobs! { threads;
     /// Recurrences of small order.
     jump: Jump = [16, 1024, 8], [16, 1024, 64], |jump| jump.max_order <= 16
         && power_of_two(jump.states_per_block, 1, 4096) && (1..=256).contains(&jump.states_per_workgroup);
+    /// The threads of a factorisation.
+    teams: Teams = [48, 64, 256, 1024], [128, 16, 256, 4], |teams| teams.words_per_thread > 0 && threads(teams.max_threads)
+        && power_of_two(teams.batch_threads, 4, 64) && power_of_two(teams.max_threads, 256, 1024);
+    /// The blocks of a factorisation.
+    factor: Factor = [16384, 64, 32, 32], [16384, 32, 16, 16], |factor| power_of_two(factor.triangle, 2, 64)
+        && power_of_two(factor.panel, 1, 64) && power_of_two(factor.jacobi, 4, 32);
     /// Loops that run in one kernel.
     resident: Resident = [512, 256, 4, 512], [16, 16, 64, 4], |resident| (resident.max_threads == 0 || threads(resident.max_threads))
         && threads(resident.batch_threads) && resident.entries_per_thread > 0 && resident.workgroups_to_fill_device > 0;

@@ -40,13 +40,20 @@ impl Target {
         if self.adapter.offers(dtype) {
             return Ok(());
         }
+        let single = if dtype.is_complex() { DType::C64 } else { DType::F32 };
         let who = if self.options.portable { "portable mode" } else { &self.adapter.name };
-        Err(Error::Unsupported(format!("{who} has no {dtype}; use f32, or another adapter")))
+        Err(Error::Unsupported(format!("{who} has no {dtype}; use {single}, or another adapter")))
     }
 
     /// The most work that a fallback may take where it is far slower than the first method: some seconds.
     pub fn fallback_work(&self) -> f64 {
         2f64.powi(if self.adapter.discrete { 44 } else { 38 })
+    }
+
+    /// The most iterations of all loops of a thread together. Lavapipe ends them at 65,535, and elsewhere this keeps a
+    /// dispatch to some milliseconds.
+    pub fn thread_iterations(&self) -> u64 {
+        if self.adapter.software { 30_000 } else { 1 << 18 }
     }
 
     /// The most work in one dispatch: well under a second on a slow adapter of this class.

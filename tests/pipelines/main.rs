@@ -1,9 +1,12 @@
 //! Formulas, matrix equations and a caller's own device, against host oracles on whatever adapter is present.
 
 mod builder;
+mod complex;
+mod complex_support;
 #[cfg(feature = "wgpu-31")]
 mod embedding;
 mod equations;
+mod factorisations;
 #[cfg(feature = "wgpu-31")]
 mod failures;
 mod forced;

@@ -3,6 +3,7 @@
 //! The caller runs the body on the values that enter a round. A value may start as something that only broadcasts to
 //! what the body makes of it, so the body is traced again until the types of the state no longer change.
 
+mod complex;
 mod guards;
 mod open;
 mod stopping;
@@ -83,7 +84,10 @@ struct Variable {
 pub(crate) struct Tracer {
     rounds: Rounds,
     line: Option<usize>,
+    /// The caller's variables, of which a complex one is its real part, and then the imaginary parts of those.
     variables: Vec<Variable>,
+    /// For each of the caller's, its value before the loop, and the position of its imaginary part if it has one.
+    given: Vec<(Option<Value>, Option<usize>)>,
     /// The members that take the first round, if the loop has a test before it.
     starting: Option<Value>,
 }
@@ -95,13 +99,15 @@ pub(crate) struct Trace {
     id: usize,
     first_node: usize,
     pub counter: Value,
-    pub entering: State,
+    /// What enters a round, for each of the caller's variables and for each of the tracer's.
+    pub state: State,
+    entering: State,
     breaks: Vec<Break>,
 }
 
 impl Tracer {
     /// `variables` has a name for messages and the value before the loop, for each that the body sets.
-    pub fn new(graph: &Graph, rounds: Rounds, variables: Vec<(String, Option<Value>)>) -> Result<Self> {
+    pub fn new(graph: &mut Graph, rounds: Rounds, variables: Vec<(String, Option<Value>)>) -> Result<Self> {
         if graph.loop_depth() == MOST_DEPTH {
             return Err(too_deep());
         }
@@ -109,12 +115,15 @@ impl Tracer {
             let entering = first.map(|first| graph.array_type(first)).transpose()?;
             Ok(Variable { name, first, entering, widenings: 0 })
         };
+        let given = variables.iter().map(|&(_, first)| (first, None)).collect();
         let variables = variables.into_iter().map(variable).collect::<Result<_>>()?;
-        Ok(Self { rounds, line: graph.line, variables, starting: None })
+        let mut tracer = Self { rounds, line: graph.line, variables, given, starting: None };
+        let first = tracer.given.iter().map(|&(first, _)| first).collect();
+        tracer.add_imaginary_parts(graph, &first).map(|()| tracer)
     }
 
     /// For a state whose parts have no names of their own.
-    pub fn of_parts(graph: &Graph, rounds: Rounds, first: impl Iterator<Item = Option<Value>>) -> Result<Self> {
+    pub fn of_parts(graph: &mut Graph, rounds: Rounds, first: impl Iterator<Item = Option<Value>>) -> Result<Self> {
         Self::new(graph, rounds, (0..).map(|position| format!("part {position} of the state")).zip(first).collect())
     }
 
@@ -142,25 +151,41 @@ impl Tracer {
             entering.push(variable.entering.clone().map(|array| carried(graph, id, position + 1, array)).transpose()?);
             entering[position].map_or(Ok(()), |value| graph.label(value, &variable.name))?;
         }
-        Ok(Trace { id, first_node, counter, entering, breaks: Vec::new() })
+        let state = self.joined_state(graph, &entering)?;
+        Ok(Trace { id, first_node, counter, state, entering, breaks: Vec::new() })
     }
 
     /// Takes the state at the end of the body. Returns the values after the loop, or none if it must be traced again.
     pub fn end(&mut self, graph: &mut Graph, trace: Trace, next: &State) -> Result<Option<Vec<Last>>> {
         let (id, stops) = (trace.id, !trace.breaks.is_empty());
         graph.line = self.line;
-        let is_read = trace.reads(graph, next);
-        let last = match self.widen(graph, &is_read, next) {
-            Ok(true) => Ok(None),
-            Ok(false) if self.rounds.count == 0 => Ok(Some(
-                self.variables.iter().map(|variable| variable.first.ok_or("its loop has no rounds".into())).collect(),
-            )),
-            Ok(false) => self.added(graph, trace, &is_read, next).map(Some),
-            Err(error) => Err(error),
-        };
+        let last = self.last_state(graph, trace, next);
         graph.close_loop(id, stops);
         last.iter().flatten().flatten().flatten().for_each(|&value| graph.enter_loop_result(value));
         last
+    }
+
+    fn last_state(&mut self, graph: &mut Graph, mut trace: Trace, next: &State) -> Result<Option<Vec<Last>>> {
+        let count = self.variables.len();
+        for state in trace.breaks.iter().map(|stop| &stop.state).chain([next]) {
+            self.add_imaginary_parts(graph, state)?;
+        }
+        if self.variables.len() > count {
+            return Ok(None);
+        }
+        for stop in &mut trace.breaks {
+            stop.state = self.split_state(graph, &stop.state)?;
+        }
+        let next = &self.split_state(graph, next)?;
+        let is_read = trace.reads(graph, next);
+        Ok(if self.widen(graph, &is_read, next)? {
+            None
+        } else if self.rounds.count == 0 {
+            Some(self.given.iter().map(|(first, _)| first.ok_or("its loop has no rounds".into())).collect())
+        } else {
+            let last = self.added(graph, trace, &is_read, next)?;
+            Some(self.joined(graph, &last)?)
+        })
     }
 
     /// Gives each value that enters a round the type that it leaves with. Returns whether any has changed.
@@ -330,7 +355,8 @@ impl Trace {
 
     /// For each variable, whether anything but the variable itself needs what it held when the round started.
     fn reads(&self, graph: &Graph, next: &State) -> Vec<bool> {
-        let operands = graph.nodes()[self.first_node..].iter().flat_map(|node| &node.operands);
+        let readers = (self.first_node..graph.nodes().len()).filter(|&node| !graph.is_join(node));
+        let operands = readers.flat_map(|node| &graph.nodes()[node].operands);
         let mut read: HashSet<Value> = operands.map(|&operand| graph.value(operand)).collect();
         for state in self.breaks.iter().map(|stop| &stop.state).chain([next]) {
             read.extend(

@@ -1,6 +1,5 @@
 //! Loops for bindings, which add the body between two calls.
 
-use super::stopping::masked;
 use super::{Rounds, Trace, Tracer};
 use crate::dtype::DType;
 use crate::graph::{Graph, Value};
@@ -39,7 +38,7 @@ impl OpenLoop {
 
     /// The state that enters a round.
     pub fn state(&self) -> Vec<Value> {
-        self.trace.entering.iter().flatten().copied().collect()
+        self.trace.state.iter().flatten().copied().collect()
     }
 }
 
@@ -87,10 +86,11 @@ impl Graph {
         let is_whole = running.is_some_and(|running| self.extents(running).is_ok_and(|shape| shape.is_empty()));
         let starting = tracer.starting.filter(|_| is_whole);
         let last = tracer.end(self, trace, &state)?.unwrap_or_default();
-        let value = |(last, variable): (Value, &super::Variable)| {
-            starting.zip(variable.first).map_or(Ok(last), |(starting, first)| masked(self, starting, last, first))
+        let value = |(last, &(first, _)): (Value, &(Option<Value>, _))| {
+            let Some((starting, first)) = starting.zip(first) else { return Ok(last) };
+            self.without_calls(|graph| graph.call("where", &[starting.into(), last.into(), first.into()]))
         };
-        tracer.last_values(last)?.into_iter().zip(&tracer.variables).map(value).collect()
+        tracer.last_values(last)?.into_iter().zip(&tracer.given).map(value).collect()
     }
 
     /// Leaves a body, and any that are open in it, without a loop.
@@ -108,7 +108,7 @@ impl Graph {
             ));
         }
         let types = next.iter().map(|&value| self.array_type(value).ok());
-        match types.eq(tracer.variables.iter().map(|variable| variable.entering.clone())) {
+        match types.eq(trace.state.iter().map(|&value| self.array_type(value?).ok())) {
             true => Ok(()),
             false => Err(Error::Shape("the state of a loop must keep its shapes and types from round to round".into())),
         }

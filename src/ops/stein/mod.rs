@@ -8,7 +8,8 @@ mod verdict;
 use crate::algorithms::batches::common_batch;
 use crate::algorithms::estimate::report_residual;
 use crate::algorithms::forced::Role;
-use crate::graph::{Arguments, Domain, Function, Graph, Growth, Lowering, Operation, Parameter, Value};
+use crate::graph::{Arguments, Domain, Function, Graph, Growth, Lowering, OnComplex, Operation, Parameter, Value};
+use crate::ops::complex;
 use crate::record::{Method, Recorder, Tensor};
 use crate::{Error, Result};
 use direct::{MAX_DIRECT_UNKNOWNS, obstacle, solved_directly};
@@ -22,6 +23,8 @@ pub(crate) const STEIN: Function = Function {
     help: "X with X = A X B + C",
     domain: Domain::Numbers,
     growth: Growth::NoIntegers,
+    complex: OnComplex::Rule(complex::stein),
+    results: &[],
     body: |graph, arguments| add_equation(graph, arguments, "stein", arguments.arrays()),
 };
 
@@ -31,6 +34,8 @@ pub(crate) const LYAPUNOV: Function = Function {
     help: "X with X = A X A^T + Q",
     domain: Domain::Numbers,
     growth: Growth::NoIntegers,
+    complex: OnComplex::Rule(complex::lyapunov),
+    results: &[],
     body: |graph, arguments| add_equation(graph, arguments, "lyapunov", [0, 0, 1].map(|at| arguments.arrays[at])),
 };
 

@@ -1,12 +1,14 @@
-//! An array with operators, and its methods for the operations that take only arrays in a [`Plan`](super::Plan).
+//! An array with operators, and its methods for the operations that take only arrays in a [`Plan`](crate::Plan).
 
 use std::{fmt, ops};
 
 use super::builder::Builder;
-use crate::graph::{Argument, Value};
-use crate::ops::{
+use super::{
     comparisons, determinant, elementwise, inverse, kron, matmul, power, reductions, reshape, solve, stein, transpose,
 };
+use crate::Result;
+use crate::dtype::DType;
+use crate::graph::{Argument, Graph, Value};
 
 /// An array within [`Plan::build`](crate::Plan::build) or a loop. It is `Copy`, and calls nest.
 ///
@@ -15,12 +17,40 @@ use crate::ops::{
 /// [`Builder::call`] reaches the functions that have none.
 #[derive(Clone, Copy)]
 pub struct Expr<'b> {
-    pub(super) builder: &'b Builder,
+    pub(crate) builder: &'b Builder,
     /// There is none after a mistake.
     pub(super) value: Option<Value>,
 }
 
 impl Expr<'_> {
+    /// The type of its entries, which is that of the graph's numbers after a mistake.
+    pub(super) fn dtype(self) -> DType {
+        self.builder
+            .inspect(|graph| self.value.and_then(|value| graph.dtype(value).ok()).unwrap_or(graph.number_type()))
+    }
+
+    /// In another type, or in its real form if the expression is real.
+    pub(super) fn in_precision_of(self, other: Self) -> Self {
+        let dtype = other.dtype().complex().filter(|_| self.dtype().is_complex()).unwrap_or(other.dtype().real());
+        self.then(|graph, value| graph.converted(value, dtype))
+    }
+
+    /// What a function of the graph makes of its value.
+    pub(super) fn then(self, add: impl FnOnce(&mut Graph, Value) -> Result<Value>) -> Self {
+        Self { value: self.value.and_then(|value| self.builder.attempt(|graph| add(graph, value))), ..self }
+    }
+
+    /// The rows and columns of each matrix, which are 0 after a mistake.
+    pub(super) fn sides(self) -> [i64; 2] {
+        self.shape().last_chunk().map_or([0; 2], |sides| sides.map(|side: usize| side as i64))
+    }
+
+    /// The conjugate transpose of each matrix.
+    #[must_use]
+    pub fn adjoint(self) -> Self {
+        self.conj().t()
+    }
+
     /// Its shape, which is empty after a mistake.
     pub fn shape(self) -> Vec<usize> {
         self.value.and_then(|value| self.builder.attempt(|graph| graph.shape(value))).unwrap_or_default()
@@ -52,7 +82,7 @@ macro_rules! methods {
         )*}
     };
 }
-pub(super) use methods;
+pub(crate) use methods;
 
 methods! {
     /// The matrix product, with `b` on the right.

@@ -1,0 +1,82 @@
+//! Eigenvalues of Hermitian matrices and singular values of square ones, by Jacobi's method.
+//!
+//! A large matrix is cut into blocks, which meet in pairs as in a tournament. In each round one dispatch takes a sweep over every
+//! pair's own rows and columns, and a second applies those rotations to the rest. The sweeps are a loop that the device stops.
+
+use super::{check_steps, enforce, indices, parts};
+use crate::Result;
+use crate::algorithms::batches::as_lines;
+use crate::dtype::DType;
+use crate::kernels::{History, JacobiState, Spectrum, Verdict, assign, fill, max_abs, next_round};
+use crate::record::{Recorder, Tensor};
+
+/// The values, and `with_vectors` their factors. Of Hermitian matrices only the lower triangles are read.
+pub(crate) fn spectrum(
+    recorder: &mut Recorder,
+    a: &Tensor,
+    is_hermitian: bool,
+    with_vectors: bool,
+) -> Result<Spectrum> {
+    check_steps(a)?;
+    let (values, verdict) = (recorder.alloc(a.dtype.real(), &a.shape[..2])?, Verdict::new(recorder, a.shape[0])?);
+    let mut spectrum = Spectrum { is_hermitian, values, factors: Vec::new(), verdict };
+    for _ in 0..spectrum.sides() * u64::from(with_vectors) {
+        spectrum.factors.push(recorder.alloc(a.dtype, &a.shape)?);
+    }
+    if spectrum.is_small(recorder.target, a.dtype) {
+        spectrum.of_small(recorder, a)?;
+    } else {
+        let state = starting_state(recorder, a, &spectrum)?;
+        sweep_until_diagonal(recorder, &spectrum, &state)?;
+        spectrum.sort(recorder, &state)?;
+    }
+    enforce(recorder, verdict, &Vec::from_iter([&spectrum.values].into_iter().chain(&spectrum.factors)))?;
+    Ok(spectrum)
+}
+
+fn starting_state(recorder: &mut Recorder, a: &Tensor, spectrum: &Spectrum) -> Result<JacobiState> {
+    let (batch, order, side) = (a.shape[0], a.shape[1], spectrum.side(recorder.target, a.dtype));
+    let (padded, layers) = (order.next_multiple_of(side), 1 + spectrum.factors.len() as u64);
+    let work = recorder.zeros(a.dtype, &[batch, layers, padded, padded])?;
+    fill(recorder, &parts(&work)[0].slice(1, 1..layers).diagonal(), a.dtype.bits_of(1))?;
+
+    let whole = if spectrum.is_hermitian { mirrored(recorder, a)? } else { recorder.dense(a)? }.as_reals();
+    let scales = recorder.zeros(DType::WORDS, &[batch, 1])?;
+    max_abs(recorder, &as_lines(&whole.reshape(&[batch, order, whole.len() / (batch * order)])), &[], &scales)?;
+    let (own, scale) = (
+        work.at(1, 0).slice(1, 0..order).slice(2, 0..order),
+        (2..whole.rank()).fold(scales.clone(), |scale, _| scale.repeat(1, 1)),
+    );
+    assign(recorder, &own.as_reals(), |f| f.normalized(f.read(&whole), f.load(&scale)))?;
+
+    let rotations = recorder.alloc(a.dtype, &[batch, spectrum.sides(), padded * side])?;
+    Ok(JacobiState { work, rotations, scales: scales.at(1, 0), changed: recorder.alloc(DType::Bool, &[batch])?, side })
+}
+
+/// The dense Hermitian matrices that have these lower triangles.
+fn mirrored(recorder: &mut Recorder, a: &Tensor) -> Result<Tensor> {
+    let (result, [rows, cols]) = (recorder.alloc(a.dtype, &a.shape)?, indices(recorder, a)?);
+    for (index, (source, part)) in parts(a).iter().zip(parts(&result)).enumerate() {
+        assign(recorder, &part, |f| {
+            let (row, col, own, mirror) = (f.load(&rows), f.load(&cols), f.read(source), f.read(&source.transposed()));
+            match index {
+                0 => f.if_less(row, col, mirror, own),
+                _ => f.if_less(row, col, f.sub(f.constant(0), mirror), f.if_less(col, row, own, f.constant(0))),
+            }
+        })?;
+    }
+    Ok(result)
+}
+
+fn sweep_until_diagonal(recorder: &mut Recorder, spectrum: &Spectrum, state: &JacobiState) -> Result<()> {
+    let (sweeps, gate) = (recorder.counter_word()?, recorder.gate_word()?);
+    let repeat = recorder.begin_repeat(gate);
+    fill(recorder, &state.changed, 0)?;
+    for round in 0..2 * state.work.shape[2] / state.side - 1 {
+        spectrum.rotate_blocks(recorder, state, round)?;
+    }
+    let history = History::new(recorder, 0..0)?;
+    next_round(recorder, sweeps, &history, Some(&state.changed))?;
+    recorder.end_repeat(repeat, Spectrum::SWEEPS, 0);
+    Ok(())
+}

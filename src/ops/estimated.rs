@@ -1,0 +1,70 @@
+//! Lets a function that is composed of others warn of its own rounding errors.
+
+use std::sync::Arc;
+
+use super::Expr;
+use crate::Result;
+use crate::algorithms::estimate::Estimate;
+use crate::algorithms::forced::Role;
+use crate::graph::{Lowering, NonFinite, Op, Operation, StandIn};
+use crate::kernels::max_abs;
+use crate::record::{Recorder, Tensor};
+
+/// `result`, with a warning if any of the `errors` leaves it fewer than two digits. They are relative, and there is one for each member of
+/// its batch. NaN stands for a member that force has spoiled. `what` is a noun for the result.
+pub(super) fn estimated<'b>(result: Expr<'b>, errors: Expr<'b>, what: &'static str) -> Expr<'b> {
+    let errors = errors.is_nan().select(0, errors);
+    result.then(|graph, result| {
+        let Some(errors) = errors.value else { return Ok(result) };
+        let is_complex = graph.dtype(result)?.is_complex();
+        let parts = if is_complex { graph.parts(result)?.to_vec() } else { vec![result] };
+        let types = parts.iter().map(|&part| graph.array_type(part)).collect::<Result<Vec<_>>>()?;
+        let (op, operands) = (Op::Array(Arc::new(Estimated { what })), [vec![errors], parts].concat());
+        let mut part = |index| graph.add_with_results(op.clone(), &operands, types.clone(), index);
+        if !is_complex {
+            return part(0);
+        }
+        let parts = [part(0)?, part(1)?];
+        graph.complex(parts)
+    })
+}
+
+/// Its operands are the errors, and then the parts that it hands on.
+#[derive(Debug, PartialEq, Eq, Hash)]
+struct Estimated {
+    what: &'static str,
+}
+
+impl Operation for Estimated {
+    fn name(&self) -> &'static str {
+        self.what
+    }
+
+    fn roles(&self) -> &'static [Role] {
+        &[]
+    }
+
+    fn non_finite(&self) -> NonFinite {
+        NonFinite::Moved
+    }
+
+    fn independent_axes(&self, operands: &[&[u64]], _: usize) -> usize {
+        operands[0].len()
+    }
+
+    fn stand_in(&self, position: usize) -> Option<StandIn> {
+        (position == 0).then_some(StandIn::Zero)
+    }
+
+    fn record(&self, recorder: &mut Recorder, node: &Lowering) -> Result<Vec<Tensor>> {
+        let (errors, word) = (recorder.dense(&node.operands[0])?, recorder.status(1)?);
+        max_abs(recorder, &errors.reshape(&[1, 1, errors.len()]), &[], &recorder.status_tensor(word))?;
+        recorder.check(Estimate { word, what: self.what, fallback: None });
+        Ok(node.operands[1..]
+            .iter()
+            .zip(node.wanted)
+            .filter(|(_, is_wanted)| **is_wanted)
+            .map(|(part, _)| part.clone())
+            .collect())
+    }
+}
