@@ -3,7 +3,7 @@
 // In a round, a thread first owns a pair of indices and then some 2×2 blocks. It computes so many `factors`: none, U, or U and V.
 //
 // With `blocked`, a team's matrix is the rows and columns of two blocks of a large one. It takes one sweep, and stores that part in
-// place, and its factors for `jacobi_update.wgsl`.
+// place. For `jacobi_update.wgsl` it stores its factors less the identity, and after all of those whether it has rotated at all.
 {% include "common/prelude.wgsl" %}
 {% include "common/team.wgsl" %}
 {% include "common/verdict.wgsl" %}
@@ -54,12 +54,12 @@ fn set_row(base: u32, layer: u32, row: u32, cols: vec2<u32>, entries: Row) {
 
 fn rotation_at(base: u32, side: u32, pair: u32) -> Rotation {
     let start = base + side * even_order() + pair;
-    return Rotation(held[start], held[start + even_order() / 2u]);
+    return Rotation(real_part(held[start]), held[start + even_order() / 2u]);
 }
 
 fn set_rotation(base: u32, side: u32, pair: u32, rotation: Rotation) {
     let start = base + side * even_order() + pair;
-    held[start] = rotation.c;
+    held[start] = of_real(rotation.shortfall);
     held[start + even_order() / 2u] = rotation.s;
 }
 
@@ -67,8 +67,7 @@ fn set_rotation(base: u32, side: u32, pair: u32, rotation: Rotation) {
 fn choose(base: u32, position: u32, pair: vec2<u32>) {
     let top = row_at(base, 0u, pair.x, pair);
     let bottom = row_at(base, 0u, pair.y, pair);
-    let identity = Rotation(of_real(ONE), Scalar());
-    var made = Diagonalised(identity, identity, Row());
+    var made = Diagonalised();
     if is_significant(top.right, top.left, bottom.right) | is_significant(bottom.left, top.left, bottom.right) {
         made = diagonalised(top, bottom);
         set_row(base, 0u, pair.x, pair, Row(made.diagonal.left, Scalar()));
@@ -200,11 +199,15 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
     let mark = atomicLoad(&team_words[me.words + UNFINISHED]);
 
 {% if blocked %}
-    if (mark != 0u) & (me.lane == 0u) { atomicStore(&values[address(p.values, me.matrix / (p.blocks / 2u), 0u, 0u)], 1u); }
+    if me.lane == 0u {
+        let whole = me.matrix / (p.blocks / 2u);
+        if mark != 0u { atomicStore(&values[address(p.values, whole, 0u, 0u)], 1u); }
+        left[address(p.left, whole, 0u, p.blocks / 2u * order * order + me.matrix % (p.blocks / 2u))] = of_real(Elem(mark));
+    }
 {% call each_entry("order", "order") %}
         a[in_matrix(matrix, row, col)] = held[at(base, 0u, row, col)];
 {% for side in range(factors) %}
-        left[address(p.left, matrix / (p.blocks / 2u), {{ side }}u, (matrix % (p.blocks / 2u) * order + row) * order + col)] = held[at(base, {{ side + 1 }}u, row, col)];
+        left[address(p.left, matrix / (p.blocks / 2u), {{ side }}u, (matrix % (p.blocks / 2u) * order + row) * order + col)] = held[at(base, {{ side + 1 }}u, row, col)] - of_real(select(ZERO, ONE, row == col));
 {% endfor %}
 {% endcall %}
 {% else %}

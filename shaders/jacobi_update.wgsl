@@ -21,9 +21,20 @@ const THREADS = SIDE * SIDE / 4u;
 var<workgroup> tile: array<Scalar, SIDE * SIDE>;
 var<workgroup> rotation: array<Scalar, SIDE * SIDE>;
 
+fn has_rotated(matrix: u32, pair: u32) -> bool {
+    return !is_negligible(rotations[dot(p.rotations.xy, vec2(1u, matrix)) + p.blocks / 2u * SIDE * SIDE + pair]);
+}
+
 {% macro load_rotation(side, pair) %}
 {% for part in range(4) %}
     rotation[thread + {{ part }}u * THREADS] = rotations[dot(p.rotations.xyz, vec3(1u, matrix, {{ side }})) + {{ pair }} * SIDE * SIDE + thread + {{ part }}u * THREADS];
+{% endfor %}
+{% endmacro %}
+
+{# The rotations come less the identity, so a small change is summed up before it meets its entry. #}
+{% macro add_identity() %}
+{% for part in range(4) %}
+    sum{{ part }} += tile[row{{ part }} * SIDE + col];
 {% endfor %}
 {% endmacro %}
 
@@ -37,6 +48,7 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
     let layer = group / pairs / pairs % p.layers;
     let matrix = group / pairs / pairs / p.layers;
     if layer == 0u && down {{ ">=" if hermitian else "==" }} across { return; }
+    if !(has_rotated(matrix, across) | ((layer == 0u) & has_rotated(matrix, down))) { return; }
 
     let order = p.blocks * SIDE / 2u;
     let start = dot(p.work.xyz, vec3(1u, matrix, layer));
@@ -56,6 +68,7 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
         sum{{ part }} += times(tile[row{{ part }} * SIDE + k], factor);
 {% endfor %}
     }
+{{ add_identity() }}
 
     if layer == 0u {
         workgroupBarrier();
@@ -71,6 +84,7 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
             sum{{ part }} += times(conj(rotation[k * SIDE + row{{ part }}]), entry);
 {% endfor %}
         }
+{{ add_identity() }}
     }
 {% for part in range(4) %}
     work[start + whole_row{{ part }} * order + whole_col] = sum{{ part }};

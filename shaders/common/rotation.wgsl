@@ -1,16 +1,18 @@
 // The plane rotations of Jacobi's method, for matrices whose largest entry was scaled into [1, 2).
 
-// The unitary matrix [[c, −conj s], [s, conj c]].
-struct Rotation { c: Scalar, s: Scalar }
+// The unitary matrix [[c, −conj s], [s, c]] with c = 1 − `shortfall`. As in Rutishauser's form it is applied as a small change. A c
+// that was rounded near 1 would stretch every vector a little, always the same way, and that adds up over thousands of rotations.
+struct Rotation { shortfall: Elem, s: Scalar }
 
 // A row times a rotation.
 struct Row { left: Scalar, right: Scalar }
 fn rotated(row: Row, by: Rotation) -> Row {
-    return Row(times(row.left, by.c) + times(row.right, by.s), times(row.right, conj(by.c)) - times(row.left, conj(by.s)));
+    let changes = Row(times(row.right, by.s) - row.left * by.shortfall, times(row.left, conj(by.s)) + row.right * by.shortfall);
+    return Row(row.left + changes.left, row.right - changes.right);
 }
 
 // Applied to a column as a row, this multiplies it by the adjoint of the rotation.
-fn conjugated(rotation: Rotation) -> Rotation { return Rotation(conj(rotation.c), conj(rotation.s)); }
+fn conjugated(rotation: Rotation) -> Rotation { return Rotation(rotation.shortfall, conj(rotation.s)); }
 
 // Whether an entry off the diagonal is more than a rounding of the matrix, and of the diagonal in its row and its column.
 fn is_significant(entry: Scalar, first: Scalar, second: Scalar) -> bool {
@@ -24,12 +26,17 @@ fn tangent_for(a: Elem, b: Scalar, d: Elem) -> Scalar {
     return select(conj(b) * recip(select(size, -size, half_gap < ZERO)), Scalar(), exponent_field(size) < EXPONENT_BIAS / 2 + 8);
 }
 
-// The rotation whose first column points this way.
-fn along(c: Scalar, s: Scalar) -> Rotation {
-    let squared = squared_size(c) + squared_size(s);
-    let rough = ONE / sqrt(squared);
-    let factor = fma(0.5 * rough, fma(-squared * rough, rough, ONE), rough);
-    return Rotation(c * factor, s * factor);
+// The rotation whose first column is a multiple of (c, s), where c is not negative.
+fn along(c: Elem, s: Scalar) -> Rotation {
+    let length = root(c * c + squared_size(s));
+    let sine = s * recip(length);
+    return Rotation(squared_size(sine) * length * recip(length + c), sine);
+}
+
+// The same for any c, so that the multiple may be negative or complex.
+fn along_any(c: Scalar, s: Scalar) -> Rotation {
+    let size = root(squared_size(c));
+    return along(size, select(times(s, conj(c) * recip(size)), s, exponent_field(size) < EXPONENT_BIAS / 2 + 8));
 }
 
 // Rotations for which leftᴴ·M·right is diagonal, and that diagonal.
@@ -38,18 +45,18 @@ struct Diagonalised { left: Rotation, right: Rotation, diagonal: Row }
 fn diagonalised(top: Row, bottom: Row) -> Diagonalised {
 {% if hermitian %}
     let tangent = tangent_for(real_part(top.left), top.right, real_part(bottom.right));
-    let rotation = along(of_real(ONE), tangent);
+    let rotation = along(ONE, tangent);
     let shift = of_real(real_part(times(top.right, tangent)));
     return Diagonalised(rotation, rotation, Row(top.left + shift, bottom.right - shift));
 {% else %}
     // The right rotation makes the columns orthogonal. The longer one then has its direction to full accuracy.
     let inner = times(conj(top.left), top.right) + times(conj(bottom.left), bottom.right);
     let tangent = tangent_for(squared_size(top.left) + squared_size(bottom.left), inner, squared_size(top.right) + squared_size(bottom.right));
-    let right = along(of_real(ONE), tangent);
+    let right = along(ONE, tangent);
     let upper = rotated(top, right);
     let lower = rotated(bottom, right);
     let first_leads = squared_size(upper.left) + squared_size(lower.left) >= squared_size(upper.right) + squared_size(lower.right);
-    let left = along(select(conj(lower.right), upper.left, first_leads), select(-conj(upper.right), lower.left, first_leads));
+    let left = along_any(select(conj(lower.right), upper.left, first_leads), select(-conj(upper.right), lower.left, first_leads));
     let first = rotated(Row(upper.left, lower.left), conjugated(left));
     let second = rotated(Row(upper.right, lower.right), conjugated(left));
     return Diagonalised(left, right, Row(first.left, second.right));

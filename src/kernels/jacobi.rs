@@ -51,7 +51,7 @@ pub(crate) struct Spectrum {
 pub(crate) struct JacobiState {
     /// [batch, layers, N, N]: the matrices, which are padded with zeros to whole pairs of blocks, and then U and V if they are wanted.
     pub work: Tensor,
-    /// [batch, sides, N·side]: for each pair of blocks, the product of its rotations from the left, and from the right.
+    /// [batch, sides, N·side + pairs]: the products of the rotations of each pair of blocks, from the left and from the right.
     pub rotations: Tensor,
     /// [batch]: the log magnitude that each matrix was normalised by, and whether a sweep has changed it.
     pub scales: Tensor,
@@ -68,8 +68,8 @@ fn demand(dtype: DType, order: u64, factors: u64, sweeps: u64) -> Demand {
 }
 
 impl Spectrum {
-    /// After so many sweeps a matrix is refused. Most take fewer than 12.
-    pub const SWEEPS: u64 = 40;
+    /// The most sweeps of a small matrix, which takes about 8.
+    const SWEEPS: u64 = 40;
 
     pub fn sides(&self) -> u64 {
         2 - u64::from(self.is_hermitian)

@@ -26,6 +26,11 @@ impl Verdict {
         self.first + 2
     }
 
+    /// The word that is set if a matrix is refused.
+    pub fn cause_word(self) -> u32 {
+        self.first + 1
+    }
+
     /// Why matrices were refused.
     pub fn cause(self, status: &[u32]) -> Cause {
         match status[self.first as usize + 1] {

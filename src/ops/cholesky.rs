@@ -1,6 +1,6 @@
 //! The Cholesky factor of each matrix of a batch.
 
-use super::factorisation::{Factorisation, add_factorisation, batch_of};
+use super::factorisation::{Factorisation, Request, add_factorisation, batch_of};
 use crate::Result;
 use crate::algorithms::factorisations::cholesky::cholesky;
 use crate::algorithms::forced::Role;
@@ -35,7 +35,7 @@ impl Factorisation for Cholesky {
         "Cholesky factor"
     }
 
-    fn record(&self, recorder: &mut Recorder, operands: &[Tensor], _: &[bool]) -> Result<Vec<Tensor>> {
+    fn record(&self, recorder: &mut Recorder, operands: &[Tensor], _: Request) -> Result<Vec<Tensor>> {
         Ok(vec![cholesky(recorder, &operands[0])?])
     }
 

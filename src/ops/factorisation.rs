@@ -11,8 +11,15 @@ use crate::algorithms::forced::Role;
 use crate::algorithms::products::identity;
 use crate::dtype::DType;
 use crate::graph::{ArrayType, Graph, Lowering, Op, Operation, Value};
-use crate::record::{Recorder, Tensor};
+use crate::record::{Method, Recorder, Tensor};
 use crate::resident::{Fit, Obstacle, Team};
+
+/// Which results of a factorisation are needed, and by which method.
+#[derive(Clone, Copy)]
+pub(super) struct Request<'a> {
+    pub wanted: &'a [bool],
+    pub method: Method,
+}
 
 pub(super) trait Factorisation: Debug + Eq + Hash + Send + Sync + 'static {
     /// A noun for its results.
@@ -24,9 +31,9 @@ pub(super) trait Factorisation: Debug + Eq + Hash + Send + Sync + 'static {
     /// Whether it may refuse a matrix.
     const REFUSES: bool;
 
-    /// Records it on matrices that have entries. It returns the results up to the last one that is `wanted`, each with one batch
+    /// Records it on matrices that have entries. It returns the results up to the last one that is wanted, each with one batch
     /// axis. The first is always computed, and is not finite for a member that overflows.
-    fn record(&self, recorder: &mut Recorder, operands: &[Tensor], wanted: &[bool]) -> Result<Vec<Tensor>>;
+    fn record(&self, recorder: &mut Recorder, operands: &[Tensor], request: Request) -> Result<Vec<Tensor>>;
 
     /// As [`Operation::resident`], for real operands.
     fn resident(&self, _team: &mut Team, _node: &Lowering) -> Fit<Tensor> {
@@ -150,6 +157,6 @@ impl<F: Factorisation> ByParts<F> {
             let (_, rows, cols) = whole.matrices();
             operands.push(one_batch_axis(recorder, &whole.broadcast(&[&batch[..], &[rows, cols]].concat()))?);
         }
-        self.method.record(recorder, &operands, wanted)
+        self.method.record(recorder, &operands, Request { wanted, method: node.attempt.method })
     }
 }

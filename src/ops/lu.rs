@@ -1,7 +1,7 @@
 //! A = P L U for each matrix of a batch, as SciPy gives it. A singular matrix has such factors too.
 
 use super::Expr;
-use super::factorisation::{Factorisation, add_factorisation, batch_of};
+use super::factorisation::{Factorisation, Request, add_factorisation, batch_of};
 use crate::Result;
 use crate::algorithms::factorisations::lu::lu;
 use crate::algorithms::forced::Role;
@@ -75,7 +75,7 @@ impl Factorisation for Lu {
         "LU factorisation"
     }
 
-    fn record(&self, recorder: &mut Recorder, operands: &[Tensor], _: &[bool]) -> Result<Vec<Tensor>> {
+    fn record(&self, recorder: &mut Recorder, operands: &[Tensor], _: Request) -> Result<Vec<Tensor>> {
         Ok(lu(recorder, &operands[0])?.into())
     }
 }

@@ -1,7 +1,7 @@
 //! A = Q R for each matrix of a batch.
 
 use super::Expr;
-use super::factorisation::{Factorisation, add_factorisation, batch_of};
+use super::factorisation::{Factorisation, Request, add_factorisation, batch_of};
 use crate::Result;
 use crate::algorithms::factorisations::qr::qr;
 use crate::graph::{Argument, Arguments, Domain, Function, Graph, Growth, OnComplex, Parameter, Value};
@@ -56,8 +56,8 @@ impl Factorisation for Qr {
         "QR factorisation"
     }
 
-    fn record(&self, recorder: &mut Recorder, operands: &[Tensor], wanted: &[bool]) -> Result<Vec<Tensor>> {
-        let (r, q) = qr(recorder, &operands[0], if wanted[1] { self.width } else { 0 })?;
+    fn record(&self, recorder: &mut Recorder, operands: &[Tensor], request: Request) -> Result<Vec<Tensor>> {
+        let (r, q) = qr(recorder, &operands[0], if request.wanted[1] { self.width } else { 0 })?;
         Ok([r].into_iter().chain(q).collect())
     }
 }

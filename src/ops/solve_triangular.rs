@@ -1,6 +1,6 @@
 //! A X = B for triangular A, by substitution.
 
-use super::factorisation::{Factorisation, add_factorisation, batch_of};
+use super::factorisation::{Factorisation, Request, add_factorisation, batch_of};
 use super::reshape::check_columns;
 use crate::Result;
 use crate::algorithms::factorisations::triangular::solve_triangular;
@@ -62,7 +62,7 @@ impl Factorisation for Substitution {
         "triangular solution"
     }
 
-    fn record(&self, recorder: &mut Recorder, operands: &[Tensor], _: &[bool]) -> Result<Vec<Tensor>> {
+    fn record(&self, recorder: &mut Recorder, operands: &[Tensor], _: Request) -> Result<Vec<Tensor>> {
         Ok(vec![solve_triangular(recorder, self.triangle(&operands[0]), &operands[1])?])
     }
 

@@ -1,7 +1,7 @@
 //! Eigenvalues of Hermitian matrices, and singular values. Vectors are computed only if something reads them. A matrix that is not
 //! square is first reduced to the triangle of its QR factorisation.
 
-use super::factorisation::{Factorisation, add_factorisation, batch_of};
+use super::factorisation::{Factorisation, Request, add_factorisation, batch_of};
 use super::{Expr, qr};
 use crate::Result;
 use crate::algorithms::factorisations::jacobi::spectrum;
@@ -101,8 +101,9 @@ impl Factorisation for Jacobi {
         if self.is_hermitian { "eigendecomposition" } else { "singular value decomposition" }
     }
 
-    fn record(&self, recorder: &mut Recorder, operands: &[Tensor], wanted: &[bool]) -> Result<Vec<Tensor>> {
-        let made = spectrum(recorder, &operands[0], self.is_hermitian, wanted[1..].contains(&true))?;
+    fn record(&self, recorder: &mut Recorder, operands: &[Tensor], request: Request) -> Result<Vec<Tensor>> {
+        let made =
+            spectrum(recorder, &operands[0], self.is_hermitian, request.wanted[1..].contains(&true), request.method)?;
         Ok([vec![made.values], made.factors].concat())
     }
 }

@@ -95,6 +95,13 @@ fn everything(dtype: DType) -> Vec<(&'static str, Method)> {
         formulas.push(
             "x = s\nfor t in range(9):\n    x = exp(x) / norm(x) + slogdet(S * max(x))[1] * argmin(x) * prod(x)\nx",
         );
+        // Small and blocked factorisations, of real and of complex matrices.
+        formulas.extend([
+            "cholesky(S) + lu(S)[0] + qr(S)[0] + eigh(S)[1] + svd(S * 1j)[0] + solve_triangular(S, S) * svdvals(S) + expm(S)",
+            "cholesky(B * 1j) + lu(B)[1] + qr(B)[0] + eigh(B * 1j)[1] + svd(B)[0] + solve_triangular(B, B) * eigvalsh(B)",
+            "lstsq(T, T[:, 0] * 1j)[0] + lu(T * 1j)[2]",
+            "x = S\nfor t in range(9):\n    x = solve_triangular(cholesky(x), S)\nx",
+        ]);
         later.extend([Method::Careful, Method::Extended, Method::Stepped].map(|method| ("lyapunov(S, S)", method)));
         later.push(("inv(C)", Method::Careful));
     } else if dtype.modulus().is_some_and(|ring| ring.is_prime()) {

@@ -8,7 +8,7 @@ use std::cmp::Reverse;
 use super::{MAX_STEPS, Repeat};
 
 /// A loop of up to this many dispatches is never cut.
-const LONGEST_UNCUT: u64 = 4096;
+pub(crate) const LONGEST_UNCUT: u64 = 4096;
 /// The device waits while the first stretch is encoded, and on average half of the last one comes after the stop.
 const FIRST_STRETCH: u64 = 128;
 const LONGEST_STRETCH: u64 = 512;

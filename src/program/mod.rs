@@ -8,7 +8,7 @@ mod shader;
 use std::ops::Range;
 use std::sync::Arc;
 
-pub(crate) use cursor::{Cursor, Flow};
+pub(crate) use cursor::{Cursor, Flow, LONGEST_UNCUT};
 pub(crate) use memory::Placement;
 #[cfg(test)]
 pub(crate) use shader::SOURCES;

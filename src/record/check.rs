@@ -18,7 +18,7 @@ pub(crate) enum Method {
     Exact,
     /// Careful elimination.
     Careful,
-    /// Careful elimination in extended numbers even where those take long.
+    /// Careful elimination in extended numbers even where those take long, or many more sweeps of Jacobi's method.
     Patient,
     /// Careful elimination with nothing to follow it, in which a refused matrix always gives NaN.
     LastCareful,

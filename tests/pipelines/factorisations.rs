@@ -7,7 +7,7 @@ use kronwave::num_complex::Complex64;
 use kronwave::{Cause, DType, Error, Gpu, Warning};
 
 use crate::complex_support::*;
-use crate::support::{both_lowerings, gpu, has_run, with};
+use crate::support::{both_lowerings, cramped, gpu, has_run, with};
 
 /// Blocks so small that small matrices cross every blocked path.
 fn blocked() -> Gpu {
@@ -286,12 +286,12 @@ fn results_that_have_lost_their_digits_get_a_warning() {
     let steep = |order: usize| {
         ArrayD::from_shape_fn(vec![order; 2], |at| Complex64::from(if at[0] == at[1] { 0.9 } else { -1.1 }))
     };
-    let hilbert = ArrayD::from_shape_fn(vec![9, 6], |at| Complex64::from(1.0 / (1 + at[0] + at[1]) as f64));
+    let hilbert = ArrayD::from_shape_fn(vec![9, 5], |at| Complex64::from(1.0 / (2 + at[0] + at[1]) as f64));
     for (script, a) in [
         ("x = expm(A)", &rotation),
         ("x = solve_triangular(A, triu(A) @ ones(30) / 3)", &steep(30)),
         ("x = solve_triangular(A, triu(A) @ ones(70) / 3)", &steep(70)),
-        ("x = lstsq(A, A[:, 0] + A[:, 5])[0]", &hilbert),
+        ("x = lstsq(A, A[:, 0] + A[:, 4])[0]", &hilbert),
         ("x = pinv(A)", &hilbert),
         ("x = cond(A)", &hilbert),
     ] {
@@ -387,4 +387,16 @@ fn factorisations_work_in_loops() {
     let script =
         "X = A\nfor t in range(2):\n    w, V = eigh(X)\n    X = V * sqrt(w)[:, None] @ V.mT\nX = X @ X @ X @ X";
     assert_near(&run(&blocked(), dtype, script, &[&a], ["X"])[0], &a, 1e-4, "the fourth root");
+}
+
+#[test]
+fn batches_are_cut_to_fit_small_bindings() {
+    let (dtype, rng) = (DType::F32, &mut Rng::with_seed(6));
+    let script = "G = A.mT @ A + eye(5)\nL = cholesky(G)\nX = solve_triangular(L, G, True)\nP, M, U = lu(A)\nQ, R = qr(A)\nW, S, Vh = svd(A, False)\nw, V = eigh(G)\ngaps = concat([X - L.mT, P @ M @ U - A, Q @ R - A, W * S[:, None] @ Vh - A, V * w[:, None] @ V.mT - G], 1)";
+    let mut options = cramped().options().clone();
+    options.tuning = blocked().options().tuning.clone();
+    for (gpu, batch) in [(cramped(), 301), (cramped().reconfigured(&options).unwrap(), 21)] {
+        let ([gaps], _) = attempt(&gpu, dtype, script, &[&random(rng, dtype, &[batch, 9, 5])], ["gaps"]).unwrap();
+        assert!(largest(&gaps) < 100.0 * ulp(dtype), "{:e}", largest(&gaps));
+    }
 }

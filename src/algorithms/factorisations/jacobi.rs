@@ -6,9 +6,16 @@
 use super::{check_steps, enforce, indices, parts};
 use crate::Result;
 use crate::algorithms::batches::as_lines;
+use crate::algorithms::estimate::retry_if_set;
 use crate::dtype::DType;
 use crate::kernels::{History, JacobiState, Spectrum, Verdict, assign, fill, max_abs, next_round};
-use crate::record::{Recorder, Tensor};
+use crate::program::LONGEST_UNCUT;
+use crate::record::{Method, Recorder, Review, Ruling, Tensor};
+
+/// A large matrix takes about 10 sweeps, and in f64 up to some 30 if its values are graded or clustered.
+const FIRST_SWEEPS: u64 = 30;
+/// After so many it is refused.
+const MOST_SWEEPS: u64 = 200;
 
 /// The values, and `with_vectors` their factors. Of Hermitian matrices only the lower triangles are read.
 pub(crate) fn spectrum(
@@ -16,6 +23,7 @@ pub(crate) fn spectrum(
     a: &Tensor,
     is_hermitian: bool,
     with_vectors: bool,
+    method: Method,
 ) -> Result<Spectrum> {
     check_steps(a)?;
     let (values, verdict) = (recorder.alloc(a.dtype.real(), &a.shape[..2])?, Verdict::new(recorder, a.shape[0])?);
@@ -23,12 +31,15 @@ pub(crate) fn spectrum(
     for _ in 0..spectrum.sides() * u64::from(with_vectors) {
         spectrum.factors.push(recorder.alloc(a.dtype, &a.shape)?);
     }
-    if spectrum.is_small(recorder.target, a.dtype) {
+    if method == Method::First && spectrum.is_small(recorder.target, a.dtype) {
         spectrum.of_small(recorder, a)?;
     } else {
         let state = starting_state(recorder, a, &spectrum)?;
-        sweep_until_diagonal(recorder, &spectrum, &state)?;
+        sweep_until_diagonal(recorder, &spectrum, &state, method)?;
         spectrum.sort(recorder, &state)?;
+    }
+    if method == Method::First {
+        retry_if_set(recorder, verdict.cause_word(), Method::Patient);
     }
     enforce(recorder, verdict, &Vec::from_iter([&spectrum.values].into_iter().chain(&spectrum.factors)))?;
     Ok(spectrum)
@@ -49,7 +60,7 @@ fn starting_state(recorder: &mut Recorder, a: &Tensor, spectrum: &Spectrum) -> R
     );
     assign(recorder, &own.as_reals(), |f| f.normalized(f.read(&whole), f.load(&scale)))?;
 
-    let rotations = recorder.alloc(a.dtype, &[batch, spectrum.sides(), padded * side])?;
+    let rotations = recorder.alloc(a.dtype, &[batch, spectrum.sides(), padded * side + padded / side])?;
     Ok(JacobiState { work, rotations, scales: scales.at(1, 0), changed: recorder.alloc(DType::Bool, &[batch])?, side })
 }
 
@@ -68,15 +79,28 @@ fn mirrored(recorder: &mut Recorder, a: &Tensor) -> Result<Tensor> {
     Ok(result)
 }
 
-fn sweep_until_diagonal(recorder: &mut Recorder, spectrum: &Spectrum, state: &JacobiState) -> Result<()> {
+fn sweep_until_diagonal(
+    recorder: &mut Recorder,
+    spectrum: &Spectrum,
+    state: &JacobiState,
+    method: Method,
+) -> Result<()> {
+    // The first method is one submission. If that cannot be, nothing is gained by ending it early.
+    let rounds = 2 * state.work.shape[2] / state.side - 1;
+    let is_uncut = FIRST_SWEEPS * (2 * rounds + 4) <= LONGEST_UNCUT;
+    let most = if method == Method::First && is_uncut { FIRST_SWEEPS } else { MOST_SWEEPS };
     let (sweeps, gate) = (recorder.counter_word()?, recorder.gate_word()?);
     let repeat = recorder.begin_repeat(gate);
     fill(recorder, &state.changed, 0)?;
-    for round in 0..2 * state.work.shape[2] / state.side - 1 {
+    for round in 0..rounds {
         spectrum.rotate_blocks(recorder, state, round)?;
     }
     let history = History::new(recorder, 0..0)?;
     next_round(recorder, sweeps, &history, Some(&state.changed))?;
-    recorder.end_repeat(repeat, Spectrum::SWEEPS, 0);
+    recorder.end_repeat(repeat, most, 0);
+    recorder.check(move |review: &mut Review| {
+        log::info!("Jacobi's method took {} sweeps", review.word(sweeps));
+        Ok(Ruling::Accept)
+    });
     Ok(())
 }
