@@ -89,6 +89,10 @@ tours! {
     a_stein_equation: convergence;
     reductions_and_indices: reduce, take, iota;
     loops: resident, next_round, set_status;
+    small_factorisations: cholesky, triangular, lu, householder, jacobi;
+    blocked_factorisations: swap_rows, jacobi_update, sort_spectrum;
+    complex_factorisations: cholesky, triangular, lu, householder, jacobi;
+    a_refused_factor: spoil;
     powers_in_extended_numbers: extended_convert, extended_product;
     single_steps_in_extended_numbers: extended_steps;
     elimination_in_extended_numbers: lu_pivot, lu_update, ratio, final_verdict;
@@ -204,6 +208,43 @@ fn loops(tour: &mut Tour) {
     check(tour, F32, "");
     check(tour, modular(65521), "");
     check(tour, F32, "\n    for u in range(2): x = x + 0 * u");
+}
+
+/// Multiplies out each factorisation of a batch, to which `imaginary` is added.
+fn factor(tour: &mut Tour, shape: [usize; 3], imaginary: &str) {
+    let script = format!(
+        "A = X{imaginary}\nG = conj(A).mT @ A + eye({})\nL = cholesky(G)\nP, M, U = lu(A)\nQ, R = qr(A)\n\
+         W, S, Vh = svd(A, False)\nw, V = eigh(G)\n\
+         abs(concat([solve_triangular(L, G, True) - conj(L).mT, P @ M @ U - A, Q @ R - A, W * S[:, None] @ Vh - A, \
+         V * w[:, None] @ conj(V).mT - G], 1))",
+        shape[2]
+    );
+    let x = F32.host().random(&mut Rng::with_seed(9), &shape);
+    let gaps = tour.run(F32, &[&x], &|plan, x| plan.eval(&script, &[("X", x[0])]));
+    assert!(gaps.iter().all(|&gap| gap < 1e-4), "{gaps}");
+}
+
+fn small_factorisations(tour: &mut Tour) {
+    factor(tour, [70, 5, 3], "");
+}
+
+fn blocked_factorisations(tour: &mut Tour) {
+    tour.tune("factor", &[20, 4, 4, 4]);
+    factor(tour, [2, 11, 9], "");
+}
+
+fn complex_factorisations(tour: &mut Tour) {
+    factor(tour, [9, 4, 3], " + 1j * X[::-1]");
+}
+
+fn a_refused_factor(tour: &mut Tour) {
+    let a = stacked(&Vec::from_iter((0..200).map(|member| eye(3) * if member == 170 { -4.0 } else { 4.0 })));
+    let gpu = with(&tour.gpu, |options| options.force = true);
+    let outcome = attempt(&gpu, F32, &[&a], &|plan, x| plan.cholesky(x[0])).unwrap();
+    tour.dispatched.extend(outcome.report.stats.kernels.iter().map(|share| share.kernel));
+    for (at, &entry) in outcome.arrays[0].indexed_iter() {
+        assert!(if at[0] == 170 { entry.is_nan() } else { entry == 2.0 * f32::from(at[1] == at[2]) }, "{at:?}");
+    }
 }
 
 /// This needs nearly all 48 bits of a pair of f32, so it fails if a compiler simplifies a two-sum.
