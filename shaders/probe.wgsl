@@ -110,9 +110,7 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
         atomicMax(&pivot_state[state + SCALED_ROW_NORM], rough_log(sum.y) / 2u + rough_log_of_power(row_exponent));
         atomicMax(&pivot_state[state + COLUMN_FACTOR], rough_log_of_power(normalizing(magnitudes[col_magnitudes + row])));
         atomicMax(&pivot_state[state + LARGEST_ENTRY], largest);
-        // The errors of equal blocks add up in a determinant. And another order of pivots may give it exactly, so in
-        // f64 it gets a second look once half its digits are at stake.
-        let weight = select(1.0, max(7.0, 1e-8 / ROUNDING), p.determinant != 0u);
+        let weight = select(1.0, DETERMINANT_WEIGHT, p.determinant != 0u);
         let growth = exp2(min(log2_of(word(state + STRONGEST)), 30.0));
         if may_be_singular(sum.y, n, growth, weight) { enter_doubt(matrix); }
     } else if forward {

@@ -73,6 +73,10 @@ fn may_be_singular(squared_norm: Elem, order: u32, growth: f32, weight: f32) -> 
     return score(squared_norm * factor * factor) >= score(ONE);
 }
 
+// The errors of equal blocks add up in a determinant. And another order of pivots may give it exactly, so in
+// f64 it gets a second look once half its digits are at stake.
+const DETERMINANT_WEIGHT = max(7.0, 1e-8 / ROUNDING);
+
 // The bits of a float are near enough to its logarithm, above a bias. A few of these add up within a word.
 const ROUGH_LOG_OF_TWO = 1u << (MANTISSA_BITS - 4u);
 const ROUGH_LOG_OF_ONE = u32(EXPONENT_BIAS) * ROUGH_LOG_OF_TWO;

@@ -14,6 +14,12 @@ pub(crate) fn after(method: Method, order: u64) -> Method {
     if method == Method::First && order > 32 { Method::Exact } else { Method::Careful }
 }
 
+/// Leaves the checks that ask for `next` if the verdict doubts a matrix, or finds one too widely scaled.
+pub(crate) fn settle_doubts(recorder: &mut Recorder, verdict: Verdict, batch: u64, next: Method) {
+    retry_if_set(recorder, verdict.fallback_word(), next);
+    recorder.check(Doubt { batch, verdict, next });
+}
+
 /// Inverts dense [batch, n, n] matrices, and leaves the checks that ask for careful elimination. For residues this is
 /// the only method. `method` is the one that the operation is on.
 pub(crate) fn first_inverse(recorder: &mut Recorder, matrices: &Tensor, method: Method) -> Result<(Tensor, Refusals)> {
@@ -22,9 +28,7 @@ pub(crate) fn first_inverse(recorder: &mut Recorder, matrices: &Tensor, method: 
         let verdict = Verdict::new(recorder, batch)?;
         verdicts.push((verdict, dtype.modulus().map(|ring| ring.prime())));
         if dtype.rounds() {
-            let next = after(method, order);
-            retry_if_set(recorder, verdict.fallback_word(), next);
-            recorder.check(Doubt { batch, verdict, next });
+            settle_doubts(recorder, verdict, batch, after(method, order));
         }
         if !fits_registers(recorder, dtype, order) {
             return blocked(recorder, matrices, dtype, verdict, false).map(|(result, _)| result);

@@ -14,6 +14,11 @@ use crate::record::{Recorder, Tensor};
 /// The estimate of a solution's relative error from which careful elimination takes over.
 pub(crate) const DOUBTFUL: f64 = 0.004;
 
+/// The relative residual above which a solution for these matrices earns a warning.
+pub(crate) fn large_residual(a: &Tensor) -> f64 {
+    (64.0 + 8.0 * a.shape[1] as f64) * a.dtype.roundoff()
+}
+
 /// Each matrix of A with all the right-hand sides that broadcast to it, side by side.
 pub(crate) struct Systems {
     /// [batch, n, n] and [batch, n, cols], both dense.
@@ -90,7 +95,7 @@ impl Solution {
     /// Leaves the check that reports the relative residual, and returns its status word.
     pub fn check_residual(&self, recorder: &mut Recorder) -> Result<u32> {
         let word = self.relative(recorder, &self.residual)?;
-        report_residual(recorder, word, (64.0 + 8.0 * self.a.shape[1] as f64) * self.a.dtype.roundoff());
+        report_residual(recorder, word, large_residual(&self.a));
         Ok(word)
     }
 

@@ -4,12 +4,11 @@ use crate::algorithms::batches::flattened;
 use crate::algorithms::careful::{Job, settled};
 use crate::algorithms::elimination::{by_prime_powers, eliminate};
 use crate::algorithms::forced::Role;
-use crate::algorithms::gauss_jordan::{after, blocked, pivot_product};
-use crate::algorithms::refusals::Doubt;
+use crate::algorithms::gauss_jordan::{after, blocked, pivot_product, settle_doubts};
 use crate::graph::{Arguments, Domain, Function, Graph, Growth, Lowering, OnComplex, Operation, Parameter, Value};
-use crate::kernels::{Verdict, determinant_value, fill};
+use crate::kernels::{Verdict, determinant_small, determinant_value, fill, is_small_system};
 use crate::ops::complex;
-use crate::record::{Attempt, Recorder, Review, Ruling, Tensor};
+use crate::record::{Attempt, Method, Recorder, Review, Ruling, Tensor};
 use crate::resident::{Fit, Team};
 use crate::{Error, Result, Warning};
 
@@ -88,17 +87,32 @@ fn determinant(recorder: &mut Recorder, a: &Tensor, logarithm: bool, attempt: &A
         });
     }
 
+    let (result, out_of_range) = (recorder.alloc(dtype, &shape)?, recorder.status(1)?);
+    let (order, mut refusals) = (matrices.shape[1], None);
+    let (is_small, next) = (is_small_system(recorder, dtype, order, 0), after(attempt.method, order));
+    let judged = |recorder: &mut Recorder| {
+        Verdict::new(recorder, batch).inspect(|&verdict| settle_doubts(recorder, verdict, batch, next))
+    };
     let first = |recorder: &mut Recorder, matrices: &Tensor| {
+        let verdict = judged(recorder)?;
+        if is_small {
+            let parts = recorder.alloc(dtype, &[batch, 1, 2])?;
+            return determinant_small(recorder, [matrices, &parts], None, verdict).map(|()| parts);
+        }
         // The transposes have their pivots chosen down the columns, as in LAPACK.
-        let (transposes, verdict) = (recorder.dense(&matrices.transposed())?, Verdict::new(recorder, batch)?);
+        let transposes = recorder.dense(&matrices.transposed())?;
         let (_, state) = blocked(recorder, &transposes, dtype, verdict, true)?;
-        recorder.check(Doubt { batch, verdict, next: after(attempt.method, matrices.shape[1]) });
         Ok(pivot_product(recorder, &state, dtype)?.reshape(&[batch, 1, 2]))
     };
-    let (parts, refusals) =
-        recorder.watching(0, |recorder| settled(recorder, &matrices, Job::Determinant, attempt, first))?;
-    let (result, out_of_range) = (recorder.alloc(dtype, &shape)?, recorder.status(1)?);
-    determinant_value(recorder, &parts, &result, out_of_range)?;
+    if is_small && attempt.method == Method::First {
+        let verdict = judged(recorder)?;
+        determinant_small(recorder, [&matrices, &result], Some(out_of_range), verdict)?;
+    } else {
+        let parts;
+        (parts, refusals) =
+            recorder.watching(0, |recorder| settled(recorder, &matrices, Job::Determinant, attempt, first))?;
+        determinant_value(recorder, &parts, &result, out_of_range)?;
+    }
 
     // A singular matrix has a determinant, so its refusal is only a warning.
     recorder.check(move |review: &mut Review| {

@@ -98,10 +98,12 @@ impl<'b> Truncated<'b> {
     }
 }
 
-/// How many truth values hold along the last axis, as indices.
-fn count<'b>(truths: Expr<'b>, like: Expr<'b>) -> Expr<'b> {
-    let most = truths.shape().last().copied().unwrap_or(0);
-    truths.in_precision_of(like).sum_along(-1).then(|graph, sum| {
+/// How many of each matrix's singular `values` are kept, as indices. It is −1 for a matrix that force has spoiled.
+fn count<'b>(is_kept: Expr<'b>, values: Expr<'b>) -> Expr<'b> {
+    let most = values.shape().last().copied().unwrap_or(0);
+    let is_spoiled = values.at((Argument::Ellipsis, ..1)).is_nan();
+    let [kept, spoiled] = [is_kept, is_spoiled].map(|truths| truths.in_precision_of(values).sum_along(-1));
+    (kept - spoiled).then(|graph, sum| {
         let count = graph.converted(sum, DType::I32)?;
         graph.bound_indices(count, most as f64);
         Ok(count)

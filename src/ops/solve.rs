@@ -4,14 +4,15 @@ use super::inverse::inverses;
 use super::reshape::add_on_columns;
 use crate::Result;
 use crate::algorithms::careful::{Job, settled};
+use crate::algorithms::estimate::report_residual;
 use crate::algorithms::forced::{Operand, Role, around_spoiled};
-use crate::algorithms::gauss_jordan::{after, first_inverse};
+use crate::algorithms::gauss_jordan::{after, first_inverse, settle_doubts};
 use crate::algorithms::products::matmul;
-use crate::algorithms::refinement::{DOUBTFUL, Solution, Systems};
-use crate::algorithms::refusals::Doubt;
+use crate::algorithms::refinement::{DOUBTFUL, Solution, Systems, large_residual};
+use crate::algorithms::refusals::{Doubt, Refusals};
 use crate::dtype::DType;
 use crate::graph::{Domain, Function, Growth, Lowering, OnComplex, Operation, Parameter};
-use crate::kernels::doubt_above;
+use crate::kernels::{Refinement, Verdict, doubt_above, is_small_system, solve_small};
 use crate::ops::complex;
 use crate::record::{Attempt, Check, Method, Recorder, Review, Ruling, Tensor};
 use crate::resident::{Fit, Team};
@@ -69,12 +70,15 @@ fn solve(recorder: &mut Recorder, a: &Tensor, b: &Tensor, attempt: &Attempt) -> 
     }
     let systems = Systems::of(recorder, a, b)?;
     let first = |recorder: &mut Recorder, a: &Tensor| {
+        let next = after(attempt.method, a.shape[1]);
+        if is_small_system(recorder, a.dtype, a.shape[1], systems.b.shape[2]) {
+            return in_registers(recorder, a, &systems.b, next);
+        }
         let (inverse, refusals) = first_inverse(recorder, a, attempt.method)?;
         refusals.fail_unless_forced(recorder, Method::First);
         let operands =
             [(a, Role::Inverted, false), (&inverse, Role::Inverted, true), (&systems.b, Role::Columns, false)]
                 .map(|(tensor, role, derived)| Operand { tensor, role, derived });
-        let next = after(attempt.method, a.shape[1]);
         let mut results = around_spoiled(recorder, &operands, |recorder, operands| {
             Ok(vec![recorder.exactly(|recorder| checked(recorder, [0, 1, 2].map(|index| &operands[index]), next))?])
         })?;
@@ -95,9 +99,26 @@ fn checked(recorder: &mut Recorder, [a, inverse, b]: [&Tensor; 3], next: Method)
     let verdict = doubt_above(recorder, &errors, DOUBTFUL)?;
     recorder.check(Doubt { batch, verdict, next });
     let (before, after) = (solution.relative(recorder, &solution.previous)?, solution.check_residual(recorder)?);
-    let floor = (8.0 + 2.0 * (a.shape[1] as f64).sqrt()) * a.dtype.roundoff();
-    recorder.check(RefinementIncomplete { before, after, floor, next });
+    recorder.check(RefinementIncomplete { before, after, floor: residual_floor(a), next });
     Ok(solution.x)
+}
+
+/// The same for small systems, with their inverses, in one dispatch.
+fn in_registers(recorder: &mut Recorder, a: &Tensor, b: &Tensor, next: Method) -> Result<Tensor> {
+    let (batch, x, residual) = (a.shape[0], recorder.alloc(b.dtype, &b.shape)?, recorder.status(1)?);
+    let refinement = Refinement { steps: REFINEMENTS, doubtful: DOUBTFUL, floor: residual_floor(a), residual };
+    let verdict = Verdict::new(recorder, batch)?;
+    solve_small(recorder, [a, b, &x], &refinement, verdict)?;
+    settle_doubts(recorder, verdict, batch, next);
+    Refusals { batch, suspects: Vec::new(), verdicts: vec![(verdict, None)] }
+        .fail_unless_forced(recorder, Method::First);
+    report_residual(recorder, residual, large_residual(a));
+    Ok(x)
+}
+
+/// The relative residual that refinement need not lower.
+fn residual_floor(a: &Tensor) -> f64 {
+    (8.0 + 2.0 * (a.shape[1] as f64).sqrt()) * a.dtype.roundoff()
 }
 
 /// Asks for `next` if the relative residual was still falling in the last step of refinement, and is above `floor`.

@@ -74,7 +74,8 @@ fn lowered(target: &Target, dtype: DType, formula: &str, method: Method) -> Lowe
 
 /// Formulas that reach every kernel between them.
 fn everything(dtype: DType) -> Vec<(&'static str, Method)> {
-    let mut formulas = vec!["solve(S, s)", "solve(A, a)", "solve(B, b)", "inv(L)", "det(A)", "T @ Q", "kron(A, R)"];
+    let mut formulas =
+        vec!["solve(S, s)", "solve(A, a)", "solve(B, b)", "inv(L)", "det(A) + det(S)", "T @ Q", "kron(A, R)"];
     formulas.extend(["iterate(S, s, 10000)", "iterate(A, a, 10000)", "iterate(B, b, 10000)", "kron_sum(A, A)"]);
     formulas.extend(["A * mask - abs(index * whole - 1) + nonzero", "max(-index, 3)"]);
     formulas.extend([

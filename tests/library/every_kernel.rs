@@ -81,8 +81,8 @@ tours! {
     small_inverses: invert_small;
     blocked_inverses: panel, panel_update, extract_leads, arrange, probe, max_abs;
     panels_too_tall_for_registers: panel_tall;
-    solutions: doubt;
-    determinants: determinant, determinant_value, parity;
+    solutions: solve_small, doubt;
+    determinants: determinant_small, determinant, determinant_value, parity;
     an_echelon_form: full_rank;
     a_recurrence: jump, seams;
     a_kronecker_sum: rebalance, term_sizes;
@@ -142,15 +142,25 @@ fn panels_too_tall_for_registers(tour: &mut Tour) {
 
 fn solutions(tour: &mut Tour) {
     let (host, rng) = (F32.host(), &mut Rng::with_seed(8));
-    let (a, b) = (host.regular(rng, 19), host.random(rng, &[19, 2]));
-    host.assert_close(&host.matmul(&a, &tour.run(F32, &[&a, &b], &|plan, x| plan.solve(x[0], x[1]))), &b, 10.0);
+    tour.tune("registers", &[8, 2]);
+    for (batch, order) in [(90, 7), (1, 19)] {
+        let a: Vec<_> = (0..batch).map(|_| host.regular(rng, order)).collect();
+        let b = host.random(rng, &[batch, order, 2]);
+        let x = tour.run(F32, &[&stacked(&a), &b], &|plan, x| plan.solve(x[0], x[1]));
+        for (index, a) in a.iter().enumerate() {
+            host.assert_close(&host.matmul(a, &part(&x, index)), &part(&b, index), 10.0);
+        }
+    }
 }
 
 fn determinants(tour: &mut Tour) {
     let rng = &mut Rng::with_seed(3);
     let a: Vec<_> = (0..40).map(|_| F32.host().rounded(F32.host().regular(rng, 6) * 3.0)).collect();
     let want = ArrayD::from_shape_fn(IxDyn(&[40]), |at| solved_exactly(&a[at[0]], &eye(6)).unwrap().0);
-    assert!(max_error(&tour.run(F32, &[&stacked(&a)], &|plan, x| plan.det(x[0])), &want) < 1e-5);
+    for most_in_registers in [8, 4] {
+        tour.tune("registers", &[most_in_registers, 2]);
+        assert!(max_error(&tour.run(F32, &[&stacked(&a)], &|plan, x| plan.det(x[0])), &want) < 1e-5);
+    }
 }
 
 fn an_echelon_form(tour: &mut Tour) {

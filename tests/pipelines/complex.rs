@@ -55,6 +55,23 @@ fn elementwise_functions() {
 }
 
 #[test]
+fn functions_keep_their_digits_at_the_edges() {
+    type Function = fn(Complex64) -> Complex64;
+    let cases: [(&str, Complex64, Function); 6] = [
+        ("exp(A)", c64(89.0, 0.75), Complex64::exp),
+        ("sin(A)", c64(0.75, -89.0), Complex64::sin),
+        ("cos(A)", c64(0.75, 89.0), Complex64::cos),
+        ("log(A)", c64(3e38, 3e38), Complex64::ln),
+        ("log1p(A)", c64(-3e38, 3e38), Complex64::ln),
+        ("real(log(A))", c64(1.0, 3e-4), |z| z.ln().re.into()),
+    ];
+    for (formula, z, function) in cases {
+        let [got] = run(&gpu(), DType::C64, &format!("x = {formula}"), &[&arr0(z).into_dyn()], ["x"]);
+        assert_near(&got, &arr0(function(z)).into_dyn(), 4.0 * ulp(DType::C64), formula);
+    }
+}
+
+#[test]
 fn reductions_and_indexing() {
     for dtype in complex_types() {
         let a = random(&mut Rng::with_seed(3), dtype, &[3, 7]);

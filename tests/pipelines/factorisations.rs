@@ -315,9 +315,10 @@ fn a_member_that_has_no_factor_is_named_and_spoils_only_itself() {
                 panic!("{script}")
             };
             assert_eq!((singular.matrices, singular.cause), (vec![1], cause));
-            let script = format!("{script}\nQ, R = qr(x)\nP, L, U = lu(R)\nw = svdvals(U)");
-            let ([x, w], report) =
-                attempt(&gpu().reconfigured(&options).unwrap(), dtype, &script, &[&a], ["x", "w"]).unwrap();
+            let script = format!("{script}\nQ, R = qr(x)\nP, L, U = lu(R)\nw = svdvals(U)\nrank = matrix_rank(U)");
+            let ([x, w, rank], report) =
+                attempt(&gpu().reconfigured(&options).unwrap(), dtype, &script, &[&a], ["x", "w", "rank"]).unwrap();
+            assert_eq!([rank[0].re, rank[1].re], [order as f64, -1.0]);
             assert!(
                 x.index_axis(Axis(0), 1).iter().chain(&w.index_axis(Axis(0), 1)).all(|z| z.is_nan())
                     && report.singular[0].matrices == [1]
@@ -347,7 +348,9 @@ fn empty_matrices_have_empty_factors() {
 fn a_batch_of_small_matrices_is_one_dispatch() {
     for (dtype, script) in float_types().into_iter().flat_map(|dtype| {
         ["x = cholesky(A)", "x = solve_triangular(A, A, True)", "x = qr(A)[0]", "x = eigh(A)[1]", "x = svd(A)[2]"]
-            .map(|script| (dtype, script))
+            .into_iter()
+            .chain(["x = solve(A, A)", "x = slogdet(A)"].into_iter().filter(move |_| !dtype.is_complex()))
+            .map(move |script| (dtype, script))
     }) {
         let (_, report) =
             attempt(&with(|options| options.poison = false), dtype, script, &[&positive(dtype, 3)], ["x"]).unwrap();

@@ -16,6 +16,10 @@ macro_rules! rules {
 }
 pub(super) use rules;
 
+type RealFunction<'b> = fn(Expr<'b>) -> Expr<'b>;
+
+/// At half of this, sinh and cosh are half the exponential to all digits.
+const FAR: f64 = 40.0;
 /// NumPy multiplies out a whole power up to this one.
 const MOST_MULTIPLIED: u8 = 100;
 
@@ -54,6 +58,25 @@ fn scaled<'b>(size: Expr<'b>, factor: Expr<'b>) -> Expr<'b> {
     factor.equal(0).select(size.sign(), size) * factor
 }
 
+/// The complex number whose parts are each a function of `x` times a factor. The functions grow as the exponential of |x| where
+/// that `is_far`, and there they are applied to half of it, since the products may be in range though they are not.
+fn growing<'b>(x: Expr<'b>, is_far: Expr<'b>, terms: [(RealFunction<'b>, Expr<'b>); 2]) -> Expr<'b> {
+    let (own, rest) = (is_far.select(x * 0.5, x), is_far.select(x.abs() * 0.5, 0).exp());
+    let [real, imaginary] = terms.map(|(function, factor)| scaled(rest, scaled(function(own), factor)));
+    real.complex(imaginary)
+}
+
+/// ln|z|, which keeps its digits near the unit circle, and is finite where |z| is not.
+fn log_of_size(z: Expr) -> Expr {
+    let [a, b] = parts(z).map(Expr::abs);
+    let (large, small) = (a.max(b), a.min(b));
+    let (is_near, is_vast) = (large.greater(0.5) & large.less(1.5), large.greater(1e30));
+    let (near, factor) = (is_near.select(large, 1), is_vast.select(0.5, large.ones_like()));
+    let excess = (near - 1) * (near + 1) + is_near.select(small, 0).pow(2);
+    let plain = hypot(a * factor, b * factor).log();
+    is_near.select(excess.log1p() * 0.5, is_vast.select(plain + std::f64::consts::LN_2, plain))
+}
+
 /// 1 in place of 0, for a divisor whose dividend is 0 with it.
 fn nonzero(x: Expr) -> Expr {
     x.equal(0).select(1, x)
@@ -84,10 +107,10 @@ rules! {
     isnan(z) { z.real().is_nan() | z.imag().is_nan() }
     isfinite(z) { z.real().is_finite() & z.imag().is_finite() }
     ones_like(z) { z.real().ones_like().complex(0) }
-    exp(z) { scaled(z.real().exp(), z.imag().cos()).complex(scaled(z.real().exp(), z.imag().sin())) }
-    log(z) { z.abs().log().complex(z.angle()) }
-    sin(z) { scaled(cosh(z.imag()), z.real().sin()).complex(scaled(sinh(z.imag()), z.real().cos())) }
-    cos(z) { scaled(cosh(z.imag()), z.real().cos()).complex(-scaled(sinh(z.imag()), z.real().sin())) }
+    exp(z) { growing(z.real(), z.real().greater(FAR), [(Expr::exp, z.imag().cos()), (Expr::exp, z.imag().sin())]) }
+    log(z) { log_of_size(z).complex(z.angle()) }
+    sin(z) { growing(z.imag(), z.imag().abs().greater(FAR), [(cosh, z.real().sin()), (sinh, z.real().cos())]) }
+    cos(z) { growing(z.imag(), z.imag().abs().greater(FAR), [(cosh, z.real().cos()), (sinh, -z.real().sin())]) }
     sqrt(z) {
         let [a, b] = parts(z);
         let larger = (a.abs() * 0.5 + hypot(a * 0.5, b * 0.5)).sqrt();
@@ -102,7 +125,7 @@ rules! {
         let is_small = z.abs().less(0.5);
         let [a, b] = parts(is_small.select(z, 0));
         let shifted = (z.real() + 1).complex(z.imag());
-        is_small.select((a * (2 + a) + b * b).log1p() * 0.5, shifted.abs().log()).complex(shifted.angle())
+        is_small.select((a * (2 + a) + b * b).log1p() * 0.5, log_of_size(shifted)).complex(shifted.angle())
     }
     tanh(z) {
         let (tanh, sine, cosine) = (z.real().tanh(), z.imag().sin(), z.imag().cos());
