@@ -1,5 +1,6 @@
 //! Element types and arrays, on their way between Python and the library.
 
+use kronwave::num_complex::{Complex32, Complex64};
 use kronwave::untyped::{Array, HostArray, HostView, Input};
 use kronwave::{DType, Modular};
 use numpy::{PyArrayDyn, PyArrayMethods, PyReadonlyArrayDyn, PyUntypedArray, PyUntypedArrayMethods};
@@ -26,7 +27,7 @@ impl TypeCode {
     pub fn dtype(&self) -> PyResult<DType> {
         match self {
             Self::Modulus(modulus) => guarded(|| Modular::new(*modulus).map(DType::Mod)),
-            Self::Name(name) => [DType::F32, DType::F64, DType::I32, DType::Bool]
+            Self::Name(name) => [DType::F32, DType::F64, DType::C64, DType::C128, DType::I32, DType::Bool]
                 .into_iter()
                 .find(|dtype| dtype.numpy_name() == name)
                 .ok_or_else(|| PyTypeError::new_err(format!("the device has no {name}"))),
@@ -102,7 +103,7 @@ macro_rules! host_types {
     };
 }
 
-host_types!(F32(f32), F64(f64), U32(u32), I32(i32), Bool(bool));
+host_types!(F32(f32), F64(f64), C64(Complex32), C128(Complex64), U32(u32), I32(i32), Bool(bool));
 
 /// An argument of a program.
 pub enum Given<'py> {

@@ -1,11 +1,12 @@
 //! A graph that a trace adds to.
 
+use kronwave::num_complex::Complex64;
 use kronwave::untyped::{self, Argument, Literal, OpenLoop};
 use kronwave::{Error, Integer, Result};
 use parking_lot::{Mutex, MutexGuard};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::{PyBool, PyEllipsis, PyFloat, PyList, PySlice, PyTuple};
+use pyo3::types::{PyBool, PyComplex, PyEllipsis, PyFloat, PyList, PySlice, PyTuple};
 
 use crate::arrays::TypeCode;
 use crate::failure::guarded;
@@ -89,6 +90,14 @@ impl Graph {
         self.add(|graph| graph.call(function, arguments.items()))
     }
 
+    fn call_for_results(&self, function: &str, arguments: &Bound<PyAny>) -> PyResult<Vec<Typed>> {
+        let (arguments, graph) = (argument(arguments, 0)?, &mut *self.lock());
+        guarded(|| {
+            let results = graph.call_for_results(function, arguments.items(), &[])?;
+            results.into_iter().map(|value| typed(graph, value)).collect()
+        })
+    }
+
     fn cannot_wrap(&self, index: Value) -> bool {
         self.lock().cannot_wrap(index.0)
     }
@@ -127,6 +136,8 @@ impl Graph {
 fn literal(number: &Bound<PyAny>) -> PyResult<Literal> {
     if let Ok(real) = number.cast::<PyFloat>() {
         return Ok(Literal::Real(real.value()));
+    } else if let Ok(complex) = number.cast::<PyComplex>() {
+        return Ok(Literal::Complex(Complex64::new(complex.real(), complex.imag())));
     } else if let Ok(small) = number.extract::<i64>() {
         return Ok(Literal::Whole(small.into()));
     } else if !number.hasattr("__index__")? {
