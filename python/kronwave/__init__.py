@@ -1,4 +1,4 @@
-"""NumPy functions and their loops as one submission on any GPU, in floats or exactly mod m.
+"""NumPy functions and their loops as one submission on any GPU, in real or complex floats or exactly mod m.
 
 >>> @kw.jit
 ... def gram(a):
@@ -14,6 +14,7 @@ that make an array out of nothing, such as `zeros`, always give an `Array`.
 from . import linalg as linalg
 from ._arithmetic import *
 from ._array import Array as Array
+from ._complex import *
 from ._creation import *
 from ._device import *
 from ._dtypes import Mod as Mod

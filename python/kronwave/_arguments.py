@@ -32,7 +32,8 @@ class Inputs:
         self.fallback: Kind | None = None
 
     def key(self, x: Any, is_data: bool) -> object:
-        """Takes the inputs out of an argument. Its floats and host arrays are inputs only if it `is_data`."""
+        """Takes the inputs out of an argument. Its floats, complex numbers and host arrays are inputs only if it
+        `is_data`."""
         if type(x) is Array:
             buffer = x._current() if x._scope is None else None
             if not isinstance(buffer, _native.Buffer):
@@ -47,7 +48,7 @@ class Inputs:
             return dict, *[(type(name), name, self.key(item, is_data)) for name, item in x.items()]
         if is_data and _is_host_data(x):
             return self._add_host(x)
-        if isinstance(x, float | np.ndarray | np.generic):
+        if isinstance(x, float | complex | np.ndarray | np.generic):
             array = np.asarray(x)
             return type(x), array.dtype, array.shape, repr(array.tolist()) if array.dtype == object else array.tobytes()
         if isinstance(x, slice):
@@ -66,7 +67,7 @@ class Inputs:
 
     def _add_host(self, x: Any) -> object:
         array = host_array(x)
-        kind = kind_of_number(x) if type(x) is float else kind_of_host(array)
+        kind = kind_of_number(x) if type(x) in (float, complex) else kind_of_host(array)
         try:
             return self._add(as_kind(array, kind), kind, array.shape)
         except IntegerOverflowError:
@@ -84,7 +85,7 @@ def _is_function(x: object) -> bool:
 
 
 def _is_host_data(x: object) -> bool:
-    return type(x) is float or (hasattr(x, "__array__") and not isinstance(x, (type, *_STATIC)))
+    return type(x) in (float, complex) or (hasattr(x, "__array__") and not isinstance(x, (type, *_STATIC)))
 
 
 def with_placeholders(

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ._array import Array, ArrayLike, implements
+from ._array import Array, ArrayLike, Result, implements
 from ._dtypes import FLOAT32, INT32, WEAK_INT, WIDE, double, promoted_kind
 from ._operation import operation
 from ._primitives import (
@@ -110,15 +110,28 @@ def negative(x: ArrayLike) -> Array:
     return _checked(call("negative", a), lambda: a == LEAST)
 
 
-@ufunc(np.positive, np.conjugate)
+@ufunc(np.positive)
 def positive(x: ArrayLike) -> Array:
     return as_array(x)
 
 
-@ufunc(np.absolute, np.fabs)
+@ufunc(np.conjugate)
+def conjugate(x: ArrayLike) -> Array:
+    a = as_array(x)
+    return call("conj", a) if a._kind.is_complex else a
+
+
+@ufunc(np.absolute)
 def absolute(x: ArrayLike) -> Array:
     a = as_array(x)
     return a if a._kind.is_bool else _checked(call("abs", a), lambda: a == LEAST)
+
+
+@ufunc(np.fabs)
+def _fabs(x: ArrayLike) -> Result:
+    if kind_of(x).is_complex:
+        raise TypeError("fabs takes no complex numbers; use abs")
+    return absolute(x)
 
 
 @ufunc(np.sign)
@@ -143,9 +156,9 @@ def reciprocal(x: ArrayLike) -> Array:
 
 @ufunc(np.power)
 def power(x: ArrayLike, y: Any) -> Array:
-    if type(y) is float and kind_of(x).is_float:
+    if type(y) is float and kind_of(x).is_inexact:
         return call("power", promoted(x)[0], int(y) if y.is_integer() else y)
-    if isinstance(y, int | np.integer) and (kind_of(x).is_modular or (type(y) is int and kind_of(x).is_float)):
+    if isinstance(y, int | np.integer) and (kind_of(x).is_modular or (type(y) is int and kind_of(x).is_inexact)):
         return call("power", promoted(x)[0], int(y))
     if type(y) is int and y < 0 and not kind_of(x).is_weak:
         raise ValueError("an integer has no negative powers; convert it to a float")
@@ -176,7 +189,8 @@ def _integer_powers(base: Array, exponent: Array) -> Array:
 
 @ufunc(np.float_power)
 def float_power(x: ArrayLike, y: ArrayLike) -> Array:
-    return call("power", converted(x, double()), converted(y, double()))
+    kind = double().complex if kind_of(x).is_complex or kind_of(y).is_complex else double()
+    return call("power", converted(x, kind), converted(y, kind))
 
 
 @ufunc(np.maximum)
@@ -242,7 +256,7 @@ def _on_truths(original: np.ufunc, logical: Callable[..., Array]) -> Any:
 
 bitwise_and, bitwise_or = _on_truths(np.bitwise_and, logical_and), _on_truths(np.bitwise_or, logical_or)
 bitwise_xor, invert = _on_truths(np.bitwise_xor, logical_xor), _on_truths(np.invert, logical_not)
-abs, conj, conjugate, mod, pow, true_divide = absolute, positive, positive, remainder, power, divide
+abs, conj, mod, pow, true_divide = absolute, conjugate, remainder, power, divide
 
 
 @implements(np.where)

@@ -162,11 +162,23 @@ class Array(Storage):
 
     @property
     def real(self) -> Array:
-        return self
+        """A view of the real parts."""
+        return _method(np.real)(self)
+
+    @real.setter
+    def real(self, value: ArrayLike) -> None:
+        self.real[...] = value
 
     @property
     def imag(self) -> Array:
+        """A view of the imaginary parts. For a real array it is read-only."""
         return _method(np.imag)(self)
+
+    @imag.setter
+    def imag(self, value: ArrayLike) -> None:
+        if not self._kind.is_complex:
+            raise TypeError(f"an array of {self.dtype} has no imaginary part to set")
+        self.imag[...] = value
 
     @property
     def flat(self) -> Array:
@@ -190,7 +202,7 @@ class Array(Storage):
         self[...] = value
 
     def conj(self) -> Array:
-        return self
+        return _unary(np.conjugate)(self) if self._kind.is_complex else self
 
     def item(self, *index: int) -> Any:
         return self.__array__().item(*index)
@@ -229,6 +241,8 @@ class Array(Storage):
         return self // other, self % other
 
     def __round__(self, digits: int | None = None) -> Array:
+        if digits is None and self._kind.is_complex:
+            raise TypeError("a complex number cannot be rounded to an integer; use np.round")
         result = self.round().astype(int) if digits is None else self.round(digits)
         result._kind = result._kind._replace(is_weak=self._kind.is_weak)
         return result
@@ -292,6 +306,9 @@ class Array(Storage):
 
     def __float__(self) -> float:
         return float(self._only_entry(_HOST_ADVICE))
+
+    def __complex__(self) -> complex:
+        return complex(self._only_entry(_HOST_ADVICE))
 
     def __int__(self) -> int:
         return int(self._only_entry(_HOST_ADVICE))

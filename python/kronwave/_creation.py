@@ -11,7 +11,18 @@ import numpy as np
 
 from ._array import IMPLEMENTATIONS, Array, ArrayLike, Result, implements
 from ._device import context
-from ._dtypes import WIDE, DTypeLike, Kind, as_kind, double, host_array, kind_of_dtype, kind_of_host
+from ._dtypes import (
+    WIDE,
+    DTypeLike,
+    Kind,
+    as_kind,
+    discarding_imaginary,
+    double,
+    host_array,
+    kind_of_dtype,
+    kind_of_host,
+)
+from ._errors import calling_line
 from ._operation import creation, operation
 from ._primitives import as_array, call, converted, fresh, has_arrays, numbers, unless_wrapped
 from ._trace import thread
@@ -47,6 +58,9 @@ def asarray(a: ArrayLike, dtype: DTypeLike = None, order: str | None = None) -> 
     if thread.trace is not None or has_arrays(a):
         return _converted(a, dtype)
     entries = host_array(a)
+    if kind and kind.drops_imaginary and entries.dtype.kind == "c":
+        calling_line().warn(discarding_imaginary(kind, not hasattr(a, "dtype")))
+        a = entries = entries.real
     if kind == WIDE and np.dtype(dtype).itemsize < 4:  # type: ignore[arg-type]
         entries = np.asarray(a, dtype)  # type: ignore[arg-type]
     kind = kind or kind_of_host(entries)
@@ -187,7 +201,3 @@ def _result_type(*arrays_and_dtypes: Any) -> Any:
 IMPLEMENTATIONS[np.shape] = lambda a: a.shape
 IMPLEMENTATIONS[np.ndim] = lambda a: a.ndim
 IMPLEMENTATIONS[np.size] = lambda a, axis=None: a.size if axis is None else a.shape[axis]
-IMPLEMENTATIONS[np.real] = lambda val: val
-IMPLEMENTATIONS[np.imag] = zeros_like
-IMPLEMENTATIONS[np.iscomplexobj] = lambda x: False
-IMPLEMENTATIONS[np.isrealobj] = lambda x: True

@@ -16,6 +16,8 @@ HostArray: TypeAlias = npt.NDArray[Any]
 MAX_AXES = 32
 # It equals int32, but keeps `dtype=x.dtype` from making an array that wraps of one that does not.
 _WIDE_DTYPE = np.dtype("int32", metadata={"wide": True})
+_COMPLEX_OF: dict[str | int, str] = {"float32": "complex64", "float64": "complex128"}
+_REAL_OF: dict[str | int, str] = {"complex64": "float32", "complex128": "float64"}
 
 
 class Mod:
@@ -67,7 +69,16 @@ class Kind(NamedTuple):
 
     @property
     def is_float(self) -> bool:
-        return self.code in ("float32", "float64")
+        """Whether it is a real float."""
+        return self.code in _COMPLEX_OF
+
+    @property
+    def is_complex(self) -> bool:
+        return self.code in _REAL_OF
+
+    @property
+    def is_inexact(self) -> bool:
+        return self.is_float or self.is_complex
 
     @property
     def is_integer(self) -> bool:
@@ -78,8 +89,23 @@ class Kind(NamedTuple):
         return self.code == "bool"
 
     @property
+    def drops_imaginary(self) -> bool:
+        """Whether a complex number that is cast to it loses its imaginary part."""
+        return not self.is_complex and not self.is_bool
+
+    @property
     def strong(self) -> Kind:
         return self._replace(is_weak=False) if self.is_weak else self
+
+    @property
+    def real(self) -> Kind:
+        """The kind of its real part."""
+        return self._replace(code=_REAL_OF[self.code]) if self.is_complex else self
+
+    @property
+    def complex(self) -> Kind:
+        """The complex kind that has the precision of an inexact one."""
+        return self._replace(code=_COMPLEX_OF[self.real.code])
 
     @property
     def dtype(self) -> np.dtype[Any] | Mod:
@@ -97,11 +123,14 @@ def double() -> Kind:
         return FLOAT64
     if not own.has_warned_of_f64:
         own.has_warned_of_f64 = True
-        calling_line().warn(PrecisionWarning(f"{own.adapter.name} offers no float64, so float32 takes its place"))
+        message = f"{own.adapter.name} offers no float64, so float32 takes its place, and complex64 that of complex128"
+        calling_line().warn(PrecisionWarning(message))
     return FLOAT32
 
 
-def kind_of_number(number: float) -> Kind:
+def kind_of_number(number: complex) -> Kind:
+    if isinstance(number, complex):
+        return kind_of_number(0.0).complex
     if isinstance(number, bool):
         return Kind("bool", is_weak=True)
     return WEAK_INT if isinstance(number, int) else Kind("float64" if context().adapter.f64 else "float32", True)
@@ -116,13 +145,19 @@ def kind_of_dtype(dtype: DTypeLike) -> Kind:
             return FLOAT32
         case "f", 8:
             return double()
+        case "c", 8:
+            return FLOAT32.complex
+        case "c", 16:
+            return double().complex
         case "i", 4 if own.metadata != _WIDE_DTYPE.metadata:
             return INT32
         case "i" | "u", _:
             return WIDE
         case "b", _:
             return BOOL
-    raise TypeError(f"kronwave has no {own}; its types are float32, float64, bool, int32 and Mod(m)")
+    raise TypeError(
+        f"kronwave has no {own}; its types are float32, float64, complex64, complex128, bool, int32 and Mod(m)"
+    )
 
 
 def kind_of_host(array: HostArray) -> Kind:
@@ -132,17 +167,21 @@ def kind_of_host(array: HostArray) -> Kind:
         return WIDE
     if all(isinstance(entry, int | float | np.integer | np.floating) for entry in array.flat):
         return double()
-    raise TypeError("the entries of an array must be integers, floats or truth values")
+    if all(isinstance(entry, int | float | complex | np.number) for entry in array.flat):
+        return double().complex
+    raise TypeError("the entries of an array must be numbers or truth values")
 
 
 def promoted_kind(kinds: Sequence[Kind]) -> Kind:
     """The type in which these meet."""
     rings = {kind for kind in kinds if kind.is_modular}
     if rings:
-        if clash := [kind for kind in kinds if kind.is_float] or list(rings)[1:]:
+        if clash := [kind for kind in kinds if kind.is_inexact] or list(rings)[1:]:
             ring = next(iter(rings)).dtype
             raise TypeError(f"{ring} cannot be mixed with {clash[0].dtype}; convert one of them with astype")
         return rings.pop()
+    if any(kind.is_complex for kind in kinds):
+        return promoted_kind([kind.real for kind in kinds]).complex
     strong = [kind for kind in kinds if not kind.is_weak]
     if not strong:
         return max(kinds, key=lambda kind: (kind.is_float, kind.is_integer))
@@ -157,9 +196,16 @@ def promoted_kind(kinds: Sequence[Kind]) -> Kind:
 
 def number_kind(kind: Kind) -> Kind:
     """The type in which integers and truth values take part in work that needs floats or residues."""
-    if kind.is_float or kind.is_modular:
+    if kind.is_inexact or kind.is_modular:
         return kind
     return kind_of_number(0.0) if kind.is_weak else double()
+
+
+def discarding_imaginary(wanted: Kind, is_python_number: bool) -> Warning:
+    """NumPy's warning for a cast of complex numbers to a real type. As in NumPy, Python's own are refused."""
+    if is_python_number or wanted.is_modular:
+        raise TypeError(f"a complex number cannot become {wanted.dtype}; take its real part or its absolute value")
+    return np.exceptions.ComplexWarning("Casting complex values to real discards the imaginary part")
 
 
 def host_array(entries: object) -> HostArray:
@@ -178,7 +224,7 @@ def as_kind(array: HostArray, kind: Kind) -> HostArray:
     """An array as the device takes this type: converted, aligned, contiguous and in the machine's byte order."""
     if array.ndim > MAX_AXES:
         raise ValueError(f"an array has at most {MAX_AXES} axes, and this has {array.ndim}")
-    if array.dtype.kind not in "fiub":
+    if array.dtype.kind not in "fciub":
         kind_of_host(array)
     if isinstance(kind.code, int):
         array = _residues(array, kind.code)

@@ -8,8 +8,10 @@ from collections.abc import Callable
 
 import numpy as np
 
+from . import _elementary_complex
 from ._arithmetic import minimum, where
 from ._array import Array, ArrayLike, implements
+from ._complex import on_parts
 from ._operation import operation
 from ._primitives import as_array, call, numbers, truths
 from ._ufuncs import Ufunc, ufunc
@@ -29,9 +31,10 @@ def _of_floats(*originals: np.ufunc) -> Callable[[Callable[..., Array]], Ufunc]:
     def register(function: Callable[..., Array]) -> Ufunc:
         def on_floats(*operands: ArrayLike) -> Array:
             arrays = numbers(*operands)
-            if not arrays[0]._kind.is_float:
+            if arrays[0]._kind.is_modular:
                 raise TypeError(f"{originals[0].__name__} needs floats; it has no meaning mod m")
-            return function(*map(as_array, arrays))
+            own = _elementary_complex.rule(originals[0]) if arrays[0]._kind.is_complex else function
+            return own(*map(as_array, arrays))
 
         return ufunc(*originals)(on_floats)
 
@@ -43,15 +46,25 @@ def _library(original: np.ufunc) -> Ufunc:
 
 
 def _rounding(original: np.ufunc, function: Callable[[Array], Array]) -> Ufunc:
-    return ufunc(original)(lambda x: function(a) if (a := as_array(x))._kind.is_float else a)
+    def rounded(x: ArrayLike) -> Array:
+        a = as_array(x)
+        if a._kind.is_complex:
+            return _elementary_complex.rule(original)(a)
+        return function(a) if a._kind.is_float else a
+
+    return ufunc(original)(rounded)
 
 
 def _test(original: np.ufunc, function: Callable[[Array], Array], otherwise: bool) -> Ufunc:
     def test(x: ArrayLike) -> Array:
         a = as_array(x)
-        return function(a) if a._kind.is_float else call("broadcast_to", truths(otherwise), a.shape)
+        return function(a) if a._kind.is_inexact else call("broadcast_to", truths(otherwise), a.shape)
 
     return ufunc(original)(test)
+
+
+def _is_infinite(x: Array) -> Array:
+    return _is_infinite(x.real) | _is_infinite(x.imag) if x._kind.is_complex else abs(x) == math.inf
 
 
 sqrt, exp, expm1, log, log1p = map(_library, (np.sqrt, np.exp, np.expm1, np.log, np.log1p))
@@ -59,7 +72,7 @@ sin, cos, tanh, arccos, arctan2 = map(_library, (np.sin, np.cos, np.tanh, np.arc
 
 isnan = _test(np.isnan, lambda x: call("isnan", x), False)
 isfinite = _test(np.isfinite, lambda x: call("isfinite", x), True)
-isinf = _test(np.isinf, lambda x: abs(x) == math.inf, False)
+isinf = _test(np.isinf, _is_infinite, False)
 
 floor = _rounding(np.floor, lambda x: call("floor", x))
 ceil = _rounding(np.ceil, lambda x: -call("floor", -x))
@@ -155,6 +168,8 @@ def logaddexp(x: Array, y: Array) -> Array:
 @operation
 def round(a: ArrayLike, decimals: int = 0) -> Array:
     x = as_array(a)
+    if x._kind.is_complex:
+        return on_parts(lambda part: round(part, decimals), x)
     if not x._kind.is_float:
         if decimals < 0:
             raise TypeError("only floats can be rounded to tens")
@@ -171,6 +186,8 @@ around = round
 @operation
 def nan_to_num(x: ArrayLike, *, nan: float = 0.0, posinf: float | None = None, neginf: float | None = None) -> Array:
     a = as_array(x)
+    if a._kind.is_complex:
+        return on_parts(lambda part: nan_to_num(part, nan=nan, posinf=posinf, neginf=neginf), a)
     if not a._kind.is_float:
         return a
     largest = float(np.finfo(a.dtype).max)

@@ -64,7 +64,8 @@ class Error(Exception):
 
 
 class SingularError(Error, np.linalg.LinAlgError):
-    """A matrix has no inverse, an equation has no unique solution, or a divisor mod m is no unit."""
+    """A matrix has no inverse or no Cholesky factor, an equation has no unique solution, the iteration of `eigh` or
+    `svd` has not converged, or a divisor mod m is no unit."""
 
 
 class NonFiniteError(Error, np.linalg.LinAlgError, OverflowError):

@@ -120,10 +120,10 @@ def jit(*, errors: Errors = "raise") -> Callable[[Callable[P, R]], Function[P, R
 def jit(function: Any = None, errors: Errors = "raise") -> Any:
     """Makes a NumPy function run as one submission. It is traced once for each set of shapes and types.
 
-    Arguments and results may be tuples, lists and dicts of arrays. A float argument is data. An int, a string or `None`
-    is part of the trace, and so is everything that the function reads from outside itself. Results are `Array`s if any
-    argument is one, and otherwise NumPy's. With `errors="nan"`, a member of a batch that has no result becomes NaN, and
-    `last_report().failed` lists it.
+    Arguments and results may be tuples, lists and dicts of arrays. A float or a complex number is data. An int, a
+    string or `None` is part of the trace, and so is everything that the function reads from outside itself. Results are
+    `Array`s if any argument is one, and otherwise NumPy's. With `errors="nan"`, a member of a batch that has no result
+    becomes NaN, and `last_report().failed` lists it.
 
     >>> @kw.jit
     ... def root(a):

@@ -14,6 +14,7 @@ from ._dtypes import (
     WIDE,
     Kind,
     as_kind,
+    discarding_imaginary,
     host_array,
     kind_of_host,
     kind_of_number,
@@ -23,7 +24,8 @@ from ._dtypes import (
 from ._errors import IntegerOverflowError, TracedError
 from ._trace import current_trace
 
-NUMBERS = (bool, int, float)
+NUMBERS = (bool, int, float, complex)
+_LARGEST_FLOAT32 = float(np.finfo(np.float32).max)
 ESCAPED = "this array was traced by a call that has ended, or in another thread; return it from the function instead"
 
 
@@ -49,6 +51,18 @@ def fresh(array: Array, kind: Kind | None = None) -> Array:
 
 def call(function: str, *arguments: Any) -> Array:
     """One of the library's functions. Its result is of the kind of the first array, if it is of that type."""
+    values, kinds = _lowered(arguments)
+    return _result(current_trace().at_calling_line().call(function, values), kinds)
+
+
+def call_for_results(function: str, *arguments: Any) -> list[Array]:
+    """As `call`, for a function that has several results. One that nothing reads is not computed."""
+    values, kinds = _lowered(arguments)
+    return [_result(typed, kinds) for typed in current_trace().at_calling_line().call_for_results(function, values)]
+
+
+def _lowered(arguments: tuple[Any, ...]) -> tuple[Any, list[Kind]]:
+    """Arguments as the library takes them, and the kinds of the arrays among them."""
     kinds: list[Kind] = []
 
     def lowered(leaf: Any) -> Any:
@@ -57,11 +71,11 @@ def call(function: str, *arguments: Any) -> Array:
         kinds.append(leaf._kind)
         return value_of(leaf)
 
-    values = _trees.mapped(lowered, arguments)
-    result = traced(current_trace().at_calling_line().call(function, values))
-    like = next((kind for kind in kinds if kind.code == result._kind.code), result._kind)
-    result._kind = like
-    return result
+    return _trees.mapped(lowered, arguments), kinds
+
+
+def _result(typed: tuple[_native.Value, str | int, list[int]], kinds: list[Kind]) -> Array:
+    return traced(typed, next((kind for kind in kinds if kind.code == typed[1]), None))
 
 
 def unless_wrapped(integers: Array, has_wrapped: Array) -> Array:
@@ -101,8 +115,11 @@ def converted(x: Any, kind: Kind) -> Array:
     x, trace = _settled(x), current_trace()
     if isinstance(x, Array):
         return _cast(x, kind)
-    if type(x) in NUMBERS and kind.code == FLOAT32.code and abs(x) > float(np.finfo(np.float32).max):
-        x = float(np.float32(x))
+    if kind.drops_imaginary and np.iscomplexobj(x):
+        trace.warn(discarding_imaginary(kind, type(x) is complex))
+        x = x.real
+    if type(x) in NUMBERS and kind.real.code == FLOAT32.code and max(abs(x.real), abs(x.imag)) > _LARGEST_FLOAT32:
+        x = np.array(x, kind.dtype)  # type: ignore[arg-type]
     entries = as_kind(np.asarray(x), kind)
     if entries.ndim == 0:
         number = entries.item()
@@ -114,6 +131,9 @@ def _cast(x: Array, kind: Kind) -> Array:
     own = x._kind
     if own.code == kind.code:
         return fresh(x, kind)
+    if own.is_complex and kind.drops_imaginary:
+        current_trace().warn(discarding_imaginary(kind, own.is_weak))
+        return _cast(call("real", x), kind)
     value = value_of(x)
     result = traced(current_trace().at_calling_line().cast(value, kind.code), kind)
     if kind.is_integer and own.is_float:

@@ -15,9 +15,10 @@ import numpy as np
 from . import _trees
 from ._array import OPERATORS, Array, ArrayLike, Matrices, Result, implements
 from ._creation import shape_of
-from ._errors import ShapeError
+from ._dtypes import number_kind, promoted_kind
+from ._errors import PrecisionWarning, ShapeError
 from ._operation import operation
-from ._primitives import as_array, call, kind_of, numbers, promoted, value_of
+from ._primitives import as_array, call, converted, kind_of, numbers, promoted, value_of
 from ._reductions import axes_of
 from ._strides import strides_of
 from ._trace import current_trace
@@ -34,6 +35,13 @@ P = ParamSpec("P")
 
 def matrices(*operands: ArrayLike) -> list[Array]:
     return numbers(*map(as_array, operands))
+
+
+def _factors(*operands: ArrayLike) -> list[Array]:
+    """As `matrices`, but a real factor of a complex product stays real, which halves the work."""
+    arrays = list(map(as_array, operands))
+    kind = number_kind(promoted_kind([array._kind for array in arrays]))
+    return [converted(array, kind if array._kind.is_complex else kind.real) for array in arrays]
 
 
 def product(function: Callable[P, Array]) -> Callable[P, Result]:
@@ -57,7 +65,7 @@ def product(function: Callable[P, Array]) -> Callable[P, Result]:
             message = (
                 f"a product of integers reaches 2**{digits}, beyond which {result.dtype} rounds; kw.Mod(m) is exact"
             )
-            trace.warn_if(value_of((abs(result) >= 2**digits).any()), message)
+            trace.warn_if(value_of((abs(result) >= 2**digits).any()), PrecisionWarning(message))
         return result
 
     return operation(own)
@@ -65,7 +73,7 @@ def product(function: Callable[P, Array]) -> Callable[P, Result]:
 
 @product
 def _product(x1: Matrices, x2: Matrices) -> Array:
-    return call("matmul", *matrices(x1, x2))
+    return call("matmul", *_factors(x1, x2))
 
 
 @implements(np.matmul, np.linalg.matmul)
@@ -217,14 +225,14 @@ def _paired(a: Array, b: Array, a_axes: Sequence[int], b_axes: Sequence[int]) ->
 @product
 def tensordot(a: Matrices, b: Matrices, axes: Any = 2) -> Array:
     pairs: Any = axes if np.iterable(axes) else (range(-axes, 0), range(axes))
-    x, y = matrices(a, b)
+    x, y = _factors(a, b)
     return _paired(x, y, shape_of(pairs[0]), shape_of(pairs[1]))
 
 
 @implements(np.dot)
 @product
 def dot(a: Matrices, b: Matrices) -> Array:
-    x, y = matrices(a, b)
+    x, y = _factors(a, b)
     if not x.ndim or not y.ndim:
         return x * y
     return call("matmul", x, y) if y.ndim <= 2 else _paired(x, y, [-1], [-2])
@@ -240,30 +248,31 @@ def inner(a: Matrices, b: Matrices) -> Array:
 @implements(np.vdot)
 @product
 def vdot(a: Matrices, b: Matrices) -> Array:
-    return call("matmul", *(x.ravel() for x in matrices(a, b)))
+    x, y = _factors(a, b)
+    return call("matmul", x.conj().ravel(), y.ravel())
 
 
 @implements(np.vecdot, np.linalg.vecdot)
 @product
 def vecdot(x1: Matrices, x2: Matrices, *, axis: int = -1) -> Array:
-    x, y = (moveaxis(own, axis, -1) for own in matrices(x1, x2))
-    return call("matmul", x[..., None, :], y[..., None])[..., 0, 0]
+    x, y = (moveaxis(own, axis, -1) for own in _factors(x1, x2))
+    return call("matmul", x.conj()[..., None, :], y[..., None])[..., 0, 0]
 
 
 @implements(getattr(np, "matvec", None))
 @product
 def matvec(x1: Matrices, x2: Matrices) -> Array:
     """The product of each matrix of a batch with its vector."""
-    a, v = matrices(x1, x2)
+    a, v = _factors(x1, x2)
     return call("matmul", a, v[..., None])[..., 0]
 
 
 @implements(getattr(np, "vecmat", None))
 @product
 def vecmat(x1: Matrices, x2: Matrices) -> Array:
-    """The product of each vector of a batch with its matrix."""
-    v, a = matrices(x1, x2)
-    return call("matmul", v[..., None, :], a)[..., 0, :]
+    """The product of the conjugate of each vector of a batch with its matrix."""
+    v, a = _factors(x1, x2)
+    return call("matmul", v.conj()[..., None, :], a)[..., 0, :]
 
 
 @implements(np.outer, np.linalg.outer)

@@ -11,7 +11,7 @@ import numpy as np
 from . import _errors, _native, _trees
 from ._array import Array
 from ._dtypes import HostArray, Kind
-from ._errors import Error, LinAlgWarning, NonFiniteError, PrecisionWarning, TracedError, calling_line
+from ._errors import Error, LinAlgWarning, NonFiniteError, TracedError, calling_line
 from ._primitives import as_array, value_of
 from ._trace import Trace, ignores_invalid, thread
 
@@ -75,7 +75,7 @@ class Traced:
             thread.trace = outer
 
     def _output(self, leaf: Any) -> Any:
-        if leaf is None or type(leaf) in (bool, int, float, str):
+        if leaf is None or type(leaf) in (bool, int, float, complex, str):
             return leaf
         if not isinstance(leaf, Array | np.ndarray | np.generic):
             raise TypeError(f"results are arrays, or tuples, lists and dicts of them, not {type(leaf).__name__}")
@@ -98,7 +98,8 @@ class Program:
         self._is_modular = any(
             isinstance(leaf, Output) and leaf.kind.is_modular for leaf in _trees.leaves(self._results)
         )
-        self._ignores_invalid, self._doubts = trace.ignores_invalid, [doubt[1:] for doubt in trace.doubts]
+        self._ignores_invalid, self._doubts = trace.ignores_invalid, [doubt[1] for doubt in trace.doubts]
+        self._notices = trace.notices
         self._values = traced.values + [doubt[0] for doubt in trace.doubts]
         self._native = trace.context.device.compile(trace.graph, self._values, force)
         self._graph_to_spare = trace.graph if force else None
@@ -117,7 +118,7 @@ class Program:
                 self._context.keep_loaded(self._native, figures[3])
             else:
                 self._native.unload()
-        if doubts or figures[4] or self._doubts:
+        if doubts or figures[4] or self._doubts or self._notices:
             self._warn(doubts, figures[4], arrays)
 
         def filled(leaf: Any) -> Any:
@@ -146,13 +147,15 @@ class Program:
         return self._native.run(inputs, to_host)
 
     def _warn(self, doubts: list[tuple[str, str, int | None, list[int]]], failed: list[int], arrays: list[Any]) -> None:
+        for notice in self._notices:
+            notice.give()
         for name, message, line, members in doubts:
             if name != "InvalidValueWarning" or not (self._ignores_invalid or ignores_invalid()):
                 source = calling_line() if line is None else self._lines.sources[line]
                 source.warn(getattr(_errors, name)(self._lines.spelled_out(message), members))
-        for (message, own), holds in zip(self._doubts, arrays[len(arrays) - len(self._doubts) :], strict=True):
+        for notice, holds in zip(self._doubts, arrays[len(arrays) - len(self._doubts) :], strict=True):
             if holds.read() if isinstance(holds, _native.Buffer) else holds:
-                (own or calling_line()).warn(PrecisionWarning(message))
+                notice.give()
         if failed and self._is_modular:
             message = "residues have no NaN, so the results of the members that failed mean nothing"
             calling_line().warn(LinAlgWarning(f"{message}; last_report().failed lists them", failed))

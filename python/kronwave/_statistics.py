@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ._array import Array, ArrayLike, Axes, Matrices, implements
+from ._complex import on_parts
 from ._operation import operation
 from ._primitives import as_array, call, numbers, promoted
 from ._reductions import axes_of, terms
@@ -17,7 +18,8 @@ __all__ = ["average", "corrcoef", "cov", "diff", "polyval", "std", "trapezoid", 
 def var(a: ArrayLike, axis: Axes = None, *, ddof: float = 0, keepdims: bool = False) -> Array:
     [x] = numbers(as_array(a))
     deviations = x - x.mean(axis, keepdims=True)
-    return (deviations * deviations).sum(axis, keepdims=keepdims) / max(terms(x, axis) - ddof, 0)
+    squares = deviations.real**2 + deviations.imag**2 if x._kind.is_complex else deviations * deviations
+    return squares.sum(axis, keepdims=keepdims) / max(terms(x, axis) - ddof, 0)
 
 
 @implements(np.std)
@@ -51,15 +53,16 @@ def cov(
         raise ValueError("cov takes at most two axes")
     rows = call("concat", [part.reshape(1, -1) if part.ndim < 2 else part if rowvar else part.T for part in parts])
     deviations = rows - rows.mean(1, keepdims=True)
-    return (deviations @ deviations.T / max(rows.shape[1] - (int(not bias) if ddof is None else ddof), 0)).squeeze()
+    freedom = max(rows.shape[1] - (int(not bias) if ddof is None else ddof), 0)
+    return (deviations @ deviations.T.conj() / freedom).squeeze()
 
 
 @implements(np.corrcoef)
 @operation
 def corrcoef(x: Matrices, y: Matrices | None = None, rowvar: bool = True) -> Array:
     c: Array = cov(x, y, rowvar)
-    spread = call("sqrt", c.diagonal() if c.ndim else c)
-    return (c / spread / (spread[:, None] if c.ndim else spread)).clip(-1, 1)
+    spread = call("sqrt", (c.diagonal() if c.ndim else c).real)
+    return on_parts(lambda part: (part / spread / (spread[:, None] if c.ndim else spread)).clip(-1, 1), c)
 
 
 def _neighbours(x: Array, axis: int) -> tuple[Array, Array]:

@@ -9,6 +9,7 @@ import threading
 import weakref
 from collections.abc import Hashable
 from types import FrameType
+from typing import NamedTuple
 
 import numpy as np
 
@@ -31,6 +32,17 @@ class Scope:
         self.graph = graph
 
 
+class Notice(NamedTuple):
+    """A warning that a run may give. Without a source, it names the line that calls."""
+
+    category: type[Warning]
+    message: str
+    source: Source | None
+
+    def give(self) -> None:
+        (self.source or calling_line()).warn(self.category(self.message))
+
+
 class Trace:
     def __init__(self, has_lines: bool) -> None:
         self.context = context()
@@ -44,7 +56,9 @@ class Trace:
         # The bytes of the host arrays among the constants.
         self.uploaded = 0
         # Scalar truth values, each with the warning for a run in which it holds.
-        self.doubts: list[tuple[_native.Value, str, Source | None]] = []
+        self.doubts: list[tuple[_native.Value, Notice]] = []
+        # The warnings for every run.
+        self.notices: list[Notice] = []
         self.outermost = self.scope
         self._has_lines = has_lines
         self._captured: dict[Hashable, _native.Value] = {}
@@ -57,8 +71,16 @@ class Trace:
             self.ignores_invalid |= ignores_invalid() and not self._caller_ignores
         return self.graph
 
-    def warn_if(self, condition: _native.Value, message: str) -> None:
-        self.doubts.append((condition, message, calling_line() if self._has_lines else None))
+    def warn(self, warning: Warning) -> None:
+        """Has each run give a warning. It is given once, however often the body of a loop is traced."""
+        if (notice := self._notice(warning)) not in self.notices:
+            self.notices.append(notice)
+
+    def warn_if(self, condition: _native.Value, warning: Warning) -> None:
+        self.doubts.append((condition, self._notice(warning)))
+
+    def _notice(self, warning: Warning) -> Notice:
+        return Notice(type(warning), str(warning), calling_line() if self._has_lines else None)
 
     def captured(self, entries: _native.Buffer | HostArray, kind: Kind, shape: tuple[int, ...]) -> _native.Value:
         """An array that is no argument, with the entries that it has now."""

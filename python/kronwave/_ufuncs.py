@@ -69,12 +69,19 @@ def _result(function: Callable[..., Array], is_operator: bool, dtype: DTypeLike,
     kind = None if dtype is None else kind_of_dtype(dtype)
     # For a comparison, the type is that of the result alone.
     if kind and not kind.is_bool:
-        operands = tuple(converted(operand, kind) for operand in operands)
+        operands = tuple(converted(operand, _operand_kind(kind_of(operand), kind)) for operand in operands)
     is_weak = is_operator and all(kind_of(operand).is_weak for operand in operands)
     result = function(*operands)
     if kind and kind.code != result._kind.code:
         raise TypeError(f"this operation makes {result.dtype}, not {kind.dtype}; use astype")
     return fresh(result, result._kind._replace(is_weak=is_weak))
+
+
+def _operand_kind(own: Kind, wanted: Kind) -> Kind:
+    """`dtype=` never drops an imaginary part, though it may name the real result of a function such as `abs`."""
+    if not own.is_complex:
+        return wanted
+    return wanted.complex if wanted.is_inexact else own
 
 
 @operation
@@ -119,6 +126,8 @@ def _like(x: ArrayLike, kind: Kind, shape: tuple[int, ...] | None) -> Array:
 def _is_same_kind(own: Kind, wanted: Kind) -> bool:
     if own.is_integer:
         return not wanted.is_bool
+    if own.is_inexact and wanted.is_complex:
+        return True
     return own.code == wanted.code or own.is_bool or (own.is_float and wanted.is_float)
 
 

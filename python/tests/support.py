@@ -22,7 +22,7 @@ def assert_same(got, wanted, tolerance=None):
         return
     got, wanted = np.asarray(got), np.asarray(wanted)
     assert (got.shape, got.dtype) == (wanted.shape, np.int32 if wanted.dtype.kind in "iu" else wanted.dtype)
-    if wanted.dtype.kind != "f":
+    if wanted.dtype.kind not in "fc":
         np.testing.assert_array_equal(got, wanted)
         return
     tolerance = tolerance or 200 * np.finfo(wanted.dtype).eps

@@ -120,9 +120,9 @@ def test_our_own_functions(rng):
         ("v[v > 0]", "where"),
         ("np.where(m)", "where"),
         ("j & 1", "truth values"),
-        ("v * 1j", "complex"),
-        ("np.linalg.norm(a, 2)", "singular values"),
-        ("np.linalg.matrix_rank(a)", "prime"),
+        ("v.astype('U1')", "complex128"),
+        ("np.linalg.qr(a, 'raw')", "raw"),
+        ("kw.linalg.rref(a)", "prime"),
     ],
 )
 def test_what_is_lacking_is_a_type_error_that_names_it(formula, name):
