@@ -1,7 +1,9 @@
 //! Chooses the type of float for a job.
 
 use ndarray::{ArrayD, ArrayRef, IxDyn};
+use num_complex::Complex32;
 
+use crate::dtype::{HostArray, HostView};
 use crate::{Adapter, DType, Error, Result};
 
 /// The type of float for a job: the one that the user asked for, or else the narrowest that loses nothing of the
@@ -45,8 +47,27 @@ impl FloatChoice {
 /// # Errors
 /// [`Error::Input`] if a finite entry would become infinite.
 pub fn narrowed(name: &str, array: &ArrayRef<f64, IxDyn>) -> Result<ArrayD<f32>> {
-    match array.iter().find(|&&value| value.is_finite() && (value as f32).is_infinite()) {
-        Some(value) => Err(Error::Input(format!("{name}: {value:e} is too large for f32; scale the data"))),
-        None => Ok(array.mapv(|value| value as f32)),
+    check_range(name, array.iter().copied(), DType::F32).map(|()| array.mapv(|value| value as f32))
+}
+
+/// As [`narrowed`], for real and complex arrays alike. An array that is not in double precision stays as it is.
+///
+/// # Errors
+/// As for [`narrowed`].
+pub fn narrowed_array(name: &str, array: HostArray) -> Result<HostArray> {
+    match array {
+        HostArray::F64(array) => narrowed(name, &array).map(HostArray::F32),
+        HostArray::C128(array) => {
+            check_range(name, HostView::C128(array.view()).reals(), DType::C64)?;
+            Ok(HostArray::C64(array.mapv(|entry| Complex32::new(entry.re as f32, entry.im as f32))))
+        }
+        HostArray::F32(_) | HostArray::C64(_) | HostArray::U32(_) | HostArray::I32(_) | HostArray::Bool(_) => Ok(array),
+    }
+}
+
+fn check_range(name: &str, mut values: impl Iterator<Item = f64>, dtype: DType) -> Result<()> {
+    match values.find(|&value| value.is_finite() && (value as f32).is_infinite()) {
+        Some(value) => Err(Error::Input(format!("{name}: {value:e} is too large for {dtype}; scale the data"))),
+        None => Ok(()),
     }
 }

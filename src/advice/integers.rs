@@ -4,10 +4,18 @@ use super::growth::{gives_integers, suspects};
 use super::origin::Origin;
 use super::residues::agree_with_residues;
 use crate::untyped::{Graph, HostView};
-use crate::{Element, Gpu, Value};
+use crate::{DType, Element, Gpu, Value};
+
+/// Whether an input of a graph is complex, or anything that is computed from them.
+pub fn has_complex_values(graph: &Graph) -> bool {
+    let is_complex = |value: Value| graph.dtype(value).is_ok_and(DType::is_complex);
+    graph.placeholders().iter().copied().any(is_complex)
+        || graph.calls().iter().any(|call| call.dtype.is_complex() || is_complex(call.result))
+}
 
 /// Tells when integers were rounded: in an input, in the result, or on the way to it. Each method returns its warning,
-/// and the first of them is the one to show. Mod m there never is one.
+/// and the first of them is the one to show. Mod m there never is one, nor for a graph with complex values, which have no
+/// exact arithmetic to turn to.
 ///
 /// ```
 /// use kronwave::advice::IntegerWatch;
@@ -36,7 +44,8 @@ impl<'a> IntegerWatch<'a> {
     /// Watches any formula. `inputs` has one entry for each placeholder of the graph.
     pub fn of_formula(graph: &'a Graph, result: Value, inputs: Vec<Origin<'a>>) -> Self {
         let limit = graph.number_type().digits().map_or(f64::INFINITY, |digits| (1u64 << digits) as f64);
-        let expects_integers = inputs.iter().all(|input| input.integer_bound.is_some());
+        let only_integers = inputs.iter().all(|input| input.integer_bound.is_some());
+        let expects_integers = only_integers && !has_complex_values(graph);
         let largest = (expects_integers && limit.is_finite()).then_some(0.0);
         Self { graph, result, inputs, limit, expects_integers, largest }
     }
@@ -59,7 +68,7 @@ impl<'a> IntegerWatch<'a> {
     }
 
     fn has_only_integers(&self) -> bool {
-        self.inputs.iter().all(|input| input.integer_bound.is_some())
+        self.inputs.iter().all(|input| input.integer_bound.is_some()) && !has_complex_values(self.graph)
     }
 
     /// The warning about an input that was rounded on its way in.
@@ -92,7 +101,7 @@ impl<'a> IntegerWatch<'a> {
     /// A bound on their size clears most graphs at no cost. It is far too high for a power whose terms cancel, so a
     /// value that it does not clear is computed again on `gpu`, in floats and mod a prime, and the two are compared.
     pub fn of_steps(&self, gpu: &Gpu) -> Option<String> {
-        self.graph.number_type().digits()?;
+        self.graph.number_type().digits().filter(|_| !has_complex_values(self.graph))?;
         let suspects = suspects(self.graph, self.result, &self.inputs, self.limit);
         if suspects.is_empty() {
             return None;

@@ -1,9 +1,14 @@
 //! Turns a file's numbers into a ring's elements, and watches whether they are all integers.
+//!
+//! The readers know only rings. A complex array is a list of real elements in which each real part is followed by its
+//! imaginary one, so a text can turn out to be complex at any entry and still be read in one pass.
 
+use super::complex::Parts;
 use super::exact;
+use super::input::Name;
 use super::spelling::Spelling;
 use crate::dtype::{DType, Sealed};
-use crate::{Modular, Ring};
+use crate::{Element, Modular, Ring};
 
 /// From here on, an `f64` is a whole number and not every whole number is an `f64`.
 const EXACT: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
@@ -11,8 +16,21 @@ const EXACT: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
 /// A conversion's result. The error completes the sentence "the value ...".
 pub(super) type Converted<R> = Result<<R as Ring>::Elem, &'static str>;
 
+const COMPLEX: &str = "is complex";
+
+/// A number from text.
+#[derive(Clone, Copy)]
+pub(super) struct Entry<E> {
+    pub real: E,
+    /// None if it is written as a real number.
+    pub imaginary: Option<E>,
+}
+
 pub(super) struct Entries<R> {
     pub ring: R,
+    takes_complex: bool,
+    /// Whether the file has turned out to be complex, so that the array has two elements for each entry.
+    pub is_complex: bool,
     /// The largest magnitude so far, rounded up, while every entry is an integer.
     pub integer_bound: Option<f64>,
     /// The digits of the file's floats, if one became a residue though it is too large for all its digits to be kept.
@@ -20,8 +38,54 @@ pub(super) struct Entries<R> {
 }
 
 impl<R: Ring> Entries<R> {
-    pub fn new(ring: R) -> Self {
-        Self { ring, integer_bound: Some(0.0), rounded_residue: None }
+    pub fn new(ring: R, takes_complex: bool) -> Self {
+        Self { ring, takes_complex, is_complex: false, integer_bound: Some(0.0), rounded_residue: None }
+    }
+
+    /// The elements for each entry.
+    pub fn parts(&self) -> usize {
+        1 + usize::from(self.is_complex)
+    }
+
+    /// Takes account of a header which says that the entries are complex.
+    pub fn declare_complex(&mut self) -> Result<(), String> {
+        if !self.takes_complex {
+            return Err(format!("the entries are complex; {}", self.remedy(COMPLEX)));
+        }
+        (self.is_complex, self.integer_bound) = (true, None);
+        Ok(())
+    }
+
+    /// A real or a complex number.
+    pub fn entry(&mut self, text: &str) -> Result<Entry<R::Elem>, &'static str> {
+        if let Ok(real) = self.decimal(text) {
+            return Ok(Entry { real, imaginary: None });
+        }
+        match Parts::of(text) {
+            Some(parts) if self.takes_complex => {
+                self.integer_bound = None;
+                let (real, size) = (self.text(parts.real.unwrap_or("0"))?, self.text(parts.imaginary)?);
+                let imaginary = if parts.is_negative() { self.ring.of_float(-size.into())? } else { size };
+                Ok(Entry { real, imaginary: Some(imaginary) })
+            }
+            Some(_) if Parts::of_number(text).is_some() => Err(COMPLEX),
+            _ => self.text(text).map(|real| Entry { real, imaginary: None }),
+        }
+    }
+
+    /// Appends an entry to an array, which the first complex one makes complex.
+    pub fn append(&mut self, entry: Entry<R::Elem>, data: &mut Vec<R::Elem>, name: &Name) -> crate::Result<()> {
+        if entry.imaginary.is_some() && !std::mem::replace(&mut self.is_complex, true) {
+            make_complex(data, name)?;
+        }
+        if data.capacity() - data.len() < 2 {
+            name.reserve(data, 2)?;
+        }
+        data.push(entry.real);
+        if self.is_complex {
+            data.push(entry.imaginary.unwrap_or_default());
+        }
+        Ok(())
     }
 
     pub fn integer(&mut self, value: i128) -> R::Elem {
@@ -39,7 +103,7 @@ impl<R: Ring> Entries<R> {
         self.ring.of_float(value)
     }
 
-    /// A number in any [`Spelling`], with a point as its decimal mark.
+    /// A real number in any [`Spelling`], with a point as its decimal mark.
     pub fn text(&mut self, text: &str) -> Converted<R> {
         self.decimal(text).or_else(|_| match Spelling::of(text) {
             Spelling::Decimal(plain) => self.decimal(&plain),
@@ -113,14 +177,29 @@ impl<R: Ring> Entries<R> {
         self.ring.of_float(0.0 - a.into())
     }
 
-    /// What to do about a value that is a number, but not one of this ring.
-    pub fn remedy(&self) -> &'static str {
-        match self.ring.dtype() {
-            DType::F32 | DType::C64 => "correct it, or compute in f64",
-            DType::F64 | DType::C128 => "correct it, or scale the data",
-            DType::Mod(_) | DType::Bool | DType::I32 => "correct it, or compute in floats",
+    /// What to do about a value that is a number, but that a conversion refused with this `problem`.
+    pub fn remedy(&self, problem: &str) -> &'static str {
+        match (self.ring.dtype(), problem == COMPLEX) {
+            (DType::F32 | DType::C64, true) => "compute in c64, or save the real part alone",
+            (DType::F64 | DType::C128, true) => "compute in c128, or save the real part alone",
+            (DType::Mod(_) | DType::Bool | DType::I32, true) => "compute in floats, as residues have no imaginary part",
+            (DType::F32 | DType::C64, false) if self.takes_complex => "correct it, or compute in c128",
+            (DType::F32 | DType::C64, false) => "correct it, or compute in f64",
+            (DType::F64 | DType::C128, false) => "correct it, or scale the data",
+            (DType::Mod(_) | DType::Bool | DType::I32, false) => "correct it, or compute in floats",
         }
     }
+}
+
+/// Puts an imaginary part of zero after each element.
+pub(super) fn make_complex<E: Element>(data: &mut Vec<E>, name: &Name) -> crate::Result<()> {
+    let count = data.len();
+    name.reserve(data, count)?;
+    data.resize(2 * count, E::default());
+    for at in (1..count).rev() {
+        data[2 * at] = std::mem::take(&mut data[at]);
+    }
+    Ok(())
 }
 
 /// The magnitude, rounded up, of a number whose digits make it an integer.

@@ -9,7 +9,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::{packed, shown};
 use crate::error::Bytes;
-use crate::{Element, Error, Result};
+use crate::{Error, Result};
 
 /// Bounds the memory that a file with no line ends can take.
 const MAX_LINE: usize = 1 << 28;
@@ -67,7 +67,7 @@ impl Name {
     }
 
     /// `count` zeros, which take no memory until they are written.
-    pub fn zeros<E: Element>(&self, count: usize) -> Result<Vec<E>> {
+    pub fn zeros<E: bytemuck::Zeroable>(&self, count: usize) -> Result<Vec<E>> {
         bytemuck::try_zeroed_vec(count).map_err(|()| self.no_memory::<E>(count))
     }
 

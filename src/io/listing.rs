@@ -2,7 +2,7 @@
 
 use super::entries::Entries;
 use super::input::{Input, Line, Name};
-use super::spelling::is_number;
+use super::spelling::is_real;
 use super::{entry_count, quoted};
 use crate::error::Bytes;
 use crate::{Error, Result, Ring};
@@ -41,7 +41,7 @@ pub(super) fn index(name: &Name, line: &Line, word: &str, position: usize, lengt
     })
 }
 
-/// The entry for a word of a line.
+/// The real number for a word of a line.
 pub(super) fn value<R: Ring>(
     name: &Name,
     line: &Line,
@@ -50,7 +50,7 @@ pub(super) fn value<R: Ring>(
     entries: &mut Entries<R>,
 ) -> Result<R::Elem> {
     entries.text(word).map_err(|problem| {
-        let remedy = if is_number(word) { entries.remedy() } else { "write it like -1234.5 or 1e-3" };
+        let remedy = if is_real(word) { entries.remedy(problem) } else { "write it like -1234.5 or 1e-3" };
         name.cell_error(line.number, position, format_args!("{} {problem}; {remedy}", quoted(word)))
     })
 }

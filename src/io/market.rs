@@ -1,7 +1,7 @@
 //! Reads Matrix Market files into dense matrices.
 
 use super::entries::Entries;
-use super::input::{Input, Line};
+use super::input::{Input, Line, Name};
 use super::listing::{dense_count, index, value, words};
 use super::quoted;
 use crate::{Result, Ring};
@@ -17,11 +17,13 @@ enum Symmetry {
     General,
     Symmetric,
     Skew,
+    Hermitian,
 }
 
 struct Banner {
     coordinate: bool,
     pattern: bool,
+    complex: bool,
     symmetry: Symmetry,
 }
 
@@ -39,27 +41,39 @@ impl Banner {
             _ => return unknown(layout, "array or coordinate"),
         };
         let pattern = match field {
-            "real" | "double" | "integer" | "unsigned-integer" => false,
+            "real" | "double" | "integer" | "unsigned-integer" | "complex" => false,
             "pattern" if coordinate => true,
-            "complex" => {
-                return Err("complex entries are not supported; save the real and imaginary parts apart".into());
-            }
-            _ => return unknown(field, "real, integer or (with coordinate) pattern"),
+            _ => return unknown(field, "real, complex, integer or (with coordinate) pattern"),
         };
         let symmetry = match symmetry {
             "general" => Symmetry::General,
-            "symmetric" | "hermitian" => Symmetry::Symmetric,
+            "symmetric" => Symmetry::Symmetric,
+            "hermitian" => Symmetry::Hermitian,
             "skew-symmetric" => Symmetry::Skew,
-            _ => return unknown(symmetry, "general, symmetric or skew-symmetric"),
+            _ => return unknown(symmetry, "general, symmetric, skew-symmetric or hermitian"),
         };
-        Ok(Self { coordinate, pattern, symmetry })
+        Ok(Self { coordinate, pattern, complex: field == "complex", symmetry })
+    }
+
+    /// The words of an entry's line: its row and column if those are listed, and its real and imaginary part.
+    fn words<'a>(&self, name: &Name, line: &'a Line) -> Result<(Option<[&'a str; 2]>, [&'a str; 2])> {
+        match (self.coordinate, self.complex) {
+            _ if self.pattern => words(name, line, "a row and a column").map(|indices| (Some(indices), ["1", "0"])),
+            (true, false) => words(name, line, "a row, a column and a value").map(|[i, j, x]| (Some([i, j]), [x, "0"])),
+            (true, true) => words(name, line, "a row, a column, a real part and an imaginary part")
+                .map(|[i, j, x, y]| (Some([i, j]), [x, y])),
+            (false, false) => {
+                words(name, line, "one value, as an array is listed column by column").map(|[x]| (None, [x, "0"]))
+            }
+            (false, true) => words(name, line, "a real part and an imaginary part").map(|parts| (None, parts)),
+        }
     }
 
     /// In an array file, the first row that is stored of a column.
     fn first_row(&self, column: usize) -> usize {
         match self.symmetry {
             Symmetry::General => 0,
-            Symmetry::Symmetric => column,
+            Symmetry::Symmetric | Symmetry::Hermitian => column,
             Symmetry::Skew => column + 1,
         }
     }
@@ -74,8 +88,11 @@ pub(super) fn read<R: Ring>(
     let (name, mut line) = (input.name.clone(), Line::default());
     while input.next_line(&mut line)? && line.text.trim().is_empty() {}
     let banner = Banner::parse(&line.text).map_err(|problem| name.line_error(line.number, problem))?;
+    if banner.complex {
+        entries.declare_complex().map_err(|problem| name.line_error(line.number, problem))?;
+    }
     let [rows, columns, stored] = read_size(input, &banner, &mut line)?;
-    let data = name.zeros(rows * columns)?;
+    let data = name.zeros(rows * columns * entries.parts())?;
     let mut matrix = Matrix { data, columns, symmetry: banner.symmetry, sides: [false; 2], repeats: 0 };
 
     let (mut row, mut column) = (banner.first_row(0), 0);
@@ -84,19 +101,17 @@ pub(super) fn read<R: Ring>(
             let problem = format!("the file ends after {done} of its {stored} entries; copy or save it again");
             return Err(name.error(problem));
         }
-        let index = |word, position, length| index(&name, &line, word, position, length);
-        let (text, position);
-        if banner.pattern {
-            let [i, j] = words(&name, &line, "a row and a column")?;
-            (row, column, text, position) = (index(i, 1, rows)?, index(j, 2, columns)?, "1", 1);
-        } else if banner.coordinate {
-            let [i, j, value] = words(&name, &line, "a row, a column and a value")?;
-            (row, column, text, position) = (index(i, 1, rows)?, index(j, 2, columns)?, value, 3);
-        } else {
-            ([text], position) = (words(&name, &line, "one value, as an array is listed column by column")?, 1);
+        let (indices, [real, imaginary]) = banner.words(&name, &line)?;
+        if let Some([i, j]) = indices {
+            (row, column) = (index(&name, &line, i, 1, rows)?, index(&name, &line, j, 2, columns)?);
         }
-        let value = value(&name, &line, text, position, entries)?;
-        matrix.add(row, column, value, entries).map_err(|problem| name.line_error(line.number, problem))?;
+        let position = if banner.coordinate { 3 } else { 1 };
+        let mut entry = [value(&name, &line, real, position, entries)?, R::Elem::default()];
+        if banner.complex {
+            entry[1] = value(&name, &line, imaginary, position + 1, entries)?;
+        }
+        let entry = &mut entry[..entries.parts()];
+        matrix.add(row, column, entry, entries).map_err(|problem| name.line_error(line.number, problem))?;
         row += 1;
         if row == rows {
             column += 1;
@@ -131,14 +146,15 @@ fn read_size(input: &mut Input, banner: &Banner, line: &mut Line) -> Result<[usi
     };
     let (rows, columns, listed) = (size(rows, 1)?, size(columns, 2)?, size(listed, 3)?);
     if banner.symmetry != Symmetry::General && rows != columns {
-        let problem = format!("a {rows}×{columns} matrix cannot be symmetric or skew; correct the size or the banner");
+        let problem =
+            format!("a {rows}×{columns} matrix cannot be symmetric, skew or hermitian; correct the size or the banner");
         return Err(name.line_error(line.number, problem));
     }
     let count = dense_count(input, line, rows, columns)?;
     let stored = match banner.symmetry {
         _ if banner.coordinate => listed,
         Symmetry::General => count,
-        Symmetry::Symmetric => (count + rows) / 2,
+        Symmetry::Symmetric | Symmetry::Hermitian => (count + rows) / 2,
         Symmetry::Skew => (count - rows) / 2,
     };
     Ok([rows, columns, stored])
@@ -164,31 +180,45 @@ struct Matrix<E> {
 }
 
 impl<E: crate::Element> Matrix<E> {
+    /// Adds an entry, which is its real part and in a complex matrix then its imaginary one.
     fn add<R: Ring<Elem = E>>(
         &mut self,
         row: usize,
         column: usize,
-        mut value: E,
+        entry: &mut [E],
         entries: &mut Entries<R>,
     ) -> std::result::Result<(), String> {
+        let is_zero = |parts: &[E]| parts.iter().all(|&part| part == E::default());
         let mirrored = self.symmetry != Symmetry::General && row != column;
         if mirrored {
             self.sides[usize::from(row < column)] = true;
-        } else if self.symmetry == Symmetry::Skew && value != E::default() {
+        } else if self.symmetry == Symmetry::Skew && !is_zero(entry) {
             return Err("a skew-symmetric matrix has zeros on its diagonal; correct the entry or the banner".into());
+        } else if self.symmetry == Symmetry::Hermitian && !is_zero(&entry[1..]) {
+            return Err("a hermitian matrix has a real diagonal; correct the entry or the banner".into());
         }
-        let place = &mut self.data[row * self.columns + column];
-        if *place != E::default() {
+        let parts = entry.len();
+        let place = &mut self.data[(row * self.columns + column) * parts..][..parts];
+        if !is_zero(place) {
             if mirrored && self.sides == [true; 2] {
                 return Err("both triangles are stored, but the banner promises one; change it to 'general'".into());
             }
-            value = entries.sum(*place, value).map_err(|problem| format!("the sum at this position {problem}"))?;
+            for (part, &earlier) in entry.iter_mut().zip(&*place) {
+                *part = entries.sum(earlier, *part).map_err(|problem| format!("the sum at this position {problem}"))?;
+            }
             self.repeats += 1;
         }
-        *place = value;
+        place.copy_from_slice(entry);
         if mirrored {
-            let image = if self.symmetry == Symmetry::Skew { entries.negative(value)? } else { value };
-            self.data[column * self.columns + row] = image;
+            let first_negated = match self.symmetry {
+                Symmetry::Skew => 0,
+                Symmetry::Hermitian => 1,
+                Symmetry::General | Symmetry::Symmetric => parts,
+            };
+            for part in &mut entry[first_negated..] {
+                *part = entries.negative(*part)?;
+            }
+            self.data[(column * self.columns + row) * parts..][..parts].copy_from_slice(entry);
         }
         Ok(())
     }

@@ -14,6 +14,7 @@
 //! ```
 
 mod atomic;
+mod complex;
 mod entries;
 mod exact;
 mod format;
@@ -24,6 +25,7 @@ mod npy;
 mod npy_header;
 mod octave;
 mod packed;
+mod results;
 mod source;
 mod spelling;
 mod text;
@@ -35,19 +37,21 @@ use ndarray::{ArrayD, ArrayRef, Dimension};
 
 pub use atomic::AtomicFile;
 pub use format::Format;
-pub use source::{Loaded, Source};
+pub use results::{result_type, stream_results};
+pub use source::{Loaded, LoadedArray, Source};
 pub use writer::Writer;
 
 use crate::text::excerpt;
-use crate::{Element, Result, Ring, printable};
+use crate::{NumberSystem, Result, Scalar, printable};
 
-/// Reads the array in a file, or on standard input if `path` is `-`, as elements of `ring`.
+/// Reads the array in a file, or on standard input if `path` is `-`, as elements of `ring`. The complex number
+/// systems read real files too.
 ///
 /// What the reader skipped or assumed goes to the `log` crate as warnings; [`Source::read`] returns it instead.
 ///
 /// # Errors
 /// Those of [`Source::open`] and [`Source::read`].
-pub fn read<R: Ring>(path: impl AsRef<Path>, ring: R) -> Result<ArrayD<R::Elem>> {
+pub fn read<R: NumberSystem>(path: impl AsRef<Path>, ring: R) -> Result<ArrayD<R::Scalar>> {
     let loaded = Source::open(path)?.read(ring)?;
     for note in &loaded.notes {
         log::warn!("{note}");
@@ -60,7 +64,7 @@ pub fn read<R: Ring>(path: impl AsRef<Path>, ring: R) -> Result<ArrayD<R::Elem>>
 /// # Errors
 /// Those of [`Format::of`], [`Format::check`] and [`AtomicFile::create`], and [`Error::Io`](crate::Error::Io) if
 /// the system fails to write.
-pub fn write<E: Element, D: Dimension>(path: impl AsRef<Path>, array: &ArrayRef<E, D>) -> Result<()> {
+pub fn write<E: Scalar, D: Dimension>(path: impl AsRef<Path>, array: &ArrayRef<E, D>) -> Result<()> {
     let path = path.as_ref();
     let format = Format::of(path)?;
     format.check(array.shape())?;

@@ -5,12 +5,13 @@ use half::f16;
 use ndarray::{ArrayViewD, ArrayViewMutD, IxDyn, ShapeBuilder};
 
 use super::entries::{Converted, Entries};
-use super::input::Input;
+use super::input::{Input, Name};
 use super::npy_header::{Header, Scalar};
 use crate::dtype::DType;
 use crate::{Result, Ring};
 
-/// Entries in a chunk: few enough to stay in cache between the read and the conversion.
+/// Scalars in a chunk: few enough to stay in cache between the read and the conversion. It is even, so a chunk has whole
+/// complex entries.
 const CHUNK: usize = 1 << 16;
 
 /// All entries in row-major order.
@@ -21,9 +22,10 @@ pub(super) fn read<R: Ring>(
     notes: &mut Vec<String>,
 ) -> Result<Vec<R::Elem>> {
     let (name, mut data) = (input.name.clone(), Vec::new());
+    declare(input, header, entries)?;
     // A file's size has vouched for its header. From a pipe, memory is taken only as data arrives.
     if input.size.is_some() {
-        name.reserve(&mut data, header.count)?;
+        name.reserve(&mut data, header.count * header.parts())?;
     }
     stream(input, header, entries, |chunk| {
         name.reserve(&mut data, chunk.len())?;
@@ -36,10 +38,27 @@ pub(super) fn read<R: Ring>(
     if !header.column_major || data.is_empty() {
         return Ok(data);
     }
-    let mut rows = name.zeros(data.len())?;
-    let stored = ArrayViewD::from_shape(IxDyn(&header.shape).f(), &data).map_err(|error| name.error(error))?;
-    ArrayViewMutD::from_shape(IxDyn(&header.shape), &mut rows).map_err(|error| name.error(error))?.assign(&stored);
-    Ok(rows)
+    match header.is_complex {
+        true => in_rows::<_, 2>(&data, &header.shape, &name),
+        false => in_rows::<_, 1>(&data, &header.shape, &name),
+    }
+}
+
+/// The row-major order of a column-major array whose entries have this many parts.
+fn in_rows<E: Pod, const PARTS: usize>(data: &[E], shape: &[usize], name: &Name) -> Result<Vec<E>>
+where
+    [E; PARTS]: Pod,
+{
+    let mut rows: Vec<[E; PARTS]> = name.zeros(data.len() / PARTS)?;
+    let stored = ArrayViewD::from_shape(IxDyn(shape).f(), bytemuck::cast_slice(data));
+    let stored = stored.map_err(|error| name.error(error))?;
+    ArrayViewMutD::from_shape(IxDyn(shape), &mut rows).map_err(|error| name.error(error))?.assign(&stored);
+    Ok(rows.into_flattened())
+}
+
+/// Tells `entries` if the file is complex, which they may refuse.
+fn declare<R: Ring>(input: &Input, header: &Header, entries: &mut Entries<R>) -> Result<()> {
+    if header.is_complex { entries.declare_complex().map_err(|problem| input.name.error(problem)) } else { Ok(()) }
 }
 
 /// Hands the entries to `take` in the file's order.
@@ -49,12 +68,13 @@ pub(super) fn stream<R: Ring>(
     entries: &mut Entries<R>,
     mut take: impl FnMut(&[R::Elem]) -> Result<()>,
 ) -> Result<()> {
-    let size = header.scalar.bytes();
+    declare(input, header, entries)?;
+    let (size, count) = (header.scalar.bytes(), header.count * header.parts());
     // Words, so that the bytes are aligned for every type.
-    let mut words = vec![0u64; CHUNK.min(header.count)];
+    let mut words = vec![0u64; CHUNK.min(count)];
     let mut converted = Vec::new();
-    for start in (0..header.count).step_by(CHUNK) {
-        let bytes = &mut bytemuck::cast_slice_mut(&mut words)[..CHUNK.min(header.count - start) * size];
+    for start in (0..count).step_by(CHUNK) {
+        let bytes = &mut bytemuck::cast_slice_mut(&mut words)[..CHUNK.min(count - start) * size];
         if !input.fill(bytes)? {
             return Err(input.name.error(header.cut_short()));
         }
@@ -71,7 +91,7 @@ pub(super) fn stream<R: Ring>(
         }
         converted.clear();
         convert(bytes, header.scalar, entries, &mut converted).map_err(|problem| {
-            let (index, remedy) = (header.index(start + converted.len()), entries.remedy());
+            let (index, remedy) = (header.index((start + converted.len()) / header.parts()), entries.remedy(&problem));
             input.name.error(format_args!("index {index:?}: {problem}; {remedy}"))
         })?;
         take(&converted)?;

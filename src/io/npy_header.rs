@@ -5,9 +5,9 @@
 
 use super::input::Input;
 use super::{entry_count, quoted};
+use crate::Result;
 use crate::dtype::HostType;
 use crate::error::Bytes;
-use crate::{Element, Result};
 
 pub(super) const MAGIC: &[u8] = b"\x93NUMPY";
 /// NumPy's own limit.
@@ -60,9 +60,9 @@ impl Scalar {
         }
     }
 
-    /// The type that a `descr` such as `<f8` names, and whether its byte order is the opposite of the host's.
+    /// The type that a `descr` such as `<f8` names, or that of the parts of a complex one, and whether its byte order is the opposite of the host's.
     fn parse(descr: &str) -> std::result::Result<(Self, bool), String> {
-        let other = || format!("the entries have the type {}, not real numbers; save a numeric array", quoted(descr));
+        let other = || format!("the entries have the type {}, not numbers; save a numeric array", quoted(descr));
         let (order, code) = descr.split_at_checked(1).ok_or_else(other)?;
         let scalar = match code {
             "b1" => Self::Bool,
@@ -75,13 +75,13 @@ impl Scalar {
             "u4" => Self::U32,
             "u8" => Self::U64,
             "f2" => Self::F16,
-            "f4" => Self::F32,
-            "f8" => Self::F64,
+            "f4" | "c8" => Self::F32,
+            "f8" | "c16" => Self::F64,
             "f12" | "f16" => {
                 return Err("long doubles differ between machines; save the array as a.astype('float64')".into());
             }
-            "c8" | "c16" | "c24" | "c32" => {
-                return Err("complex entries are not supported; save the real and imaginary parts apart".into());
+            "c24" | "c32" => {
+                return Err("long doubles differ between machines; save the array as a.astype('complex128')".into());
             }
             _ => return Err(other()),
         };
@@ -96,6 +96,8 @@ impl Scalar {
 #[derive(Debug)]
 pub(super) struct Header {
     pub scalar: Scalar,
+    /// Whether an entry is two of those, its real and its imaginary part.
+    pub is_complex: bool,
     pub swapped: bool,
     pub column_major: bool,
     pub shape: Vec<usize>,
@@ -120,9 +122,9 @@ impl Header {
             return Err(input.name.error(DAMAGED));
         }
         let header = Self::parse(&String::from_utf8_lossy(&text)).map_err(|problem| input.name.error(problem))?;
-        let needed = start.len() + length_bytes + length + header.count * header.scalar.bytes();
+        let needed = (start.len() + length_bytes + length) as u128 + header.data_bytes();
         match input.size {
-            Some(size) if size < needed as u64 => Err(input.name.error(header.cut_short())),
+            Some(size) if u128::from(size) < needed => Err(input.name.error(header.cut_short())),
             _ => Ok(header),
         }
     }
@@ -136,7 +138,8 @@ impl Header {
         if descr.starts_with('[') {
             return Err("the entries are records (a structured array); save one field as a plain array".into());
         }
-        let (scalar, swapped) = Scalar::parse(&between(descr, '\'', '\'').ok_or(DAMAGED)?)?;
+        let descr = between(descr, '\'', '\'').ok_or(DAMAGED)?;
+        let ((scalar, swapped), is_complex) = (Scalar::parse(&descr)?, descr.contains('c'));
         let column_major = match value("fortran_order")?.split([',', '}']).next() {
             Some("True") => true,
             Some("False") => false,
@@ -147,11 +150,29 @@ impl Header {
         let shape: Vec<usize> =
             lengths.collect::<Option<_>>().filter(|s: &Vec<_>| s.len() <= MAX_RANK).ok_or(DAMAGED)?;
         let count = entry_count(&shape).ok_or_else(|| format!("no array has the shape {shape:?}: {DAMAGED}"))?;
-        Ok(Self { scalar, swapped, column_major: column_major && shape.len() > 1, shape, count })
+        Ok(Self { scalar, is_complex, swapped, column_major: column_major && shape.len() > 1, shape, count })
+    }
+
+    /// The scalars in an entry.
+    pub fn parts(&self) -> usize {
+        1 + usize::from(self.is_complex)
+    }
+
+    fn data_bytes(&self) -> u128 {
+        self.count as u128 * (self.parts() * self.scalar.bytes()) as u128
+    }
+
+    /// NumPy's name for the type of the entries.
+    pub fn type_name(&self) -> &'static str {
+        match (self.is_complex, self.scalar) {
+            (false, real) => real.name(),
+            (true, Scalar::F32) => "complex64",
+            (true, _) => "complex128",
+        }
     }
 
     pub fn cut_short(&self) -> String {
-        let (shape, name, bytes) = (&self.shape, self.scalar.name(), Bytes((self.count * self.scalar.bytes()) as u128));
+        let (shape, name, bytes) = (&self.shape, self.type_name(), Bytes(self.data_bytes()));
         format!("the file is cut short: the shape {shape:?} of {name} needs {bytes} of data; copy or save it again")
     }
 
@@ -169,7 +190,7 @@ impl Header {
 }
 
 /// A version 1 header for a C-order array in the host's byte order, padded so that the data is aligned.
-pub(super) fn encode<E: Element>(shape: &[usize]) -> Vec<u8> {
+pub(super) fn encode<E: crate::Scalar>(shape: &[usize]) -> Vec<u8> {
     const BEFORE_TEXT: usize = MAGIC.len() + 4;
     let kind = match E::HOST_TYPE {
         HostType::F32 | HostType::F64 => 'f',

@@ -50,7 +50,7 @@ enum Storage {
 
 impl Storage {
     fn of(kind: &str) -> Option<Self> {
-        match kind.trim_start_matches("global ").trim_start_matches("float ") {
+        match kind.replace("complex ", "").trim_start_matches("global ").trim_start_matches("float ") {
             "matrix" => Some(Self::Full),
             "diagonal matrix" => Some(Self::Diagonal),
             "sparse matrix" | "sparse bool matrix" => Some(Self::Sparse),
@@ -68,6 +68,8 @@ impl Storage {
 struct Header {
     variable: Option<String>,
     storage: Option<Storage>,
+    /// The line that gives a complex type.
+    complex: Option<usize>,
     rows: Option<usize>,
     columns: Option<usize>,
     nonzeros: Option<usize>,
@@ -81,7 +83,7 @@ impl Header {
         while input.next_line(line)? {
             let text = line.text.trim();
             if let Some((key, value)) = keyword(text) {
-                self.see(key, value).map_err(|problem| input.name.line_error(line.number, problem))?;
+                self.see(key, value, line.number).map_err(|problem| input.name.line_error(line.number, problem))?;
             } else if self.storage.is_none() && is_title(text) {
                 self.titles.push(format!("skipped line {}, a title: {}", line.number, quoted(text)));
             } else if !text.is_empty() && !is_comment(text) {
@@ -91,8 +93,8 @@ impl Header {
         Ok(false)
     }
 
-    fn see(&mut self, key: &str, value: &str) -> std::result::Result<(), String> {
-        const REMEDY: &str = "save a real matrix with two axes, as full(double(A)) is";
+    fn see(&mut self, key: &str, value: &str, line: usize) -> std::result::Result<(), String> {
+        const REMEDY: &str = "save a matrix with two axes, as full(double(A)) is";
         let size = || value.parse().map(Some).map_err(|_| format!("{} is not a size; correct it", quoted(value)));
         match key {
             "name" | "type" if self.storage.is_some() => {
@@ -101,12 +103,10 @@ impl Header {
                 return Err(format!("the file has several variables, {first} and {second}; save each in its own file"));
             }
             "name" => self.variable = Some(value.into()),
-            "type" if value.contains("complex") => {
-                return Err("complex entries are not supported; save the real and imaginary parts apart".into());
-            }
             "type" => {
                 let unread = || format!("Octave's type {} is not read; {REMEDY}", quoted(value));
                 self.storage = Some(Storage::of(value).ok_or_else(unread)?);
+                self.complex = value.contains("complex").then_some(line);
             }
             "ndims" => return Err(format!("Octave's arrays with an 'ndims' line are not read; {REMEDY}")),
             "rows" => self.rows = size()?,
@@ -141,22 +141,30 @@ pub(super) fn read<R: Ring>(
     let mut more = header.next_numbers(input, &mut line)?;
     let incomplete = || name.error("Octave's header lacks a line for the rows, the columns or nnz; save it again");
     let (storage, [rows, columns, lines]) = header.layout().ok_or_else(incomplete)?;
-    let mut data = name.zeros(dense_count(input, &line, rows, columns)?)?;
+    if let Some(line) = header.complex {
+        entries.declare_complex().map_err(|problem| name.line_error(line, problem))?;
+    }
+    let parts = entries.parts();
+    let mut data = name.zeros(dense_count(input, &line, rows, columns)? * parts)?;
+    let span = |row: usize, column: usize, length: usize| {
+        let first = row * columns + column;
+        first * parts..(first + length) * parts
+    };
     for done in 0..lines {
         if !more {
             let problem = format!("the file ends after {done} of its {lines} lines of numbers; copy or save it again");
             return Err(name.error(problem));
         }
         match storage {
-            Storage::Scalar | Storage::Full => read_row(&name, &line, &mut data[done * columns..][..columns], entries)?,
-            Storage::Diagonal => read_row(&name, &line, &mut data[done * columns + done..][..1], entries)?,
+            Storage::Scalar | Storage::Full => read_row(&name, &line, &mut data[span(done, 0, columns)], entries)?,
+            Storage::Diagonal => read_row(&name, &line, &mut data[span(done, done, 1)], entries)?,
             Storage::Sparse => {
                 let [i, j, word] = words(&name, &line, "a row, a column and a value")?;
-                let place = &mut data[index(&name, &line, i, 1, rows)? * columns + index(&name, &line, j, 2, columns)?];
-                if *place != R::Elem::default() {
+                let place = &mut data[span(index(&name, &line, i, 1, rows)?, index(&name, &line, j, 2, columns)?, 1)];
+                if place.iter().any(|&part| part != R::Elem::default()) {
                     return Err(name.line_error(line.number, "this position has an entry already; delete one of them"));
                 }
-                *place = value(&name, &line, word, 3, entries)?;
+                read_entry(&name, &line, word, 3, place, entries)?;
             }
         }
         more = header.next_numbers(input, &mut line)?;
@@ -170,13 +178,31 @@ pub(super) fn read<R: Ring>(
 }
 
 fn read_row<R: Ring>(name: &Name, line: &Line, row: &mut [R::Elem], entries: &mut Entries<R>) -> Result<()> {
+    let places = row.chunks_exact_mut(entries.parts());
     let words = || line.text.split_ascii_whitespace();
-    if words().count() != row.len() {
-        let (text, numbers) = (quoted(line.text.trim()), counted(row.len(), "number"));
+    if words().count() != places.len() {
+        let (text, numbers) = (quoted(line.text.trim()), counted(places.len(), "number"));
         return Err(name.line_error(line.number, format_args!("{text} should be {numbers}, by Octave's header")));
     }
-    for (column, (place, word)) in row.iter_mut().zip(words()).enumerate() {
-        *place = value(name, line, word, column + 1, entries)?;
+    for (column, (place, word)) in places.zip(words()).enumerate() {
+        read_entry(name, line, word, column + 1, place, entries)?;
+    }
+    Ok(())
+}
+
+/// Reads a word into the parts of an entry. Octave writes a complex one as `(1,2)`.
+fn read_entry<R: Ring>(
+    name: &Name,
+    line: &Line,
+    word: &str,
+    position: usize,
+    place: &mut [R::Elem],
+    entries: &mut Entries<R>,
+) -> Result<()> {
+    let pair = || word.strip_prefix('(')?.strip_suffix(')')?.split_once(',');
+    let (real, imaginary) = entries.is_complex.then(pair).flatten().unwrap_or((word, "0"));
+    for (part, text) in place.iter_mut().zip([real, imaginary]) {
+        *part = value(name, line, text, position, entries)?;
     }
     Ok(())
 }

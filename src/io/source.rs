@@ -1,15 +1,18 @@
 //! An input file, from the choice of its format to its array.
 
+use std::any::Any;
 use std::fmt;
 use std::path::Path;
 
+use bytemuck::Pod;
 use ndarray::ArrayD;
 
-use super::entries::Entries;
+use super::entries::{Entries, make_complex};
 use super::input::Input;
 use super::npy_header::{self, Header, Scalar};
 use super::{Format, market, npy, octave, text};
-use crate::{Error, Result, Ring};
+use crate::dtype::HostArray;
+use crate::{DType, Error, F32, F64, NumberSystem, Result, Ring};
 
 /// An open input whose format is known, and whose entries are not read yet.
 ///
@@ -46,10 +49,25 @@ pub struct Loaded<E> {
     pub array: ArrayD<E>,
     /// What was skipped or assumed, for the user to see. Each note is one line that starts with the file's name.
     pub notes: Vec<String>,
-    /// The largest magnitude, if every entry is an integer. It describes the numbers in the file, before any
+    /// The largest magnitude, if every entry is a real integer. It describes the numbers in the file, before any
     /// rounding or reduction, and is itself rounded up: 2⁵³ + 1 gives a bound above 2⁵³.
     pub integer_bound: Option<f64>,
 }
+
+/// As [`Loaded`], for an array whose type the file had a say in.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct LoadedArray {
+    /// As [`Loaded::array`].
+    pub array: HostArray,
+    /// As [`Loaded::notes`].
+    pub notes: Vec<String>,
+    /// As [`Loaded::integer_bound`].
+    pub integer_bound: Option<f64>,
+}
+
+/// Takes the bytes of the next entries.
+type Take<'a> = dyn FnMut(&[u8]) -> Result<()> + 'a;
 
 impl Source {
     /// Opens a file, or standard input if `path` is `-`. The content decides the format, not the name.
@@ -59,7 +77,7 @@ impl Source {
     ///
     /// # Errors
     /// - [`Error::Input`] if the file is missing, unreadable or a folder, or is an `.npy` file that is damaged,
-    ///   cut short or not of real numbers, or an archive that is damaged or leaves the choice of an array open.
+    ///   cut short or not of numbers, or an archive that is damaged or leaves the choice of an array open.
     /// - [`Error::Limit`] if a packed file expands past the limit.
     /// - [`Error::Io`] if the system fails to read.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
@@ -81,7 +99,7 @@ impl Source {
         Ok(Self { input, content })
     }
 
-    /// Whether this is an `.npy` file of `float32` or `float16`, which loses nothing in [`F32`](crate::F32).
+    /// Whether this is an `.npy` file of `float32`, `float16` or `complex64`, which loses nothing in single precision.
     pub fn is_single_precision(&self) -> bool {
         self.header().is_some_and(|header| matches!(header.scalar, Scalar::F16 | Scalar::F32))
     }
@@ -99,27 +117,98 @@ impl Source {
 
     /// NumPy's name for the element type of an `.npy` file, such as `float64`, `uint32` or `bool`.
     pub fn dtype(&self) -> Option<&'static str> {
-        self.header().map(|header| header.scalar.name())
+        self.header().map(|header| header.type_name())
     }
 
-    /// Reads the whole array as elements of `ring`. Mod m, integers of any size are reduced exactly.
+    /// Reads the whole array as elements of `ring`. Mod m, integers of any size are reduced exactly. The complex number
+    /// systems read real files too.
     ///
     /// # Errors
     /// - [`Error::Input`], with the line and column or the index, if the file is malformed or ambiguous, or an
-    ///   entry is not in the ring: `1.5` mod m, or a number past the float type's range.
+    ///   entry is not in the ring: `1.5` mod m, a complex number in a real ring, or a number past the float type's
+    ///   range.
     /// - [`Error::Limit`] if the array is past a limit of the format's reader or does not fit in memory.
     /// - [`Error::Io`] if the system fails to read.
-    pub fn read<R: Ring>(mut self, ring: R) -> Result<Loaded<R::Elem>> {
-        let (input, entries, mut notes) = (&mut self.input, &mut Entries::new(ring), Vec::new());
-        let (shape, data) = match &self.content {
+    pub fn read<R: NumberSystem>(self, ring: R) -> Result<Loaded<R::Scalar>> {
+        let LoadedArray { array, notes, integer_bound } = self.read_as(ring.dtype())?;
+        let array = match array {
+            HostArray::F32(array) => same_type(array),
+            HostArray::F64(array) => same_type(array),
+            HostArray::U32(array) => same_type(array),
+            HostArray::C64(array) => same_type(array),
+            HostArray::C128(array) => same_type(array),
+            HostArray::I32(_) | HostArray::Bool(_) => None,
+        };
+        Ok(Loaded { array: array.ok_or_else(|| not_for_files(ring.dtype()))?, notes, integer_bound })
+    }
+
+    /// As [`read`](Self::read), for a type that is known only when the program runs.
+    ///
+    /// # Errors
+    /// Those of [`Source::read`], and [`Error::Unsupported`] for truth values and indices.
+    pub fn read_as(self, dtype: DType) -> Result<LoadedArray> {
+        self.read_either(dtype, dtype.is_complex())
+    }
+
+    /// As [`read_as`](Self::read_as), but if the file is complex and `dtype` is a real float, the array has the complex type
+    /// of that precision. Text is complex if any entry is written so, and is still read only once.
+    ///
+    /// ```
+    /// use kronwave::{DType, io::Source, untyped::HostArray};
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("z.csv");
+    /// std::fs::write(&path, "1,2\n3,4-5i\n")?;
+    /// let loaded = Source::open(&path)?.read_real_or_complex(DType::F32)?;
+    /// assert!(matches!(loaded.array, HostArray::C64(_)));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As for [`read_as`](Self::read_as).
+    pub fn read_real_or_complex(self, dtype: DType) -> Result<LoadedArray> {
+        self.read_either(dtype, dtype.complex().is_some())
+    }
+
+    fn read_either(self, dtype: DType, takes_complex: bool) -> Result<LoadedArray> {
+        let wants_complex = dtype.is_complex();
+        match dtype {
+            DType::F32 | DType::C64 => {
+                self.read_parts(Entries::new(F32, takes_complex), wants_complex, HostArray::F32, HostArray::C64)
+            }
+            DType::F64 | DType::C128 => {
+                self.read_parts(Entries::new(F64, takes_complex), wants_complex, HostArray::F64, HostArray::C128)
+            }
+            DType::Mod(ring) => self.read_parts(Entries::new(ring, false), false, HostArray::U32, HostArray::U32),
+            DType::Bool | DType::I32 => Err(not_for_files(dtype)),
+        }
+    }
+
+    /// Reads real elements, and makes them a `real` array, or in pairs a `complex` one.
+    fn read_parts<R: Ring, C: Pod>(
+        mut self,
+        mut entries: Entries<R>,
+        wants_complex: bool,
+        real: fn(ArrayD<R::Elem>) -> HostArray,
+        complex: fn(ArrayD<C>) -> HostArray,
+    ) -> Result<LoadedArray> {
+        let (input, entries, mut notes) = (&mut self.input, &mut entries, Vec::new());
+        let (shape, mut data) = match &self.content {
             Content::Npy(header) => (header.shape.clone(), npy::read(input, header, entries, &mut notes)?),
             Content::MatrixMarket => market::read(input, entries, &mut notes)?,
             Content::Octave => octave::read(input, entries, &mut notes)?,
             Content::Text => text::read(input, entries, &mut notes)?,
         };
         notes.extend(entries.note());
-        Ok(Loaded {
-            array: ArrayD::from_shape_vec(shape, data).map_err(|error| Error::Shape(input.name.note(error)))?,
+        if wants_complex && !entries.is_complex {
+            make_complex(&mut data, &input.name)?;
+        }
+        let array = if wants_complex || entries.is_complex {
+            ArrayD::from_shape_vec(shape, bytemuck::cast_slice_box(data.into_boxed_slice()).into_vec()).map(complex)
+        } else {
+            ArrayD::from_shape_vec(shape, data).map(real)
+        };
+        Ok(LoadedArray {
+            array: array.map_err(|error| Error::Shape(input.name.note(error)))?,
             notes: notes.iter().map(|note| input.name.note(note)).collect(),
             integer_bound: entries.integer_bound,
         })
@@ -132,12 +221,10 @@ impl Source {
     ///
     /// # Errors
     /// Those of [`Source::read`], and the first that `take` returns.
-    pub fn stream<R: Ring>(mut self, ring: R, mut take: impl FnMut(&[R::Elem]) -> Result<()>) -> Result<()> {
+    pub fn stream<R: NumberSystem>(mut self, ring: R, mut take: impl FnMut(&[R::Scalar]) -> Result<()>) -> Result<()> {
         match &self.content {
             Content::Npy(header) if !header.column_major => {
-                let mut entries = Entries::new(ring);
-                entries.integer_bound = None;
-                npy::stream(&mut self.input, header, &mut entries, take)
+                stream_bytes(&mut self.input, header, ring.dtype(), &mut |bytes| take(bytemuck::cast_slice(bytes)))
             }
             _ => take(&self.read(ring)?.array.into_raw_vec_and_offset().0),
         }
@@ -149,6 +236,36 @@ impl Source {
             _ => None,
         }
     }
+}
+
+fn stream_bytes(input: &mut Input, header: &Header, dtype: DType, take: &mut Take) -> Result<()> {
+    fn in_ring<R: Ring>(input: &mut Input, header: &Header, ring: R, complex: bool, take: &mut Take) -> Result<()> {
+        let (name, mut entries) = (input.name.clone(), Entries::new(ring, complex));
+        entries.integer_bound = None;
+        npy::stream(input, header, &mut entries, |chunk| {
+            if complex == header.is_complex {
+                return take(bytemuck::cast_slice(chunk));
+            }
+            let mut chunk = chunk.to_vec();
+            make_complex(&mut chunk, &name)?;
+            take(bytemuck::cast_slice(&chunk))
+        })
+    }
+    match dtype {
+        DType::F32 | DType::C64 => in_ring(input, header, F32, dtype.is_complex(), take),
+        DType::F64 | DType::C128 => in_ring(input, header, F64, dtype.is_complex(), take),
+        DType::Mod(ring) => in_ring(input, header, ring, false, take),
+        DType::Bool | DType::I32 => Err(not_for_files(dtype)),
+    }
+}
+
+/// The array, if `A` and `B` are one type.
+fn same_type<A: 'static, B: 'static>(array: ArrayD<A>) -> Option<ArrayD<B>> {
+    (Box::new(array) as Box<dyn Any>).downcast().ok().map(|array| *array)
+}
+
+fn not_for_files(dtype: DType) -> Error {
+    Error::Unsupported(format!("a file is read as floats or residues, not as {dtype}"))
 }
 
 fn is_named_mtx(path: &Path) -> bool {

@@ -1,6 +1,8 @@
 //! The ways in which programs write a number, besides plain decimal text.
 
-/// A number's text, taken apart.
+use super::complex::Parts;
+
+/// A real number's text, taken apart.
 pub(super) enum Spelling<'a> {
     /// Text for the decimal parser, which may still refuse it.
     Decimal(String),
@@ -31,8 +33,13 @@ impl<'a> Spelling<'a> {
     }
 }
 
-/// Whether `text` is a number in some ring.
+/// Whether `text` is a number in some number system.
 pub(super) fn is_number(text: &str) -> bool {
+    is_real(text) || Parts::of_number(text).is_some()
+}
+
+/// Whether `text` is a number in some ring.
+pub(super) fn is_real(text: &str) -> bool {
     match Spelling::of(text) {
         Spelling::Decimal(plain) => plain.parse::<f64>().is_ok(),
         Spelling::Hexadecimal { .. } | Spelling::Fraction { .. } => true,

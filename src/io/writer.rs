@@ -4,12 +4,13 @@ use std::fmt;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
+use bytemuck::cast_slice;
 use rayon::prelude::*;
 use serde_json::ser::{CompactFormatter, Formatter};
 
 use super::{Format, npy_header};
 use crate::dtype::HostType;
-use crate::{Element, Error, Result};
+use crate::{Element, Error, Result, Scalar};
 
 /// Entries that one thread turns into text at a time.
 const PIECE: usize = 1 << 13;
@@ -22,6 +23,7 @@ const MAX_HELD: usize = 1 << 24;
 /// Writes an array from consecutive row-major chunks, in memory that does not grow with the array.
 ///
 /// Text has the shortest digits that read back to the same bits in the same type, and a vector is one number a line.
+/// A complex entry is written like `1.5-2.0j`.
 ///
 /// ```
 /// use kronwave::io::{Format, Writer};
@@ -37,6 +39,8 @@ pub struct Writer<'a, E> {
     out: BufWriter<Box<dyn Write + 'a>>,
     path: PathBuf,
     layout: Layout,
+    /// Whether a complex entry is two words, as in Matrix Market.
+    splits_parts: bool,
     /// What precedes the entries, until it is written.
     header: Vec<u8>,
     columns: usize,
@@ -54,7 +58,7 @@ enum Layout {
     Coordinates,
 }
 
-impl<'a, E: Element> Writer<'a, E> {
+impl<'a, E: Scalar> Writer<'a, E> {
     /// Starts an array of this shape. Nothing is written yet, and `out` needs no buffer of its own.
     ///
     /// # Errors
@@ -88,7 +92,18 @@ impl<'a, E: Element> Writer<'a, E> {
             }
         };
         let out = BufWriter::new(Box::new(out) as Box<dyn Write + 'a>);
-        Ok(Self { out, path: "output".into(), layout, header, columns, count, pushed: 0, pending: Vec::new() })
+        let splits_parts = format == Format::MatrixMarket;
+        Ok(Self {
+            out,
+            path: "output".into(),
+            layout,
+            splits_parts,
+            header,
+            columns,
+            count,
+            pushed: 0,
+            pending: Vec::new(),
+        })
     }
 
     /// Names the output in error messages, as the path of an [`Error::Io`].
@@ -129,7 +144,7 @@ impl<'a, E: Element> Writer<'a, E> {
         self.out.write_all(&std::mem::take(&mut self.header))?;
         if self.layout == Layout::Binary {
             self.pushed += entries.len();
-            return self.out.write_all(bytemuck::cast_slice(entries));
+            return self.out.write_all(cast_slice(entries));
         }
         for batch in entries.chunks(BATCH) {
             self.pending.extend_from_slice(batch);
@@ -148,14 +163,14 @@ impl<'a, E: Element> Writer<'a, E> {
     }
 
     fn write_pending(&mut self) -> io::Result<()> {
-        let (layout, columns, pending) = (self.layout, self.columns, &self.pending);
+        let (layout, splits_parts, columns, pending) = (self.layout, self.splits_parts, self.columns, &self.pending);
         let first = self.pushed - pending.len();
         for start in (0..pending.len()).step_by(BATCH) {
             let end = pending.len().min(start + BATCH);
             let pieces = (start..end).into_par_iter().step_by(PIECE).map(|start| {
                 let mut text = Vec::with_capacity(PIECE * 24);
                 for at in start..end.min(start + PIECE) {
-                    write_entry(&mut text, layout, columns, pending, first, at)?;
+                    write_entry(&mut text, layout, splits_parts, columns, pending, first, at)?;
                 }
                 Ok(text)
             });
@@ -169,9 +184,10 @@ impl<'a, E: Element> Writer<'a, E> {
 }
 
 /// Writes entry `at` of `entries`, which start at position `first` of the array, and what follows it.
-fn write_entry<E: Element>(
+fn write_entry<E: Scalar>(
     text: &mut Vec<u8>,
     layout: Layout,
+    splits_parts: bool,
     columns: usize,
     entries: &[E],
     first: usize,
@@ -187,19 +203,40 @@ fn write_entry<E: Element>(
         Layout::Coordinates => write!(text, "{} {} ", position / columns + 1, position % columns + 1)?,
         _ => {}
     }
-    // JSON's numbers are the shortest that read back, and its formatter is several times faster than `Debug`.
-    match entries[at].into() {
-        value if value.is_nan() => text.extend(b"nan"),
-        f64::INFINITY => text.extend(b"inf"),
-        f64::NEG_INFINITY => text.extend(b"-inf"),
-        value => match E::HOST_TYPE {
-            HostType::F32 | HostType::C64 => CompactFormatter.write_f32(text, value as f32)?,
-            HostType::F64 | HostType::C128 => CompactFormatter.write_f64(text, value)?,
-            HostType::U32 | HostType::I32 | HostType::Bool => CompactFormatter.write_i64(text, value as i64)?,
-        },
+    let entry = &entries[at..=at];
+    match E::HOST_TYPE {
+        HostType::F32 | HostType::C64 => write_floats::<f32>(text, cast_slice(entry), splits_parts)?,
+        HostType::F64 | HostType::C128 => write_floats::<f64>(text, cast_slice(entry), splits_parts)?,
+        HostType::U32 | HostType::I32 | HostType::Bool => CompactFormatter.write_u32(text, cast_slice(entry)[0])?,
     }
     text.push(end);
     Ok(())
+}
+
+/// Writes a real number, or the two parts of a complex one.
+fn write_floats<F: Element>(text: &mut Vec<u8>, parts: &[F], splits_parts: bool) -> io::Result<()> {
+    write_float(text, parts[0])?;
+    let Some(&imaginary) = parts.get(1) else { return Ok(()) };
+    let value: f64 = imaginary.into();
+    if splits_parts {
+        text.push(b' ');
+    } else if value.is_nan() || value.is_sign_positive() {
+        text.push(b'+');
+    }
+    write_float(text, imaginary)?;
+    text.extend((!splits_parts).then_some(b'j'));
+    Ok(())
+}
+
+fn write_float<F: Element>(text: &mut Vec<u8>, value: F) -> io::Result<()> {
+    // JSON's numbers are the shortest that read back, and its formatter is several times faster than `Debug`.
+    match value.into() {
+        value if value.is_nan() => text.write_all(b"nan"),
+        f64::INFINITY => text.write_all(b"inf"),
+        f64::NEG_INFINITY => text.write_all(b"-inf"),
+        value if F::HOST_TYPE == HostType::F32 => CompactFormatter.write_f32(text, value as f32),
+        value => CompactFormatter.write_f64(text, value),
+    }
 }
 
 impl<E> fmt::Debug for Writer<'_, E> {

@@ -83,7 +83,7 @@ pub(super) fn is_value(cell: &str) -> bool {
     let starts_with_digit = cell.chars().find(|first| first.is_alphanumeric()).is_some_and(char::is_numeric);
     if starts_with_digit {
         let is_phrase = cell.contains(' ') && cell.chars().filter(|letter| letter.is_alphabetic()).count() > 3;
-        return !is_phrase;
+        return !is_phrase || is_number(cell);
     }
     is_number(cell) || is_missing(cell) || cell.contains('.') && is_number(&lookalikes_as_digits(cell))
 }
@@ -103,7 +103,7 @@ pub(super) fn is_name(cell: &str) -> bool {
 /// Whether a cell can only be a row's label: a name, a date or a time.
 pub(super) fn is_label(cell: &str) -> bool {
     let has_parts = |mark| cell.split(mark).filter(|part| part.starts_with(|c: char| c.is_ascii_digit())).count() > 2;
-    is_name(cell) || ['-', '/', ':'].into_iter().any(has_parts)
+    is_name(cell) || ['-', '/', ':'].into_iter().any(has_parts) && !is_number(cell)
 }
 
 /// Whether `text` is an integer with `mark` between its thousands, like `-12,345`.

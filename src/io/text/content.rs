@@ -1,6 +1,7 @@
 //! The lines of a text that hold something.
 
 use super::cells::FORMULA_ERRORS;
+use super::spaced::close_up;
 use crate::Result;
 use crate::io::counted;
 use crate::io::input::{Input, Line};
@@ -70,7 +71,9 @@ impl<'a> Content<'a> {
             } else if is_comment(text) {
                 self.comments += 1;
             } else {
-                if text.starts_with(|first: char| first.is_ascii_digit() || matches!(first, '-' | '+' | '.'))
+                if text
+                    .trim_start_matches('(')
+                    .starts_with(|first: char| first.is_ascii_digit() || matches!(first, '-' | '+' | '.'))
                     && let Some(at) = line.text.find('#')
                     && line.text[..at].ends_with(' ')
                     && is_comment(&line.text[at..])
@@ -78,6 +81,7 @@ impl<'a> Content<'a> {
                     line.text.truncate(at);
                     self.comments += 1;
                 }
+                close_up(&mut line.text);
                 self.gaps += std::mem::take(&mut self.blanks);
                 self.started = true;
                 return Ok(true);

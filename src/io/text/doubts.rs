@@ -12,7 +12,7 @@ pub(super) struct Doubts {
     first: Option<Line>,
     /// The first row is 0, 1, 2, ..., which pandas writes for columns with no names.
     numbered: bool,
-    /// Below that row, each cell is written as a float.
+    /// Below that row, each cell is written as a float or as one of Python's complex numbers.
     floats: bool,
     /// Below that row, each cell is one digit, as in a unit vector.
     digits: bool,
@@ -45,7 +45,7 @@ impl Doubts {
         if self.numbered && self.first.is_none() {
             self.numbered = cell == index.to_string();
         } else if self.numbered {
-            self.floats = self.floats && cell.contains(['.', 'e']);
+            self.floats = self.floats && cell.contains(['.', 'e', 'j']);
             self.digits &= cell.len() == 1;
         }
     }

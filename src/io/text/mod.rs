@@ -7,6 +7,7 @@ mod content;
 mod doubts;
 mod layout;
 mod numbers;
+mod spaced;
 mod table;
 
 use content::Content;

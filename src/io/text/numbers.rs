@@ -1,6 +1,8 @@
 //! The numbers in cells: decimal points and commas, and what may be a thousands separator.
 
 use super::cells::{Separator, is_grouped, is_missing};
+use super::spaced::Neighbours;
+use crate::io::complex::{Parts, is_unit, lacks_unit};
 use crate::io::entries::Entries;
 use crate::io::input::Name;
 use crate::io::quoted;
@@ -24,14 +26,17 @@ pub(super) struct Numbers<'a, R> {
     point: Option<Mark>,
     comma: Option<Mark>,
     with_point: String,
+    neighbours: Neighbours,
 }
 
 impl<'a, R: Ring> Numbers<'a, R> {
     pub fn new(entries: &'a mut Entries<R>, name: &'a Name, separator: Separator) -> Self {
-        Self { entries, name, separator, point: None, comma: None, with_point: String::new() }
+        let (with_point, neighbours) = Default::default();
+        Self { entries, name, separator, point: None, comma: None, with_point, neighbours }
     }
 
-    pub fn read(&mut self, cell: &str, line: usize, column: usize) -> Result<R::Elem> {
+    /// Appends a cell's number to `data`.
+    pub fn read(&mut self, cell: &str, line: usize, column: usize, data: &mut Vec<R::Elem>) -> Result<()> {
         let mut text = cell;
         let settled = self.point.as_ref().is_some_and(|point| point.is_decimal);
         if !settled && cell.contains('.') {
@@ -43,17 +48,26 @@ impl<'a, R: Ring> Numbers<'a, R> {
         {
             record(&mut self.comma, ',', cell, line, column);
             self.with_point.clear();
-            self.with_point.extend([&cell[..comma], ".", &cell[comma + 1..]]);
+            // A complex number may have a second one.
+            match cell[comma + 1..].split_once(',') {
+                Some((between, rest)) => self.with_point.extend([&cell[..comma], ".", between, ".", rest]),
+                None => self.with_point.extend([&cell[..comma], ".", &cell[comma + 1..]]),
+            }
             text = &self.with_point;
         }
-        self.entries.text(text).map_err(|problem| {
-            let remedy = if is_number(text) { self.entries.remedy() } else { remedy(cell, column) };
+        let entry = self.entries.entry(text).map_err(|problem| {
+            let remedy = if is_number(text) { self.entries.remedy(problem) } else { remedy(cell, column) };
             self.name.cell_error(line, column, format_args!("{} {problem}; {remedy}", quoted(cell)))
-        })
+        })?;
+        if self.separator == Separator::Space {
+            self.neighbours.see(&entry, cell, line, column);
+        }
+        self.entries.append(entry, data, self.name)
     }
 
-    /// Refuses a file whose marks could be read in two ways.
+    /// Refuses a file whose marks or spaces could be read in two ways.
     pub fn finish(self, notes: &mut Vec<String>) -> Result<()> {
+        self.neighbours.finish(self.name, notes)?;
         let semicolons = self.separator == Separator::Semicolon;
         let refuse = |mark: &Mark, problem: &str| {
             Err(self.name.cell_error(mark.line, mark.column, format_args!("{} {problem}", quoted(&mark.cell))))
@@ -83,25 +97,33 @@ impl<'a, R: Ring> Numbers<'a, R> {
 
 fn record(first: &mut Option<Mark>, mark: char, cell: &str, line: usize, column: usize) {
     let first = first.get_or_insert_with(|| Mark { line, column, cell: cell.into(), is_decimal: false });
-    first.is_decimal = first.is_decimal || !is_grouped(cell, mark);
+    first.is_decimal = first.is_decimal || {
+        let parts = Parts::of(cell).map_or([cell, ""], |parts| [parts.real.unwrap_or(""), parts.imaginary]);
+        parts.iter().any(|part| part.contains(mark) && !is_grouped(part, mark))
+    };
 }
 
 /// The likely cure for a cell that is not a number.
 pub(super) fn remedy(cell: &str, column: usize) -> &'static str {
     let is_mark = |c: char| matches!(c, ',' | '.' | '\'' | '\u{2019}' | '_') || c.is_whitespace();
-    let imaginary = cell.trim_end_matches(')').strip_suffix(['i', 'j']);
     if is_missing(cell) {
         "fill in the missing value"
-    } else if imaginary.is_some_and(|rest| rest.ends_with(|last: char| last.is_ascii_digit() || last == '.')) {
-        "complex entries are not supported"
+    } else if is_unit(cell) {
+        "write the imaginary unit as 1i, or put a header with an empty first cell above row labels"
+    } else if lacks_unit(cell) {
+        "end an imaginary part with i or j, and put semicolons between the cells if there are decimal commas"
     } else if cell.starts_with('[') {
         "print one array with all its numbers in brackets, or save it as CSV, as R's write.csv does"
     } else if cell == "*" {
         "if this is MATLAB's common scale factor, print the matrix with mat2str"
+    } else if cell.contains('/') && cell.trim_end_matches(')').ends_with(['i', 'j']) {
+        "write an imaginary fraction like 3/4*i"
     } else if cell.contains('/') {
         "write a fraction like -3/4, and put a header above a column of dates"
     } else if is_number(&cell.replace(is_mark, "")) {
         "use no thousands separators, one separator between all cells, and semicolons if there are decimal commas"
+    } else if cell.contains(char::is_numeric) && Parts::of(cell).is_some_and(|parts| parts.sign.is_some()) {
+        "write a complex number like 1.5-2e-3j, with the real part first"
     } else if column == 1 && cell.starts_with(char::is_alphabetic) {
         "correct it, start a line of text with #, or put a header with an empty first cell above row labels"
     } else {

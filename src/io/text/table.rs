@@ -64,7 +64,6 @@ impl<R: Ring> Table<'_, R> {
             let problem = format!("the row is too {what}, as line {first} has {cells}; give all rows the same length");
             Err(name.cell_error(line.number, column, problem))
         };
-        name.reserve(&mut self.data, width)?;
         let mut length = 0;
         for cell in self.splitter.split(&line.text) {
             length += 1;
@@ -80,7 +79,7 @@ impl<R: Ring> Table<'_, R> {
                 let problem = format!("the cell is empty; fill in a number{hint}");
                 return Err(name.cell_error(line.number, length, problem));
             }
-            self.data.push(self.numbers.read(cell, line.number, length)?);
+            self.numbers.read(cell, line.number, length, &mut self.data)?;
             self.doubts.see_cell(cell, length - 1);
             self.bits.see(cell);
         }

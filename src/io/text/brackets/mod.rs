@@ -3,14 +3,17 @@
 mod flat;
 mod nesting;
 mod opening;
+mod padding;
 mod token;
 
 use nesting::Nesting;
 pub(super) use opening::Opening;
+use padding::Padding;
 use token::{Token, Tokens, is_ellipsis, number_in};
 
 use super::content::Content;
 use super::numbers::remedy;
+use super::spaced::Neighbours;
 use crate::io::entries::Entries;
 use crate::io::input::{Line, Name};
 use crate::io::quoted;
@@ -40,10 +43,17 @@ pub(super) fn read<R: Ring>(
         commas: None,
         continuation: None,
         semicolons: 0,
+        is_matlab: false,
+        neighbours: Neighbours::default(),
+        padding: Padding::default(),
     };
     content.for_each(head, |line| reader.read_line(line))?;
     content.note_skipped(reader.nesting.has_loose_rows(), notes);
     let shape = reader.nesting.finish(notes)?;
+    reader.padding.finish(reader.commas == Some(true), reader.is_matlab, name, notes)?;
+    if !reader.is_matlab {
+        reader.neighbours.finish(name, notes)?;
+    }
     if reader.call != Call::Outside {
         return Err(name.error("the call around the array is never closed; copy the whole array again"));
     }
@@ -84,6 +94,10 @@ struct Reader<'a, R: Ring> {
     continuation: Option<usize>,
     /// The semicolons since the last entry.
     semicolons: usize,
+    /// Whether a semicolon has ended a row, so that `1 -2i` is two entries.
+    is_matlab: bool,
+    neighbours: Neighbours,
+    padding: Padding,
 }
 
 impl<R: Ring> Reader<'_, R> {
@@ -92,7 +106,7 @@ impl<R: Ring> Reader<'_, R> {
         if is_rule(text.trim_start()) {
             return Ok(());
         }
-        let (mut tokens, mut column) = (Tokens { rest: text }, 0);
+        let (mut tokens, mut column) = (Tokens::new(text), 0);
         while let Some(token) = tokens.next() {
             match token {
                 _ if self.nesting.depth() == 0 && self.takes_outside(token, line.number)? => {}
@@ -113,6 +127,7 @@ impl<R: Ring> Reader<'_, R> {
                 Token::Semicolon => {
                     self.nesting.semicolon(line.number)?;
                     self.semicolons += 1;
+                    self.is_matlab = true;
                     self.previous = Previous::Opening;
                 }
             }
@@ -155,10 +170,10 @@ impl<R: Ring> Reader<'_, R> {
             return Err(self.name.line_error(line, problem));
         }
         let number = number_in(word);
-        let entry = self.entries.text(number).map_err(|problem| {
+        let entry = self.entries.entry(number).map_err(|problem| {
             let remedy = match word.starts_with('"') && !is_number(number) {
                 true => "JSON must be one array of numbers, with no object around it",
-                false if is_number(number) => self.entries.remedy(),
+                false if is_number(number) => self.entries.remedy(problem),
                 false => remedy(word, 0),
             };
             self.name.cell_error(line, column, format_args!("{} {problem}; {remedy}", quoted(word)))
@@ -169,8 +184,12 @@ impl<R: Ring> Reader<'_, R> {
             let problem = "both commas and spaces separate the entries; use one of them, and decimal points";
             return Err(self.name.cell_error(line, column, problem));
         }
-        self.name.reserve(&mut self.data, 1)?;
-        self.data.push(entry);
+        if self.previous != Previous::Entry {
+            self.neighbours.part();
+        }
+        self.neighbours.see(&entry, word, line, column);
+        self.padding.see(&entry, word, line, column);
+        self.entries.append(entry, &mut self.data, self.name)?;
         self.previous = Previous::Entry;
         Ok(())
     }

@@ -1,6 +1,7 @@
 //! Finds where a printed array starts, and tells it from a table whose title or header has brackets.
 
 use super::token::{Token, Tokens, is_ellipsis, number_in};
+use crate::io::complex::Parts;
 use crate::io::input::Line;
 use crate::io::text::cells::is_value;
 
@@ -30,7 +31,7 @@ impl Opening {
         let texts = printed.iter().map(|line| line.text.as_str());
         let texts = std::iter::once(&printed[0].text[opening.offset..]).chain(texts.skip(1));
         let mut depth = usize::from(opening.in_call);
-        for token in texts.flat_map(|rest| Tokens { rest }) {
+        for token in texts.flat_map(Tokens::new) {
             match token {
                 Token::Open(_) => depth += 1,
                 Token::Close(_) => depth = depth.saturating_sub(1),
@@ -65,10 +66,19 @@ fn argument_of_constructor(text: &str) -> Option<&str> {
     (is_known && module.chars().all(|letter| letter.is_alphanumeric() || letter == '.')).then(|| argument.trim_start())
 }
 
+/// Whether a row of a table starts with a complex number that has decimal commas, like `(1,5+2j);3`.
+fn starts_complex_cell(text: &str) -> bool {
+    let first = text.split([';', '\t']).next().unwrap_or(text).trim_end();
+    let has_one_meaning = first.len() < text.trim_end().len() || first.matches(',').count() == 2;
+    has_one_meaning && first.starts_with('(') && Parts::of_number(&first.replace(',', ".")).is_some()
+}
+
 /// Whether brackets open, and what comes first in them is not a name, as it is in a header like `[m],[s]`.
 fn starts_array(text: &str) -> bool {
-    text.starts_with(['[', '{', '('])
-        && match (Tokens { rest: text }).find(|token| !matches!(token, Token::Open(_))) {
+    matches!(Tokens::new(text).next(), Some(Token::Open(_)))
+        && text.starts_with(['[', '{', '('])
+        && !starts_complex_cell(text)
+        && match Tokens::new(text).find(|token| !matches!(token, Token::Open(_))) {
             Some(Token::Word(word)) => is_value(number_in(word)) || is_ellipsis(word) || word.starts_with('"'),
             Some(Token::Close(_)) | None => true,
             Some(_) => false,

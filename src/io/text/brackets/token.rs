@@ -1,5 +1,8 @@
 //! The parts of a line in a printed array.
 
+use crate::io::complex::Parts;
+use crate::io::text::spaced::are_padded_parts;
+
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Token<'a> {
     /// An opening bracket, given by the one that closes it.
@@ -13,7 +16,15 @@ pub(super) enum Token<'a> {
 /// The tokens of a line, up to a comment.
 #[derive(Clone)]
 pub(super) struct Tokens<'a> {
-    pub rest: &'a str,
+    rest: &'a str,
+    /// Whether the line may have NumPy's complex numbers.
+    has_unit: bool,
+}
+
+impl<'a> Tokens<'a> {
+    pub fn new(line: &'a str) -> Self {
+        Self { rest: line, has_unit: line.contains('j') }
+    }
 }
 
 impl<'a> Iterator for Tokens<'a> {
@@ -25,12 +36,11 @@ impl<'a> Iterator for Tokens<'a> {
         if matches!(first, '#' | '%') && !self.rest.starts_with("#N/A") {
             return None;
         }
+        let word = |length: usize| (Token::Word(&self.rest[..length]), length);
         let (token, length) = match punctuation(first) {
+            Some(token @ Token::Open(')')) => complex_length(self.rest).map_or((token, 1), word),
             Some(token) => (token, 1),
-            None => {
-                let length = word_length(self.rest);
-                (Token::Word(&self.rest[..length]), length)
-            }
+            None => word(word_length(self.rest, self.has_unit)),
         };
         self.rest = &self.rest[length..];
         Some(token)
@@ -54,8 +64,27 @@ fn is_gap(character: char) -> bool {
     character.is_whitespace() || character == '|'
 }
 
-fn word_length(text: &str) -> usize {
-    let length = text.find(|next| is_gap(next) || punctuation(next).is_some()).unwrap_or(text.len());
+/// The length of a complex number in Python's round brackets, if `text` starts with one.
+fn complex_length(text: &str) -> Option<usize> {
+    let close = 1 + text[1..].find(|next| punctuation(next).is_some())?;
+    Parts::of_number(&text[..=close]).map(|_| close + 1)
+}
+
+fn plain_length(text: &str) -> usize {
+    text.find(|next| is_gap(next) || punctuation(next).is_some()).unwrap_or(text.len())
+}
+
+/// The two parts of a complex number that NumPy has padded are one word.
+fn word_length(text: &str, has_unit: bool) -> usize {
+    let length = plain_length(text);
+    if has_unit
+        && let next = text[length..].trim_start_matches(' ')
+        && next.starts_with(['+', '-'])
+        && let imaginary = &next[..plain_length(next)]
+        && are_padded_parts(&text[..length], imaginary)
+    {
+        return text.len() - next.len() + imaginary.len();
+    }
     // A list of NumPy's scalars prints as [np.float64(1.5), ...].
     if text.starts_with("np.")
         && let Some(argument) = text[length..].strip_prefix('(')
