@@ -1,6 +1,7 @@
 //! The `kronwave` command. It uses the library's public API only.
 
 mod args;
+mod arrays;
 mod bench;
 mod compute;
 mod demo;

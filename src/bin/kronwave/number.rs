@@ -1,6 +1,6 @@
 //! What the command needs to know about an element type.
 
-use kronwave::Element;
+use kronwave::{DType, Element};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
@@ -11,8 +11,6 @@ pub enum Kind {
 
 pub trait Number: Element + bytemuck::Pod {
     const KIND: Kind;
-    /// NumPy's name for it.
-    const DTYPE: &str;
     /// The spacing of the numbers next to 1; zero for residues.
     const EPSILON: f64;
 
@@ -22,7 +20,6 @@ pub trait Number: Element + bytemuck::Pod {
 
 impl Number for f32 {
     const KIND: Kind = Kind::F32;
-    const DTYPE: &str = "float32";
     const EPSILON: f64 = f32::EPSILON as f64;
 
     fn nearest(value: f64) -> Self {
@@ -32,7 +29,6 @@ impl Number for f32 {
 
 impl Number for f64 {
     const KIND: Kind = Kind::F64;
-    const DTYPE: &str = "float64";
     const EPSILON: f64 = f64::EPSILON;
 
     fn nearest(value: f64) -> Self {
@@ -42,7 +38,6 @@ impl Number for f64 {
 
 impl Number for u32 {
     const KIND: Kind = Kind::Residue;
-    const DTYPE: &str = "uint32";
     const EPSILON: f64 = 0.0;
 
     fn nearest(value: f64) -> Self {
@@ -51,8 +46,8 @@ impl Number for u32 {
 }
 
 /// A number for the eye: all of a residue, or a float to some significant digits.
-pub fn brief<E: Number>(value: f64, digits: usize) -> String {
-    if E::KIND == Kind::Residue || value == 0.0 || !value.is_finite() {
+pub fn brief(value: f64, dtype: DType, digits: usize) -> String {
+    if dtype.modulus().is_some() || value == 0.0 || !value.is_finite() {
         return value.to_string().to_lowercase();
     }
     let rounded: f64 = format!("{value:.*e}", digits - 1).parse().unwrap_or(value);

@@ -36,10 +36,10 @@ fn is_column(shape: &[usize]) -> bool {
 }
 
 /// Warns of each column of text that meets a vector, by itself or through a column that is made from it.
-pub fn warn_of_columns<E>(graph: &Graph, names: &[Named], inputs: &[Operand<E>]) -> Result<()> {
+pub fn warn_of_columns(graph: &Graph, names: &[Named], inputs: &[Operand]) -> Result<()> {
     // For each value that is a column, the position of the input that made it one.
     let is_text_column =
-        |&(_, position): &(Value, usize)| inputs[position].is_text && is_column(inputs[position].array.shape());
+        |&(_, position): &(Value, usize)| inputs[position].is_text && is_column(&inputs[position].shape);
     let mut origins: HashMap<Value, usize> =
         graph.placeholders().iter().copied().zip(0..).filter(is_text_column).collect();
     for call in graph.calls() {
@@ -50,7 +50,7 @@ pub fn warn_of_columns<E>(graph: &Graph, names: &[Named], inputs: &[Operand<E>])
             && let Some((_, written)) = BROADCASTING.iter().find(|(function, _)| *function == call.function)
             && operands().any(|operand| matches!(graph.shape(operand).as_deref(), Ok([(2..)])))
         {
-            let (name, file, length) = (&names[position].name, &inputs[position].name, inputs[position].array.len());
+            let (name, file, length) = (&names[position].name, &inputs[position].name, inputs[position].shape[0]);
             log::warn!(
                 "{file} is a {length}×1 matrix, as text has no vectors, so '{written}' with a vector broadcasts into a \
                  {rows}×{columns} matrix; write reshape({name}, {length}) to make it a vector"

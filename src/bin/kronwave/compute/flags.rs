@@ -17,7 +17,8 @@ pub struct Flags {
     /// Write .npy to standard output, for a pipe
     #[arg(long, conflicts_with = "output")]
     pub npy: bool,
-    /// The float type [default: f32 if every input is an f32 or f16 .npy file, else f64]
+    /// The float type; c64 and c128 are complex [default: single precision if every input is an .npy file in that or
+    /// less, else double; complex for complex inputs]
     #[arg(long, value_name = "TYPE")]
     pub dtype: Option<Dtype>,
     /// Compute exactly, in the integers mod M, from 2 to "2**32"; M may be written "2**31-2**27+1" or 0x78000001
@@ -38,6 +39,8 @@ pub struct Flags {
 pub enum Dtype {
     F32,
     F64,
+    C64,
+    C128,
 }
 
 impl From<Dtype> for DType {
@@ -45,6 +48,8 @@ impl From<Dtype> for DType {
         match flag {
             Dtype::F32 => Self::F32,
             Dtype::F64 => Self::F64,
+            Dtype::C64 => Self::C64,
+            Dtype::C128 => Self::C128,
         }
     }
 }

@@ -1,20 +1,22 @@
-//! Chooses the ring from the options and the files, and reads the operands.
+//! Chooses the number system from the options and the files, and reads the operands.
 
 use std::path::Path;
 
 use kronwave::advice::{self, FloatChoice, Origin};
 use kronwave::io::Source;
-use kronwave::ndarray::ArrayD;
-use kronwave::{DType, Element, Error, F32, F64, Modular, Result, Ring};
+use kronwave::ndarray::Axis;
+use kronwave::untyped::HostArray;
+use kronwave::{DType, Error, Gpu, Result};
 
 use super::flags::Flags;
 use crate::messages::shown;
 
 /// An input file's array.
-pub struct Operand<E> {
+pub struct Operand {
     /// The file, for messages.
     pub name: String,
-    pub array: ArrayD<E>,
+    pub array: HostArray,
+    pub shape: Vec<usize>,
     /// The largest magnitude in the file, if it has only integers.
     pub integer_bound: Option<f64>,
     /// Whether this is a matrix from text, where a row or a column may stand for a vector.
@@ -23,58 +25,101 @@ pub struct Operand<E> {
     pub is_float: bool,
 }
 
-impl<E: Element> Operand<E> {
+impl Operand {
+    /// Unless a type was asked for, a complex file gives a complex array.
+    fn read(path: &Path, source: Source, dtype: DType, was_asked: bool) -> Result<Self> {
+        let name = if is_stdin(path) { "standard input".into() } else { shown(path) };
+        let (is_text, is_float) = (source.is_text(), source.dtype().is_some_and(|dtype| dtype.starts_with("float")));
+        let loaded = if was_asked { source.read_as(dtype) } else { source.read_real_or_complex(dtype) }?;
+        loaded.notes.iter().for_each(|note| log::warn!("{note}"));
+        let shape = loaded.array.view().shape().to_vec();
+        log::info!("read {name}: shape {shape:?}");
+        let is_text = is_text && shape.len() == 2;
+        Ok(Self { name, array: loaded.array, shape, integer_bound: loaded.integer_bound, is_text, is_float })
+    }
+
     pub fn origin(&self) -> Origin<'_> {
-        let mut origin = Origin::new(&self.name, self.array.view().into());
+        let mut origin = Origin::new(&self.name, self.array.view());
         (origin.integer_bound, origin.was_float) = (self.integer_bound, self.is_float);
         origin
     }
+
+    pub fn is_complex(&self) -> bool {
+        matches!(self.array, HostArray::C64(_) | HostArray::C128(_))
+    }
+
+    /// Makes an array of real floats complex.
+    pub fn make_complex(&mut self) {
+        match &self.array {
+            HostArray::F32(array) => self.array = HostArray::C64(array.mapv(Into::into)),
+            HostArray::F64(array) => self.array = HostArray::C128(array.mapv(Into::into)),
+            _ => {}
+        }
+    }
+
+    /// Text has no vectors, so there one row or one column can stand for one.
+    pub fn make_vector(&mut self) {
+        let Some(axis) = self.shape.iter().position(|&extent| extent == 1 && self.is_text) else { return };
+        match &mut self.array {
+            HostArray::F32(array) => array.index_axis_inplace(Axis(axis), 0),
+            HostArray::F64(array) => array.index_axis_inplace(Axis(axis), 0),
+            HostArray::U32(array) => array.index_axis_inplace(Axis(axis), 0),
+            HostArray::C64(array) => array.index_axis_inplace(Axis(axis), 0),
+            HostArray::C128(array) => array.index_axis_inplace(Axis(axis), 0),
+            _ => return,
+        }
+        self.shape.remove(axis);
+    }
 }
 
-pub type Operands<E> = Vec<Operand<E>>;
-
-/// The operands, in the ring that they will be computed in if the adapter has it.
-pub enum Typed {
-    F32(Operands<f32>),
-    F64(FloatChoice, Operands<f64>),
-    Mod(Modular, Operands<u32>),
+/// The operands, in the precision that they will be computed in if the adapter has it.
+pub struct Inputs {
+    pub operands: Vec<Operand>,
+    /// The type of the real operands, and of the parts of the complex ones.
+    pub number_type: DType,
+    floats: FloatChoice,
 }
 
-impl Typed {
+impl Inputs {
     pub fn read(paths: &[&Path], flags: &Flags) -> Result<Self> {
         if paths.iter().filter(|path| is_stdin(path)).count() > 1 {
             return Err(Error::Input("standard input can be read only once; give the other operands as files".into()));
         }
         let sources: Vec<Source> = paths.iter().map(Source::open).collect::<Result<_>>()?;
         let floats = FloatChoice::new(flags.dtype.map(DType::from), sources.iter().map(Source::is_single_precision));
-        Ok(match (flags.modulus, floats.wanted()) {
-            (Some(ring), _) => Self::Mod(ring, read_all(paths, sources, ring)?),
-            (None, DType::F32) => Self::F32(read_all(paths, sources, F32)?),
-            (None, DType::F64) => Self::F64(floats, read_all(paths, sources, F64)?),
-            (None, other) => return Err(Error::Unsupported(format!("the command does not compute in {other}"))),
-        })
+        let dtype = flags.modulus.map_or(floats.wanted(), DType::Mod);
+        let read = |(path, source): (&&Path, Source)| Operand::read(path, source, dtype, flags.dtype.is_some());
+        let operands = paths.iter().zip(sources).map(read).collect::<Result<_>>()?;
+        Ok(Self { operands, number_type: dtype.real(), floats })
+    }
+
+    /// The number type, or its complex type if an operand is complex or such were asked for.
+    pub fn widest_type(&self) -> DType {
+        let is_complex = self.floats.wanted().is_complex() || self.operands.iter().any(Operand::is_complex);
+        self.number_type.complex().filter(|_| is_complex).unwrap_or(self.number_type)
+    }
+
+    /// Falls back to single precision if the adapter has no other, unless the user asked for double.
+    pub fn fitted_to(self, gpu: &Gpu) -> Result<Self> {
+        if gpu.adapter().offers(self.number_type) {
+            return Ok(self);
+        }
+        let (who, remedy) = match gpu.options().portable {
+            true => ("--portable", "leave out --portable"),
+            false => (gpu.adapter().name.as_str(), "choose another adapter from 'kronwave devices'"),
+        };
+        let single = if self.widest_type().is_complex() { DType::C64 } else { DType::F32 };
+        if self.floats.on(gpu.adapter()).is_none() {
+            return Err(Error::Unsupported(format!("{who} has no f64; use --dtype {single}, or {remedy}")));
+        }
+        log::warn!("{who} has no f64, so this runs in {single}");
+        let narrowed =
+            |operand: Operand| Ok(Operand { array: advice::narrowed_array(&operand.name, operand.array)?, ..operand });
+        let operands = self.operands.into_iter().map(narrowed).collect::<Result<_>>()?;
+        Ok(Self { operands, number_type: DType::F32, floats: self.floats })
     }
 }
 
 fn is_stdin(path: &Path) -> bool {
     path == Path::new("-")
-}
-
-fn read_all<R: Ring>(paths: &[&Path], sources: Vec<Source>, ring: R) -> Result<Operands<R::Elem>> {
-    let read = |(path, source): (&&Path, Source)| {
-        let name = if is_stdin(path) { "standard input".into() } else { shown(path) };
-        let (is_text, is_float) = (source.is_text(), source.dtype().is_some_and(|dtype| dtype.starts_with("float")));
-        let loaded = source.read(ring)?;
-        loaded.notes.iter().for_each(|note| log::warn!("{note}"));
-        log::info!("read {name}: shape {:?}", loaded.array.shape());
-        let is_text = is_text && loaded.array.ndim() == 2;
-        Ok(Operand { name, array: loaded.array, integer_bound: loaded.integer_bound, is_text, is_float })
-    };
-    paths.iter().zip(sources).map(read).collect()
-}
-
-/// An operand in f32, for an adapter that turned out to have no f64.
-pub fn narrowed(operand: Operand<f64>) -> Result<Operand<f32>> {
-    let Operand { name, array, integer_bound, is_text, is_float } = operand;
-    Ok(Operand { array: advice::narrowed(&name, &array)?, name, integer_bound, is_text, is_float })
 }

@@ -1,32 +1,32 @@
-//! Runs one command in one ring, and streams its result to the output.
+//! Runs one command, and streams its result to the output.
 
 use kronwave::advice::IntegerWatch;
 use kronwave::ndarray::{ArrayD, Axis, Slice};
-use kronwave::untyped::Graph;
-use kronwave::{DType, Error, Gpu, Plan, Report, Result, Ring, Value};
+use kronwave::untyped::{Graph, HostView};
+use kronwave::{DType, Error, Gpu, NumberSystem, Report, Result, Value, io};
 
 use super::Operation;
 use super::broadcast::warn_of_columns;
-use super::inputs::{Operand, Operands};
+use super::checking::Subject;
+use super::inputs::{Inputs, Operand};
 use super::remedies::{Circumstances, EXACT_INTEGERS};
 use super::script::ScriptArgs;
+use crate::arrays::{entries, part, typed, with_system};
 use crate::failure::Failure;
 use crate::messages::{print, say, shown};
-use crate::number::Number;
 use crate::output::{Output, Push};
 use crate::shards::{Checksum, Record};
-use crate::verify::{Check, judge};
 
 type Outcome = std::result::Result<Report, Failure>;
 
 /// Makes a result, and hands over its parts.
-type Produce<'a, E> = Box<dyn FnOnce(&mut Push<E>) -> Outcome + 'a>;
+type Produce<'a> = Box<dyn FnOnce(&mut Push) -> Outcome + 'a>;
 
 /// Takes the next entries of the result at an index.
-type Sink<'a, E> = dyn FnMut(usize, &[E]) -> Result<()> + 'a;
+type Sink<'a> = dyn FnMut(usize, &HostView) -> Result<()> + 'a;
 
 /// Makes several results, and hands over their parts.
-type Run<'a, E> = Box<dyn FnOnce(&mut Sink<E>) -> Outcome + 'a>;
+type Run<'a> = Box<dyn FnOnce(&mut Sink) -> Outcome + 'a>;
 
 /// What looks at a result while it is written.
 struct Onlookers<'a> {
@@ -35,28 +35,45 @@ struct Onlookers<'a> {
     integers: IntegerWatch<'a>,
 }
 
-pub struct Job<'a, R: Ring> {
+pub struct Job<'a> {
     gpu: &'a Gpu,
-    ring: R,
+    /// The type of the real values.
+    number_type: DType,
+    /// That of the widest operand.
+    dtype: DType,
     operation: &'a Operation,
-    operands: Operands<R::Elem>,
+    operands: Vec<Operand>,
 }
 
-impl<'a, R: Ring<Elem: Number>> Job<'a, R> {
-    pub fn new(gpu: &'a Gpu, ring: R, operation: &'a Operation, mut operands: Operands<R::Elem>) -> Self {
-        // Text has no vectors, so there one row or one column stands for one.
-        if let (Operation::Iterate { .. }, [_, start]) = (operation, &mut operands[..])
-            && let Some(axis) = start.array.shape().iter().position(|&extent| extent == 1 && start.is_text)
-        {
-            start.array.index_axis_inplace(Axis(axis), 0);
+impl<'a> Job<'a> {
+    pub fn new(gpu: &'a Gpu, operation: &'a Operation, inputs: Inputs) -> Self {
+        let (dtype, Inputs { mut operands, number_type, .. }) = (inputs.widest_type(), inputs);
+        if let Operation::Iterate { .. } = operation {
+            operands[1].make_vector();
         }
-        Self { gpu, ring, operation, operands }
+        // The two operands of bands have one type.
+        if dtype.is_complex() && matches!(operation, Operation::KronSum { apply: None, .. } | Operation::Iterate { .. })
+        {
+            operands.iter_mut().for_each(Operand::make_complex);
+        }
+        Self { gpu, number_type, dtype, operation, operands }
+    }
+
+    /// A run uses up its graph, so the onlookers have another.
+    fn graph(&self) -> Result<(Graph, Vec<Value>)> {
+        self.operation.graph(self.number_type, &self.operands)
+    }
+
+    /// Runs the whole command as one graph.
+    fn stream(&self, sink: &mut Sink) -> Outcome {
+        let (graph, results) = self.graph()?;
+        let inputs: Vec<HostView> = self.operands.iter().map(|operand| operand.array.view()).collect();
+        Ok(io::stream_results(self.gpu, graph, &inputs, &results, |index, part| sink(index, &part))?)
     }
 
     /// `outputs` has one for each name that a script saves, and then the command's own.
     pub fn run(&self, mut outputs: Vec<Output>) -> Outcome {
-        let (plan, results) = self.operation.plan(self.gpu, self.ring, &self.operands)?;
-        let graph = plan.graph();
+        let (graph, results) = &self.graph()?;
         let onlookers = |&result: &Value| {
             let origins = self.operands.iter().map(Operand::origin).collect();
             let is_script = matches!(self.operation, Operation::Eval { .. });
@@ -67,7 +84,7 @@ impl<'a, R: Ring<Elem: Number>> Job<'a, R> {
         let inverts_a =
             matches!(self.operation, Operation::Inverse { .. } | Operation::Solve { .. } | Operation::Power { .. });
         let circumstances = Circumstances {
-            dtype: self.ring.dtype(),
+            dtype: self.dtype,
             has_f64: self.gpu.adapter().f64,
             expects_integers: first.integers.expects_integers(),
             inverted: inverts_a.then(|| self.operands[0].name.as_str()),
@@ -83,22 +100,21 @@ impl<'a, R: Ring<Elem: Number>> Job<'a, R> {
 
     /// No file appears until all results are written.
     fn run_script(&self, script: &ScriptArgs, mut outputs: Vec<Output>, onlookers: Vec<Onlookers>) -> Outcome {
-        let (plan, results) = self.operation.plan(self.gpu, self.ring, &self.operands)?;
         if script.explain {
-            return Ok(print(format_args!("{}\n", plan.explain(&results)?)).map(|()| Report::default())?);
-        } else if outputs.drain(results.len()..).any(|unused| !unused.is_standard_output()) {
+            let (graph, results) = self.graph()?;
+            return Ok(print(format_args!("{}\n", self.gpu.explain(&graph, &results)?)).map(|()| Report::default())?);
+        } else if outputs.drain(onlookers.len()..).any(|unused| !unused.is_standard_output()) {
             return Err(Error::Input("the script ends with no expression, so there is nothing for -o".into()).into());
         } else if outputs.iter().filter(|output| output.is_standard_output()).count() > 1 {
             return Err(Error::Input("standard output takes only one result".into()).into());
         }
-        let mut run: Run<R::Elem> = Box::new(|sink| Ok(plan.prepare(&results)?.run_streaming(sink)?));
+        let mut run: Run = Box::new(|sink| self.stream(sink));
         // Each output is open around the run, takes its own result, and passes the others on.
         for (index, (output, onlookers)) in outputs.iter_mut().zip(onlookers).enumerate() {
             run = Box::new(move |others| {
                 let shape = onlookers.graph.shape(onlookers.result)?;
-                let produce = |push: &mut Push<R::Elem>| {
-                    run(&mut |at, part| if at == index { push(part) } else { others(at, part) })
-                };
+                let produce =
+                    |push: &mut Push| run(&mut |at, part| if at == index { push(part) } else { others(at, part) });
                 self.write(output, onlookers, &shape, Box::new(produce))
             });
         }
@@ -107,19 +123,13 @@ impl<'a, R: Ring<Elem: Number>> Job<'a, R> {
     }
 
     fn dispatch(&self, mut output: Output, onlookers: Onlookers) -> Outcome {
-        // A run uses up its plan, so the onlookers have the graph of another.
-        let (plan, results) = self.operation.plan(self.gpu, self.ring, &self.operands)?;
-        let shape = plan.shape(results[0])?;
+        let shape = onlookers.graph.shape(onlookers.result)?;
         let report = match self.operation {
             Operation::Nullspace { .. } => {
-                let (basis, report) = trimmed_basis(plan, &results)?;
+                let (basis, report) = self.trimmed_basis(&shape)?;
                 let entries: Vec<_> = basis.iter().copied().collect();
-                self.write(
-                    &mut output,
-                    onlookers,
-                    basis.shape(),
-                    Box::new(|push| Ok(push(&entries).map(|()| report)?)),
-                )?
+                let produce = |push: &mut Push| Ok(push(&part(&entries)).map(|()| report)?);
+                self.write(&mut output, onlookers, basis.shape(), Box::new(produce))?
             }
             Operation::KronSum { rows, shard, .. } if rows.is_some() || shard.is_some() => {
                 return self.band(&shape, output, onlookers);
@@ -127,34 +137,29 @@ impl<'a, R: Ring<Elem: Number>> Job<'a, R> {
             Operation::KronSum { apply: None, .. } | Operation::Iterate { .. } => {
                 self.write(&mut output, onlookers, &shape, Box::new(|push| self.stream_bands(push)))?
             }
-            _ => self.write(
-                &mut output,
-                onlookers,
-                &shape,
-                Box::new(|push| Ok(plan.prepare(&results)?.run_streaming(|_, part| push(part))?)),
-            )?,
+            _ => self.write(&mut output, onlookers, &shape, Box::new(|push| self.stream(&mut |_, part| push(part))))?,
         };
         Ok(output.commit().map(|()| report)?)
     }
 
     /// Writes a result, and watches it on the way.
-    fn write(&self, output: &mut Output, onlookers: Onlookers, shape: &[usize], produce: Produce<R::Elem>) -> Outcome {
+    fn write(&self, output: &mut Output, onlookers: Onlookers, shape: &[usize], produce: Produce) -> Outcome {
         let (Onlookers { graph, result, mut integers }, flags) = (onlookers, self.operation.parts().1);
         let is_formula = matches!(self.operation, Operation::Eval { .. });
         let warn =
             |warning: Option<String>| warning.inspect(|warning| log::warn!("{warning}; {EXACT_INTEGERS}")).is_some();
         let has_rounded_input = warn(integers.of_inputs());
-        let mut check = None;
-        let report = output.write(shape, |push| {
-            let inputs = self.operands.iter().map(|operand| &operand.array).collect();
-            check = match (flags.verify, is_formula) {
-                (false, _) => None,
-                (true, false) => Some(Check::of_call(self.ring, &graph.calls()[0], inputs, shape)?),
-                (true, true) => Some(Check::of_formula(self.gpu, self.ring, graph, result, inputs)?),
-            };
+        let subject = Subject { gpu: self.gpu, graph, value: result, shape, operands: &self.operands, is_formula };
+        let mut checker = None;
+        let report = output.write(io::result_type(graph, result)?, shape, |push| {
+            checker = flags.verify.then(|| subject.checker()).transpose()?;
             produce(&mut |part| {
-                integers.see(part);
-                check.iter_mut().for_each(|check| check.take(part));
+                match part {
+                    HostView::F32(_) => integers.see::<f32>(entries(part)?),
+                    HostView::F64(_) => integers.see::<f64>(entries(part)?),
+                    _ => {}
+                }
+                checker.iter_mut().try_for_each(|checker| checker.take(part))?;
                 push(part)
             })
         })?;
@@ -163,28 +168,28 @@ impl<'a, R: Ring<Elem: Number>> Job<'a, R> {
         if !has_rounded_input {
             warn(integers.of_result().or_else(|| has_steps.then(|| integers.of_steps(self.gpu))?));
         }
-        if let Some(check) = check {
-            judge::<R::Elem>(check.finish()?, is_formula, flags.force).announce(self.ring.dtype(), flags.force)?;
+        if let Some(checker) = checker {
+            subject.announce(checker.finish()?, flags.force)?;
         }
         Ok(report)
     }
 
     /// A Kronecker sum or a recurrence, in as many submissions as the memory budget asks for.
-    fn stream_bands(&self, push: &mut Push<R::Elem>) -> Outcome {
-        let (a, b) = (&self.operands[0], &self.operands[1]);
+    fn stream_bands(&self, push: &mut Push) -> Outcome {
+        with_system!(self.dtype, |system| self.stream_bands_in(system, push))
+    }
+
+    fn stream_bands_in<R: NumberSystem>(&self, system: R, push: &mut Push) -> Outcome {
+        let (first, second) = (&self.operands[0], &self.operands[1]);
+        let (a, b) = (typed::<R::Scalar>(&first.array)?, typed::<R::Scalar>(&second.array)?);
         let bands = match self.operation {
-            Operation::Iterate { steps, skip, .. } => {
-                self.gpu.iterate_bands(self.ring, &a.array, &b.array, *steps, skip)
+            Operation::Iterate { steps, skip, .. } => self.gpu.iterate_bands(system, a, b, *steps, skip),
+            _ => {
+                let (terms, rows) = (self.operation.terms(&self.operands), self.operation.rows(&self.operands));
+                self.gpu.kron_sum_bands(system, a, b, terms, Some(rows))
             }
-            _ => self.gpu.kron_sum_bands(
-                self.ring,
-                &a.array,
-                &b.array,
-                self.operation.terms(&self.operands),
-                Some(self.operation.rows(&self.operands)),
-            ),
         };
-        Ok(bands?.labelled(&a.name, &b.name).stream(push)?)
+        Ok(bands?.labelled(&first.name, &second.name).stream(|entries| push(&part(entries)))?)
     }
 
     /// Some rows of a Kronecker sum. As an `.npy` file they are a shard, with a record for `merge`.
@@ -199,11 +204,12 @@ impl<'a, R: Ring<Elem: Number>> Job<'a, R> {
         };
         let record = Record::new(
             &self.method(),
-            [0, 1].map(|at| &self.operands[at].array),
+            self.dtype,
+            [0, 1].map(|at| self.operands[at].array.view()),
             self.operation.rows(&self.operands),
             shard,
-        );
-        if !self.operation.parts().1.verify && record.is_finished(path, self.ring) {
+        )?;
+        if !self.operation.parts().1.verify && record.is_finished(path, self.dtype) {
             say(format_args!("{} is finished already", shown(path)));
             return Ok(Report::default());
         }
@@ -214,7 +220,7 @@ impl<'a, R: Ring<Elem: Number>> Job<'a, R> {
             shape,
             Box::new(|push| {
                 self.stream_bands(&mut |part| {
-                    checksum.add(part);
+                    checksum.add(part)?;
                     push(part)
                 })
             }),
@@ -224,25 +230,30 @@ impl<'a, R: Ring<Elem: Number>> Job<'a, R> {
 
     /// What decides a Kronecker sum besides A and B. Shards are matched by its hash, so it must never change.
     fn method(&self) -> String {
-        let dtype = self.ring.dtype();
-        let fast = if dtype == DType::F32 && self.gpu.options().fast { " fast" } else { "" };
+        let dtype = self.dtype;
+        let fast = if dtype.real() == DType::F32 && self.gpu.options().fast { " fast" } else { "" };
         format!("{dtype}{fast} {}", self.operation.terms(&self.operands))
     }
-}
 
-/// Runs a null space and its rank, and drops the columns that the library left zero.
-fn trimmed_basis<R: Ring>(plan: Plan<R>, results: &[Value]) -> Result<(ArrayD<R::Elem>, Report)> {
-    let mut outcome = plan.prepare(results)?.run()?;
-    let ranks: Vec<usize> = outcome.arrays[1].iter().map(|&rank| rank.into() as usize).collect();
-    let mut basis = outcome.arrays.swap_remove(0);
-    let columns = Axis(basis.ndim() - 1);
-    let least = ranks.iter().copied().min().unwrap_or(0);
-    let nullity = basis.len_of(columns).checked_sub(least).ok_or(Error::Device("it gave an impossible rank".into()))?;
-    if ranks.iter().any(|&rank| rank != least) {
-        log::warn!("the matrices have different ranks, so the smaller bases end in columns of zeros");
-    } else if nullity == 0 {
-        log::warn!("the null space holds only zero, so its basis has no columns");
+    /// Runs a null space of this shape and its rank, and drops the columns that the library left zero.
+    fn trimmed_basis(&self, shape: &[usize]) -> std::result::Result<(ArrayD<u32>, Report), Failure> {
+        let mut results: [Vec<u32>; 2] = Default::default();
+        let report =
+            self.stream(&mut |index, part| entries(part).map(|entries| results[index].extend_from_slice(entries)))?;
+        let [basis, ranks] = results;
+        let ranks: Vec<usize> = ranks.into_iter().map(|rank| rank as usize).collect();
+        let incomplete = |_| Error::Device("it gave a result of the wrong length".into());
+        let mut basis = ArrayD::from_shape_vec(shape, basis).map_err(incomplete)?;
+        let columns = Axis(basis.ndim() - 1);
+        let least = ranks.iter().copied().min().unwrap_or(0);
+        let nullity =
+            basis.len_of(columns).checked_sub(least).ok_or(Error::Device("it gave an impossible rank".into()))?;
+        if ranks.iter().any(|&rank| rank != least) {
+            log::warn!("the matrices have different ranks, so the smaller bases end in columns of zeros");
+        } else if nullity == 0 {
+            log::warn!("the null space holds only zero, so its basis has no columns");
+        }
+        basis.slice_axis_inplace(columns, Slice::from(..nullity));
+        Ok((basis, report))
     }
-    basis.slice_axis_inplace(columns, Slice::from(..nullity));
-    Ok((basis, outcome.report))
 }

@@ -124,7 +124,7 @@ pub enum Operation {
     Det {
         /// A square matrix, or a batch of them
         a: PathBuf,
-        /// Give the sign, and then the natural logarithm of the absolute value
+        /// Give the sign, which for complex A has magnitude 1, and then the natural logarithm of the absolute value
         #[arg(long, conflicts_with = "modulus")]
         log: bool,
         #[command(flatten)]
@@ -170,8 +170,8 @@ pub enum Operation {
     },
     /// X with X = A X A^T + Q
     ///
-    /// The transpose is on the right, as in SciPy's solve_discrete_lyapunov; for X = A^T X A + Q, pass A^T. In
-    /// floats, the relative residual goes to standard error.
+    /// The transpose is on the right, as in SciPy's solve_discrete_lyapunov; for X = A^T X A + Q, pass A^T. For
+    /// complex A it is the conjugate transpose. In floats, the relative residual goes to standard error.
     #[command(after_help = "Example:\n  kronwave lyapunov a.csv q.csv -o gramian.csv")]
     Lyapunov {
         /// A square matrix, or a batch of them

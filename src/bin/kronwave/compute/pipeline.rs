@@ -2,52 +2,61 @@
 
 use std::ops::Range;
 
-use kronwave::{Gpu, Integer, Plan, Result, Ring, Value};
+use kronwave::untyped::Graph;
+use kronwave::{Argument, DType, Integer, Result, Value};
 
 use super::Operation;
 use super::inputs::Operand;
 
 impl Operation {
-    /// The whole result as one plan, whose shapes are checked. Its first call is the command's own operation.
-    pub(super) fn plan<'a, R: Ring>(
-        &self,
-        gpu: &Gpu,
-        ring: R,
-        operands: &'a [Operand<R::Elem>],
-    ) -> Result<(Plan<'a, R>, Vec<Value>)> {
-        let mut plan = gpu.plan(ring);
-        let mut x = Vec::new();
+    /// The whole result as one graph, whose shapes are checked. Its first call is the command's own operation.
+    pub(super) fn graph(&self, number_type: DType, operands: &[Operand]) -> Result<(Graph, Vec<Value>)> {
+        let (mut graph, mut arrays) = (Graph::new(number_type)?, Vec::new());
         for operand in operands {
-            let input = plan.input(&operand.array)?;
-            plan.label(input, &operand.name)?;
-            x.push(input);
+            let dtype = number_type.complex().filter(|_| operand.is_complex()).unwrap_or(number_type);
+            let input = graph.placeholder(dtype, &operand.shape)?;
+            graph.label(input, &operand.name)?;
+            arrays.push(input);
         }
-        let result = match self {
-            Self::KronSum { apply: Some(_), .. } => plan.kron_sum_apply(x[0], x[1], self.terms(operands), x[2]),
-            Self::KronSum { .. } => plan.kron_sum_rows(x[0], x[1], self.terms(operands), self.rows(operands)),
-            Self::Kron { .. } => plan.kron(x[0], x[1]),
-            Self::Matmul { .. } => plan.matmul(x[0], x[1]),
-            Self::Power { e, .. } => plan.power(x[0], e),
-            Self::Iterate { steps, skip, .. } => plan.iterate(x[0], x[1], *steps, skip),
-            Self::Inverse { .. } => plan.inverse(x[0]),
-            Self::Solve { .. } => plan.solve(x[0], x[1]),
-            Self::Det { log: false, .. } => plan.det(x[0]),
-            Self::Det { log: true, .. } => plan.log_det(x[0]),
-            Self::Rank { .. } => plan.rank(x[0]),
-            Self::Rref { .. } => plan.rref(x[0]),
-            Self::Nullspace { .. } => {
-                let results = vec![plan.nullspace(x[0])?, plan.rank(x[0])?];
-                return Ok((plan, results));
+        let mut arguments: Vec<Argument> = arrays.iter().map(|&array| array.into()).collect();
+        let size = |size: usize| Argument::from(Integer::from(size));
+        let functions: &[&str] = match self {
+            Self::KronSum { apply: Some(_), .. } => {
+                arguments.insert(2, self.terms(operands).into());
+                &["kron_sum_apply"]
             }
-            Self::Stein { .. } => plan.stein(x[0], x[1], x[2]),
-            Self::Lyapunov { .. } => plan.lyapunov(x[0], x[1]),
-            Self::Eval { script, .. } => return script.results(&mut plan, &x).map(|results| (plan, results)),
-        }?;
-        Ok((plan, vec![result]))
+            Self::KronSum { .. } => {
+                let rows = self.rows(operands);
+                arguments.extend([self.terms(operands).into(), size(rows.start), size(rows.end)]);
+                &["kron_sum_rows"]
+            }
+            Self::Kron { .. } => &["kron"],
+            Self::Matmul { .. } => &["matmul"],
+            Self::Power { e, .. } => {
+                arguments.push(e.clone().into());
+                &["matrix_power"]
+            }
+            Self::Iterate { steps, skip, .. } => {
+                arguments.extend([size(*steps), skip.clone().into()]);
+                &["iterate"]
+            }
+            Self::Inverse { .. } => &["inv"],
+            Self::Solve { .. } => &["solve"],
+            Self::Det { log: false, .. } => &["det"],
+            Self::Det { log: true, .. } => &["slogdet"],
+            Self::Rank { .. } => &["rank"],
+            Self::Rref { .. } => &["rref"],
+            Self::Nullspace { .. } => &["nullspace", "rank"],
+            Self::Stein { .. } => &["stein"],
+            Self::Lyapunov { .. } => &["lyapunov"],
+            Self::Eval { script, .. } => return script.results(&mut graph, &arrays).map(|results| (graph, results)),
+        };
+        let results = functions.iter().map(|function| graph.call(function, &arguments)).collect::<Result<_>>()?;
+        Ok((graph, results))
     }
 
     /// The number of terms of a Kronecker sum.
-    pub(super) fn terms<E>(&self, operands: &[Operand<E>]) -> Integer {
+    pub(super) fn terms(&self, operands: &[Operand]) -> Integer {
         match self {
             Self::KronSum { terms: Some(terms), .. } => terms.clone(),
             _ => order(&operands[0]).into(),
@@ -55,7 +64,7 @@ impl Operation {
     }
 
     /// The rows of a Kronecker sum that were asked for.
-    pub(super) fn rows<E>(&self, operands: &[Operand<E>]) -> Range<usize> {
+    pub(super) fn rows(&self, operands: &[Operand]) -> Range<usize> {
         let total = order(&operands[0]).saturating_mul(order(&operands[1]));
         match self {
             Self::KronSum { rows: Some(rows), .. } => rows.clone(),
@@ -65,6 +74,6 @@ impl Operation {
     }
 }
 
-fn order<E>(operand: &Operand<E>) -> usize {
-    operand.array.shape().last().copied().unwrap_or(1)
+fn order(operand: &Operand) -> usize {
+    operand.shape.last().copied().unwrap_or(1)
 }

@@ -1,6 +1,6 @@
 //! The options that may help with a problem that has no answer, which depend on the type that it ran in.
 
-use kronwave::{DType, Error};
+use kronwave::{Cause, DType, Error};
 
 use crate::failure::Failure;
 
@@ -9,6 +9,7 @@ pub const EXACT_INTEGERS: &str = "use --mod M for exact integers";
 
 /// What the remedies depend on.
 pub struct Circumstances<'a> {
+    /// The type to which `--dtype` would have to be set for the same inputs.
     pub dtype: DType,
     pub has_f64: bool,
     /// Whether the inputs are integers, and the result would be too.
@@ -21,6 +22,17 @@ impl Circumstances<'_> {
     pub fn with_remedy(&self, failure: Failure) -> Failure {
         let Failure::Error { error, remedy: None, .. } = failure else { return failure };
         let (file, last) = match &error {
+            Error::Singular(singular) if singular.cause == Cause::NotPositiveDefinite => {
+                let others = singular.batch > singular.matrices.len();
+                (
+                    None,
+                    if others {
+                        "use --force to write the others"
+                    } else {
+                        "use lu or eigh, which need no definiteness"
+                    },
+                )
+            }
             Error::Singular(_) if self.dtype.modulus().is_none() => {
                 (self.inverted, "use --force to write the result anyway")
             }
@@ -34,8 +46,11 @@ impl Circumstances<'_> {
             }
             _ => return error.into(),
         };
-        let can_widen = self.dtype == DType::F32 && self.has_f64;
-        let remedy = if can_widen { format!("try --dtype f64, or {last}") } else { last.into() };
+        let remedy = match self.dtype {
+            DType::F32 if self.has_f64 => format!("try --dtype f64, or {last}"),
+            DType::C64 if self.has_f64 => format!("try --dtype c128, or {last}"),
+            _ => last.into(),
+        };
         Failure::Error { error, file: file.map(str::to_owned), remedy: Some(remedy) }
     }
 }

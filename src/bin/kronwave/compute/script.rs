@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use kronwave::{Argument, Error, Integer, Plan, Result, Ring, Value, printable};
+use kronwave::num_complex::Complex64;
+use kronwave::untyped::Graph;
+use kronwave::{Argument, Error, Integer, Result, Value, printable};
 
 use super::flags::{Named, named};
 use crate::messages::shown;
@@ -19,7 +21,7 @@ pub struct ScriptArgs {
     /// The formula or the script, in quotes; it may start with a minus
     #[arg(value_name = "EXPR", allow_hyphen_values = true, required_unless_present = "file")]
     text: Option<String>,
-    /// The array that a name stands for, or a number, as in rate=0.1
+    /// The array that a name stands for, or a number, as in rate=0.1 or z=1+2j
     #[arg(value_name = "NAME=FILE", value_parser = named)]
     pub inputs: Vec<Named>,
     /// Read the script from a file, in place of EXPR
@@ -53,12 +55,12 @@ impl ScriptArgs {
         Ok(())
     }
 
-    /// Adds the script to a plan that has its `arrays`. The results are the saved names, and then the last expression if
+    /// Adds the script to a graph that has its `arrays`. The results are the saved names, and then the last expression if
     /// there is one.
-    pub fn results<R: Ring>(&self, plan: &mut Plan<R>, arrays: &[Value]) -> Result<Vec<Value>> {
+    pub fn results(&self, graph: &mut Graph, arrays: &[Value]) -> Result<Vec<Value>> {
         let arrays = self.inputs.iter().zip(arrays).map(|(input, &array)| (input.name.as_str(), array.into()));
         let numbers = self.numbers.iter().map(|(name, number)| (name.as_str(), number.clone()));
-        let script = plan.script(self.text.as_deref().unwrap_or_default(), &Vec::from_iter(arrays.chain(numbers)))?;
+        let script = graph.script(self.text.as_deref().unwrap_or_default(), &Vec::from_iter(arrays.chain(numbers)))?;
         if self.save.is_empty() && script.result().is_none() {
             return Err(Error::Input(
                 "the script has no result; end it with an expression, or add --save NAME=FILE".into(),
@@ -85,5 +87,12 @@ fn read(path: &Path) -> Result<String> {
 fn number(path: &Path) -> Option<Argument> {
     let text = path.to_str().filter(|_| !path.exists() || path.is_dir())?;
     let whole = text.parse::<Integer>().ok().filter(|whole| *whole != Integer::default() || !text.starts_with('-'));
-    whole.map(Argument::from).or_else(|| text.parse::<f64>().ok().map(Argument::from))
+    whole.map(Argument::from).or_else(|| text.parse::<f64>().ok().map(Argument::from)).or_else(|| complex(text))
+}
+
+/// A number like `1+2j` or `(1-2i)`. With no digit, `i` is more likely the name of a missing file.
+fn complex(text: &str) -> Option<Argument> {
+    let bare = text.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')).unwrap_or(text);
+    let is_meant = bare.contains(['i', 'j']) && bare.contains(|digit: char| digit.is_ascii_digit());
+    bare.parse::<Complex64>().ok().filter(|_| is_meant).map(Argument::from)
 }

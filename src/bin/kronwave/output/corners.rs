@@ -2,8 +2,12 @@
 
 use std::fmt;
 
+use kronwave::DType;
+use kronwave::num_complex::Complex64;
+use kronwave::untyped::HostView;
+
 use super::as_matrix;
-use crate::number::{Number, brief};
+use crate::number::brief;
 
 /// A result of more entries is cut.
 pub const THRESHOLD: u64 = 1000;
@@ -14,6 +18,7 @@ const GAP: &str = "...";
 
 pub struct Corners {
     shape: Vec<usize>,
+    dtype: DType,
     is_cut: bool,
     /// The matrices, the rows and the columns that are shown, with none for the gap.
     axes: [Vec<Option<usize>>; 3],
@@ -23,7 +28,7 @@ pub struct Corners {
 }
 
 impl Corners {
-    pub fn new(shape: &[usize]) -> Self {
+    pub fn new(shape: &[usize], dtype: DType) -> Self {
         let (batch, matrix) = shape.split_at(shape.len().saturating_sub(2));
         let [rows, cols] = as_matrix(matrix);
         let members = if rows == 0 || cols == 0 || batch.contains(&0) { 0 } else { batch.iter().product() };
@@ -34,7 +39,7 @@ impl Corners {
             axes[0].iter().flatten().flat_map(|member| axes[1].iter().map(move |row| Some(member * rows + (*row)?)));
         let positions = lines.flat_map(|line| axes[2].iter().map(move |col| Some(line? * cols + (*col)?)));
         let cells = positions.map(|position| (position, GAP.into())).collect();
-        Self { shape: shape.to_vec(), is_cut, axes, cells, pushed: 0 }
+        Self { shape: shape.to_vec(), dtype, is_cut, axes, cells, pushed: 0 }
     }
 
     /// The index of a matrix in the batch, as a script writes it.
@@ -47,13 +52,28 @@ impl Corners {
         index.join(", ")
     }
 
-    pub fn push<E: Number>(&mut self, entries: &[E]) {
+    pub fn push(&mut self, part: &HostView) {
+        let length = part.shape()[0];
         for (position, text) in &mut self.cells {
-            if let Some(&entry) = position.and_then(|position| entries.get(position.checked_sub(self.pushed)?)) {
-                *text = brief::<E>(entry.into(), DIGITS);
+            if let Some(at) = position.and_then(|position| position.checked_sub(self.pushed)).filter(|&at| at < length)
+            {
+                *text = cell(part, at, self.dtype);
             }
         }
-        self.pushed += entries.len();
+        self.pushed += length;
+    }
+}
+
+fn cell(part: &HostView, at: usize, dtype: DType) -> String {
+    let real = |value: f64| brief(value, dtype, DIGITS);
+    let complex = |Complex64 { re, im }| format!("{}{}{}j", real(re), if im < 0.0 { '-' } else { '+' }, real(im.abs()));
+    match part {
+        HostView::F32(view) => real(view[at].into()),
+        HostView::F64(view) => real(view[at]),
+        HostView::U32(view) => real(view[at].into()),
+        HostView::C64(view) => complex(Complex64::new(view[at].re.into(), view[at].im.into())),
+        HostView::C128(view) => complex(view[at]),
+        _ => GAP.into(),
     }
 }
 
@@ -95,8 +115,8 @@ impl fmt::Display for Corners {
 #[test]
 fn a_batch_shows_each_matrix_under_its_index() {
     let shown = |shape: &[usize]| {
-        let mut corners = Corners::new(shape);
-        corners.push(&Vec::from_iter(0..shape.iter().product::<usize>() as u32));
+        let mut corners = Corners::new(shape, DType::Mod(kronwave::Modular::new(2000).unwrap()));
+        corners.push(&crate::arrays::part(&Vec::from_iter(0..shape.iter().product::<usize>() as u32)));
         corners.to_string()
     };
     assert_eq!(
@@ -105,4 +125,11 @@ fn a_batch_shows_each_matrix_under_its_index() {
     );
     assert!(shown(&[1001, 1, 1]).contains("[2]\n   2\n...\n[998]\n 998\n"));
     assert!(shown(&[3, 0, 2]).starts_with("shape 3×0×2"));
+}
+
+#[test]
+fn a_complex_entry_shows_both_parts() {
+    let mut corners = Corners::new(&[1, 1, 2], DType::C128);
+    corners.push(&crate::arrays::part(&[Complex64::new(1.0 / 3.0, -2.0), Complex64::new(0.0, f64::NAN)]));
+    assert!(corners.to_string().starts_with("[0]\n0.333333-2j  0+nanj\n"));
 }

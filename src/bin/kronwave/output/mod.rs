@@ -10,10 +10,11 @@ use std::path::Path;
 
 use indicatif::{BinaryBytes, ProgressBar, ProgressFinish, ProgressStyle};
 use kronwave::io::{AtomicFile, Format, Writer};
-use kronwave::{Error, Result};
+use kronwave::untyped::HostView;
+use kronwave::{DType, Error, NumberSystem, Result};
 
+use crate::arrays::{entries, with_system};
 use crate::messages::{STDOUT, print, shown};
-use crate::number::{Kind, Number};
 use corners::Corners;
 use heat_map::HeatMap;
 pub use interrupt::create;
@@ -22,7 +23,10 @@ pub use interrupt::create;
 const PROGRESS_FROM: u64 = 1 << 23;
 
 /// Takes the next entries of a result, in row-major order.
-pub type Push<'a, E> = dyn FnMut(&[E]) -> Result<()> + 'a;
+pub type Push<'a> = dyn FnMut(&HostView) -> Result<()> + 'a;
+
+/// Writes all entries of a result, and is then called once more with none.
+type Encoder<'a> = Box<dyn FnMut(Option<&HostView>) -> Result<()> + 'a>;
 
 pub struct Output<'a> {
     /// None for standard output.
@@ -70,38 +74,39 @@ impl<'a> Output<'a> {
     }
 
     /// Writes what `produce` pushes. It is not called for a result that the format or the disk cannot hold.
-    pub fn write<E: Number, T, F: From<Error>>(
+    pub fn write<T, F: From<Error>>(
         &mut self,
+        dtype: DType,
         shape: &[usize],
-        produce: impl FnOnce(&mut Push<E>) -> std::result::Result<T, F>,
+        produce: impl FnOnce(&mut Push) -> std::result::Result<T, F>,
     ) -> std::result::Result<T, F> {
         let count = shape.iter().fold(1u64, |count, &extent| count.saturating_mul(extent as u64));
         let bar = progress_bar(count);
-        let produce = |push: &mut Push<E>| {
-            let outcome = produce(&mut |part| push(part).map(|()| bar.inc(part.len() as u64)));
+        let produce = |push: &mut Push| {
+            let outcome = produce(&mut |part| push(part).map(|()| bar.inc(part.shape()[0] as u64)));
             bar.finish_and_clear();
             outcome
         };
         match (&mut self.file, self.form) {
             (Some((path, file)), Form::Data(format)) => {
                 format.check(shape)?;
-                check_space::<E>(path, file, format, count)?;
-                write_data(Writer::new(file, format, shape)?.labelled(path), produce)
+                check_space(path, file, format, dtype, count)?;
+                write_data(encoder(file, path, format, dtype, shape)?, produce)
             }
             (Some((path, file)), Form::HeatMap) => {
-                let mut map = HeatMap::new(shape)?;
-                let outcome = produce(&mut |part| {
-                    map.push(part);
-                    Ok(())
-                })?;
-                let written = picture::png::<E>(&map).and_then(|png| file.write_all(&png));
+                let mut map = HeatMap::new(shape, dtype)?;
+                let outcome = produce(&mut |part| map.push(part))?;
+                if dtype.is_complex() {
+                    log::warn!("{} shows the magnitudes of the complex entries", shown(path));
+                }
+                let written = picture::png(&map).and_then(|png| file.write_all(&png));
                 Ok(written.map(|()| outcome).map_err(|source| Error::Io { path: path.to_path_buf(), source })?)
             }
             (None, Form::Data(Format::Npy)) => {
-                write_data(Writer::new(io::stdout(), Format::Npy, shape)?.labelled(STDOUT), produce)
+                write_data(encoder(io::stdout(), STDOUT.as_ref(), Format::Npy, dtype, shape)?, produce)
             }
             (None, _) if (count > corners::THRESHOLD || shape.len() > 2) && io::stdout().is_terminal() => {
-                let mut corners = Corners::new(shape);
+                let mut corners = Corners::new(shape, dtype);
                 let outcome = produce(&mut |part| {
                     corners.push(part);
                     Ok(())
@@ -112,7 +117,7 @@ impl<'a> Output<'a> {
                 "text holds two axes, but the shape is {shape:?}; add -o FILE.npy, or --npy for a pipe"
             ))
             .into()),
-            (None, _) => write_data(Writer::new(io::stdout(), Format::Csv, shape)?.labelled(STDOUT), produce),
+            (None, _) => write_data(encoder(io::stdout(), STDOUT.as_ref(), Format::Csv, dtype, shape)?, produce),
         }
     }
 
@@ -122,27 +127,45 @@ impl<'a> Output<'a> {
     }
 }
 
-fn write_data<E: Number, T, F: From<Error>>(
-    mut writer: Writer<E>,
-    produce: impl FnOnce(&mut Push<E>) -> std::result::Result<T, F>,
-) -> std::result::Result<T, F> {
-    let outcome = produce(&mut |part| writer.push(part))?;
-    Ok(writer.finish().map(|()| outcome)?)
+fn encoder<'a>(
+    out: impl Write + 'a,
+    name: &Path,
+    format: Format,
+    dtype: DType,
+    shape: &[usize],
+) -> Result<Encoder<'a>> {
+    fn of_writer<'a, R: NumberSystem>(_: R, writer: Writer<'a, R::Scalar>) -> Encoder<'a> {
+        let mut writer = Some(writer);
+        Box::new(move |part| match (part, &mut writer) {
+            (Some(part), Some(writer)) => writer.push(entries(part)?),
+            _ => writer.take().map_or(Ok(()), Writer::finish),
+        })
+    }
+    with_system!(dtype, |system| Ok(of_writer(system, Writer::new(out, format, shape)?.labelled(name))))
 }
 
-/// Refuses a result that cannot fit, counting text at its shortest: `0,` or `0.0,` for each entry.
-fn check_space<E: Number>(path: &Path, file: &AtomicFile, format: Format, count: u64) -> Result<()> {
+fn write_data<T, F: From<Error>>(
+    mut encoder: Encoder,
+    produce: impl FnOnce(&mut Push) -> std::result::Result<T, F>,
+) -> std::result::Result<T, F> {
+    let outcome = produce(&mut |part| encoder(Some(part)))?;
+    Ok(encoder(None).map(|()| outcome)?)
+}
+
+/// Refuses a result that cannot fit, counting text at its shortest: `0,` or `0.0,` for each entry or part of one.
+fn check_space(path: &Path, file: &AtomicFile, format: Format, dtype: DType, count: u64) -> Result<()> {
     // A device has no such figure, and some file systems report nothing but zeros.
     let space = file.temporary_path().and_then(|temporary| fs4::statvfs(temporary.parent()?).ok());
     let Some(free) = space.filter(|space| space.total_space() > 0).map(|space| space.available_space()) else {
         return Ok(());
     };
-    let (entry_bytes, hedge) = match (format, E::KIND) {
-        (Format::Npy, _) => (size_of::<E>() as u64, ""),
-        (_, Kind::Residue) => (2, "at least "),
+    let (part_bytes, hedge) = match (format, dtype.real()) {
+        (Format::Npy, DType::F64) => (8, ""),
+        (Format::Npy, _) => (4, ""),
+        (_, DType::Mod(_)) => (2, "at least "),
         _ => (4, "at least "),
     };
-    let needed = count.saturating_mul(entry_bytes);
+    let needed = count.saturating_mul(part_bytes << u8::from(dtype.is_complex()));
     if needed <= free {
         return Ok(());
     }

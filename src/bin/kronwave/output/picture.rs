@@ -5,7 +5,7 @@ use std::io;
 use font8x8::legacy::BASIC_LEGACY;
 
 use super::heat_map::{HeatMap, LEAST};
-use crate::number::{Kind, Number, brief};
+use crate::number::brief;
 
 type Rgb = [u8; 3];
 
@@ -22,16 +22,16 @@ const SCALE_WIDTH: usize = 20;
 const LETTER: usize = 16;
 const TICKS: usize = 5;
 
-pub fn png<E: Number>(map: &HeatMap) -> io::Result<Vec<u8>> {
+pub fn png(map: &HeatMap) -> io::Result<Vec<u8>> {
     let scale = Scale::of(&map.cells);
     let common = ENLARGED / map.grid[0].max(map.grid[1]);
     let zoom = map.grid.map(|cells| common.max(LEAST.div_ceil(cells)));
     let [height, width] = [0, 1].map(|axis| map.grid[axis] * zoom[axis]);
     let labels: Vec<String> = (0..TICKS)
         .map(|tick| scale.value(1.0 - tick as f64 / (TICKS - 1) as f64))
-        .map(|value| brief::<E>(if E::KIND == Kind::Residue { value.round() } else { value }, 3))
+        .map(|value| brief(if map.dtype.modulus().is_some() { value.round() } else { value }, map.dtype, 3))
         .collect();
-    let caption = caption::<E>(map);
+    let caption = caption(map);
 
     let scale_left = width + 2 * MARGIN;
     let labels_left = scale_left + SCALE_WIDTH + LETTER;
@@ -57,11 +57,14 @@ pub fn png<E: Number>(map: &HeatMap) -> io::Result<Vec<u8>> {
     canvas.encode()
 }
 
-fn caption<E: Number>(map: &HeatMap) -> Vec<String> {
+fn caption(map: &HeatMap) -> Vec<String> {
     let ([rows, cols], [block_rows, block_cols]) = (map.shape, map.block);
     let mut lines = vec![format!("{rows} x {cols}")];
+    if map.dtype.is_complex() {
+        lines.push("magnitudes of complex entries".into());
+    }
     if map.block != [1, 1] {
-        let rule = if E::KIND == Kind::Residue { "first nonzero" } else { "largest magnitude" };
+        let rule = if map.dtype.modulus().is_some() { "first nonzero" } else { "largest magnitude" };
         lines.push(format!("{rule} of each {block_rows} x {block_cols}"));
     }
     if map.cells.iter().any(|cell| !cell.is_finite()) {

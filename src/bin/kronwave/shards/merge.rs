@@ -6,11 +6,10 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use kronwave::io::Format;
-use kronwave::{Error, F32, F64, Modular, Result, Ring};
+use kronwave::{DType, Error, Modular, Result};
 
 use super::{Record, Shard};
 use crate::messages::shown;
-use crate::number::Number;
 use crate::output::Output;
 
 type Part<'a> = (&'a Path, Record);
@@ -31,13 +30,11 @@ pub fn merge(arguments: &[PathBuf], target: &Path) -> Result<()> {
     keep_one_job(&mut parts, &mut problems);
     parts.sort_by_key(|(_, record)| (record.rows.start, record.rows.end));
     check_cover(&parts, &mut problems);
-    let dtype = check_files(&parts, &mut problems);
+    let words = DType::Mod(Modular::new(1 << 32)?);
+    let written = [DType::C64, DType::C128, DType::F32, DType::F64, words];
+    let name = check_files(&parts, &written.map(DType::numpy_name), &mut problems);
     refuse(&problems)?;
-    match dtype {
-        Some(f32::DTYPE) => join(&parts, F32, output),
-        Some(f64::DTYPE) => join(&parts, F64, output),
-        _ => join(&parts, Modular::new(1 << 32)?, output),
-    }
+    join(&parts, written.into_iter().find(|dtype| Some(dtype.numpy_name()) == name).unwrap_or(words), output)
 }
 
 /// The files that a pattern names, since the shells of Windows leave that to the program. The name of a file stands
@@ -62,8 +59,7 @@ fn spare_inputs(paths: &[PathBuf], target: &Path) -> Result<()> {
 /// Opens each shard, and gives the job's type: the one in the records, or else the one that most shards have.
 ///
 /// The checksum is of the entries' bytes, so it does not notice a header that gives them another type.
-fn check_files(parts: &[Part], problems: &mut Vec<String>) -> Option<&'static str> {
-    const WRITTEN: [&str; 3] = [f32::DTYPE, f64::DTYPE, u32::DTYPE];
+fn check_files(parts: &[Part], written: &[&'static str], problems: &mut Vec<String>) -> Option<&'static str> {
     let mut found = Vec::new();
     for (path, record) in parts {
         match record.open(path) {
@@ -75,7 +71,7 @@ fn check_files(parts: &[Part], problems: &mut Vec<String>) -> Option<&'static st
         let recorded = found.iter().filter(|&&(_, recorded, _)| recorded == Some(candidate)).count();
         (recorded, found.iter().filter(|&&(_, _, dtype)| dtype == candidate).count())
     };
-    let job = WRITTEN.into_iter().max_by_key(|dtype| votes(dtype)).filter(|dtype| votes(dtype) > (0, 0));
+    let job = written.iter().copied().max_by_key(|dtype| votes(dtype)).filter(|dtype| votes(dtype) > (0, 0));
     for &(path, recorded, dtype) in &found {
         let cause = match (recorded, job) {
             (Some(recorded), _) if recorded != dtype => format!("its record says {}", kronwave::printable(recorded)),
@@ -135,14 +131,14 @@ fn missing(rows: Range<usize>, order: usize, count: Option<usize>) -> String {
     }
 }
 
-fn join<R: Ring<Elem: Number>>(parts: &[Part], ring: R, mut output: Output) -> Result<()> {
+fn join(parts: &[Part], dtype: DType, mut output: Output) -> Result<()> {
     let order = parts.first().map_or(0, |(_, record)| record.order);
-    output.write(&[order, order], |push| {
+    output.write(dtype, &[order, order], |push| {
         let mut problems = Vec::new();
         // After one damaged shard the rest are only checked, so that one message names them all.
         for (path, record) in parts {
             let writing = problems.is_empty();
-            if !record.stream(path, ring, &mut |part| if writing { push(part) } else { Ok(()) })? {
+            if !record.stream(path, dtype, &mut |part| if writing { push(part) } else { Ok(()) })? {
                 problems.push(format!("{} is damaged: its checksum is not the one in its record", shown(path)));
             }
         }

@@ -5,14 +5,14 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use kronwave::io::Source;
-use kronwave::ndarray::ArrayD;
-use kronwave::{Error, Result, Ring};
+use kronwave::untyped::HostView;
+use kronwave::{DType, Error, Result};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3;
 
 use super::Shard;
+use crate::arrays::{bytes, part, with_system};
 use crate::messages::shown;
-use crate::number::Number;
 use crate::output::{self, Output, Push};
 
 const VERSION: u64 = 1;
@@ -24,8 +24,8 @@ const MOST_BYTES: u64 = 1 << 16;
 pub struct Checksum(Xxh3);
 
 impl Checksum {
-    pub fn add<E: Number>(&mut self, entries: &[E]) {
-        self.0.update(bytemuck::cast_slice(entries));
+    pub fn add(&mut self, entries: &HostView) -> Result<()> {
+        bytes(entries).map(|bytes| self.0.update(bytes))
     }
 
     pub fn hex(&self) -> String {
@@ -50,13 +50,19 @@ pub struct Record {
 
 impl Record {
     /// The record of a band that is not computed yet. `method` names the ring and the number of terms.
-    pub fn new<E: Number>(method: &str, factors: [&ArrayD<E>; 2], rows: Range<usize>, shard: Option<Shard>) -> Self {
-        let orders = factors.map(|factor| factor.shape()[0]);
+    pub fn new(
+        method: &str,
+        dtype: DType,
+        factors: [HostView; 2],
+        rows: Range<usize>,
+        shard: Option<Shard>,
+    ) -> Result<Self> {
+        let orders = factors.each_ref().map(|factor| factor.shape()[0]);
         let mut job = Checksum::default();
         job.0.update(format!("kron-sum {}x{} {method}\n", orders[0], orders[1]).as_bytes());
-        factors.iter().flat_map(|factor| factor.iter()).for_each(|&entry| job.add(&[entry]));
-        let (order, dtype) = (orders[0] * orders[1], Some(E::DTYPE.into()));
-        Self { version: VERSION, job: job.hex(), order, rows, shard, dtype, checksum: String::new() }
+        factors.iter().try_for_each(|factor| job.add(factor))?;
+        let (order, dtype) = (orders[0] * orders[1], Some(dtype.numpy_name().into()));
+        Ok(Self { version: VERSION, job: job.hex(), order, rows, shard, dtype, checksum: String::new() })
     }
 
     pub(super) fn beside(shard: &Path) -> PathBuf {
@@ -100,27 +106,20 @@ impl Record {
     }
 
     /// Hands over the shard's entries, and tells whether they have the recorded checksum.
-    pub(super) fn stream<R: Ring<Elem: Number>>(
-        &self,
-        shard: &Path,
-        ring: R,
-        push: &mut Push<R::Elem>,
-    ) -> Result<bool> {
+    pub(super) fn stream(&self, shard: &Path, dtype: DType, push: &mut Push) -> Result<bool> {
         let mut checksum = Checksum::default();
-        self.open(shard)?.stream(ring, |part| {
-            checksum.add(part);
-            push(part)
-        })?;
+        let mut take = |part: HostView| checksum.add(&part).and_then(|()| push(&part));
+        with_system!(dtype, |system| self.open(shard)?.stream(system, |entries| take(part(entries))))?;
         Ok(checksum.hex() == self.checksum)
     }
 
     /// Whether the file holds this band already, undamaged.
-    pub fn is_finished<R: Ring<Elem: Number>>(&self, shard: &Path, ring: R) -> bool {
+    pub fn is_finished(&self, shard: &Path, dtype: DType) -> bool {
         Self::read(shard).is_ok_and(|old| {
             (&old.job, &old.rows, old.shard) == (&self.job, &self.rows, self.shard)
-                && old.open(shard).is_ok_and(|source| source.dtype() == Some(R::Elem::DTYPE))
-                && old.dtype.as_deref().is_none_or(|dtype| dtype == R::Elem::DTYPE)
-                && old.stream(shard, ring, &mut |_| Ok(())).unwrap_or(false)
+                && old.open(shard).is_ok_and(|source| source.dtype() == Some(dtype.numpy_name()))
+                && old.dtype.as_deref().is_none_or(|recorded| recorded == dtype.numpy_name())
+                && old.stream(shard, dtype, &mut |_| Ok(())).unwrap_or(false)
         })
     }
 
