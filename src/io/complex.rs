@@ -1,6 +1,6 @@
 //! The ways in which programs write a complex number: `(1+2j)`, `1 + 2i`, `-2i`, `1.0 - 2.0im`, `1/2 + 3/4*I`.
 
-use super::spelling::{Spelling, is_real};
+use super::spelling::is_real;
 
 const MINUS: [char; 2] = ['-', '\u{2212}'];
 pub(super) const SIGNS: [char; 3] = ['+', '-', '\u{2212}'];
@@ -57,7 +57,6 @@ pub(super) fn is_unit(text: &str) -> bool {
 
 /// Whether `text` would be a complex number if it ended in the unit.
 pub(super) fn lacks_unit(text: &str) -> bool {
-    let is_decimal = |part| matches!(Spelling::of(part), Spelling::Decimal(_));
     let with_unit = format!("{}i", text.trim_start_matches('('));
-    Parts::of_number(&with_unit).is_some_and(|parts| parts.real.is_some_and(is_decimal))
+    Parts::of_number(&with_unit).is_some_and(|parts| parts.real.is_some())
 }

@@ -2,6 +2,7 @@
 
 mod adapters;
 mod commands;
+mod complex;
 #[cfg(unix)]
 mod cookbook;
 mod formulas;
@@ -22,7 +23,7 @@ use std::sync::LazyLock;
 
 use kronwave::io::{self, Source};
 use kronwave::ndarray::{ArrayD, ArrayRef, Dimension};
-use kronwave::{Element, F64, Gpu};
+use kronwave::{F64, Gpu, Scalar};
 use tempfile::TempDir;
 
 const BINARY: &str = env!("CARGO_BIN_EXE_kronwave");
@@ -57,7 +58,7 @@ impl Desk {
         fs::read(self.path(name)).unwrap()
     }
 
-    fn save<E: Element, D: Dimension>(&self, name: &str, array: &ArrayRef<E, D>) {
+    fn save<E: Scalar, D: Dimension>(&self, name: &str, array: &ArrayRef<E, D>) {
         io::write(self.path(name), array).unwrap();
     }
 

@@ -30,7 +30,7 @@ fn a_pipe_gets_every_entry() {
 }
 
 /// The colours of a picture, by row and column. The map's corner is at 20, 20.
-fn picture(desk: &Desk, name: &str) -> Array2<[u8; 3]> {
+pub fn picture(desk: &Desk, name: &str) -> Array2<[u8; 3]> {
     let mut reader = png::Decoder::new(Cursor::new(desk.bytes(name))).read_info().unwrap();
     let mut bytes = vec![0; reader.output_buffer_size().unwrap()];
     let frame = reader.next_frame(&mut bytes).unwrap();

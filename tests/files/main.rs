@@ -3,6 +3,7 @@
 mod atomic;
 mod bits;
 mod brackets;
+mod complex;
 mod fuzz;
 mod integers;
 mod market;
@@ -17,9 +18,9 @@ use std::io::Write;
 
 use kronwave::io::{Loaded, Source};
 use kronwave::ndarray::{Array, Dimension};
-use kronwave::{ErrorKind, F64, Result, Ring};
+use kronwave::{ErrorKind, F64, NumberSystem, Result};
 
-fn load<R: Ring>(content: impl AsRef<[u8]>, ring: R) -> Result<Loaded<R::Elem>> {
+fn load<R: NumberSystem>(content: impl AsRef<[u8]>, ring: R) -> Result<Loaded<R::Scalar>> {
     let mut file = tempfile::Builder::new().prefix("sample").tempfile().unwrap();
     file.write_all(content.as_ref()).unwrap();
     Source::open(file.path())?.read(ring)
@@ -37,7 +38,7 @@ fn reads_as<D: Dimension>(content: impl AsRef<[u8]>, expected: &Array<f64, D>) -
 
 /// Asserts that `content` is refused as bad input, with the file's name and `words` in the message.
 #[track_caller]
-fn refused<R: Ring>(content: impl AsRef<[u8]>, ring: R, words: &str) {
+fn refused<R: NumberSystem>(content: impl AsRef<[u8]>, ring: R, words: &str) {
     let shown = content.as_ref().escape_ascii().to_string();
     let error = load(content, ring).expect_err(&shown);
     let message = error.to_string();

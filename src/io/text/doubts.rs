@@ -3,6 +3,7 @@
 use super::cells::{Separator, is_grouped};
 use super::layout::Layout;
 use crate::Result;
+use crate::io::complex::Parts;
 use crate::io::input::{Line, Name};
 use crate::io::quoted;
 use crate::io::spelling::is_digits;
@@ -34,7 +35,7 @@ impl Doubts {
             digits: true,
             decimal: commas,
             grouped: commas,
-            dated: [true; 2],
+            dated: [true, !layout.labelled],
         }
     }
 
@@ -53,8 +54,10 @@ impl Doubts {
     /// Follows the calls for the row's cells.
     pub fn see_row(&mut self, line: &Line) {
         let text = line.text.trim();
-        let is_decimal =
-            |(whole, fraction): (&str, &str)| is_digits(whole.trim_start_matches('-')) && is_digits(fraction);
+        let is_decimal = |(whole, fraction): (&str, &str)| {
+            let fraction = Parts::of(fraction).map_or(fraction, |parts| parts.real.unwrap_or(parts.imaginary));
+            is_digits(whole.trim_start_matches('-')) && is_digits(fraction)
+        };
         self.decimal = self.decimal && text.split_once(',').is_some_and(is_decimal);
         self.grouped = self.grouped && is_grouped(text, ',');
         self.first.get_or_insert_with(|| line.clone());

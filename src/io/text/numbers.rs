@@ -110,8 +110,8 @@ pub(super) fn remedy(cell: &str, column: usize) -> &'static str {
         "fill in the missing value"
     } else if is_unit(cell) {
         "write the imaginary unit as 1i, or put a header with an empty first cell above row labels"
-    } else if lacks_unit(cell) {
-        "end an imaginary part with i or j, and put semicolons between the cells if there are decimal commas"
+    } else if lacks_unit(cell) || cell.strip_prefix('(').is_some_and(is_number) {
+        "end a complex number with i or j, and put semicolons between the cells if there are decimal commas"
     } else if cell.starts_with('[') {
         "print one array with all its numbers in brackets, or save it as CSV, as R's write.csv does"
     } else if cell == "*" {
@@ -122,7 +122,7 @@ pub(super) fn remedy(cell: &str, column: usize) -> &'static str {
         "write a fraction like -3/4, and put a header above a column of dates"
     } else if is_number(&cell.replace(is_mark, "")) {
         "use no thousands separators, one separator between all cells, and semicolons if there are decimal commas"
-    } else if cell.contains(char::is_numeric) && Parts::of(cell).is_some_and(|parts| parts.sign.is_some()) {
+    } else if cell.contains(char::is_numeric) && cell.contains(['+', '-']) && cell.contains(['i', 'j']) {
         "write a complex number like 1.5-2e-3j, with the real part first"
     } else if column == 1 && cell.starts_with(char::is_alphabetic) {
         "correct it, start a line of text with #, or put a header with an empty first cell above row labels"
