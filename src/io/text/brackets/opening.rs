@@ -70,14 +70,14 @@ fn argument_of_constructor(text: &str) -> Option<&str> {
 fn starts_complex_cell(text: &str) -> bool {
     let first = text.split([';', '\t']).next().unwrap_or(text).trim_end();
     let has_one_meaning = first.len() < text.trim_end().len() || first.matches(',').count() == 2;
-    has_one_meaning && first.starts_with('(') && Parts::of_number(&first.replace(',', ".")).is_some()
+    has_one_meaning && Parts::of_number(&first.replace(',', ".")).is_some()
 }
 
 /// Whether brackets open, and what comes first in them is not a name, as it is in a header like `[m],[s]`.
 fn starts_array(text: &str) -> bool {
     matches!(Tokens::new(text).next(), Some(Token::Open(_)))
         && text.starts_with(['[', '{', '('])
-        && !starts_complex_cell(text)
+        && !(text.starts_with('(') && starts_complex_cell(text))
         && match Tokens::new(text).find(|token| !matches!(token, Token::Open(_))) {
             Some(Token::Word(word)) => is_value(number_in(word)) || is_ellipsis(word) || word.starts_with('"'),
             Some(Token::Close(_)) | None => true,
