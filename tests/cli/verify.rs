@@ -1,6 +1,6 @@
 //! `--verify`: what it says, and that it passes right results. The command's unit tests give it wrong ones.
 
-use kronwave::ndarray::{Array2, ArrayD, array};
+use kronwave::ndarray::{Array2, ArrayD, Axis, array, stack};
 
 use crate::{Desk, HAS_F64, Said};
 
@@ -122,6 +122,7 @@ fn it_follows_every_function_of_the_table() {
             ("logical_and" | "logical_or" | "logical_not" | "where", "x" | "condition") => "A > 1",
             ("logical_and" | "logical_or", "y") => "A < 3",
             ("max" | "min", "y") => "None",
+            (_, "rcond" | "tol") => "0.01",
             ("arccos", _) => "A / 4",
             ("reshape", "shape" | "size") => "4",
             (_, "shape") => "(3, 2, 2)",
@@ -134,8 +135,84 @@ fn it_follows_every_function_of_the_table() {
         };
         let formula = format!("{name}({})", parameters.split(", ").map(argument).collect::<Vec<_>>().join(","));
         let formula = formula.replace("power(A,A)", "A ** A");
-        let ring = if function.help().contains("mod a prime") { "--mod 7" } else { "--dtype f32" };
+        let formula = match function.results() {
+            _ if name == "complex" => format!("abs({formula})"),
+            [] => formula,
+            names => format!("{} = {formula}; {}", names.join(","), names.join(" + ")),
+        };
+        let ring =
+            if function.help().contains("mod a prime") && name != "matrix_rank" { "--mod 7" } else { "--dtype f32" };
         desk.run(&format!("eval '{formula}' A=a.csv {ring} --verify -o x.npy")).mentions(&["verified: "]);
+    }
+}
+
+/// A sum of all results of each function that takes any matrix.
+const OF_ANY_MATRIX: [&str; 6] = [
+    "P, L, U = lu(A); sum(P) + sum(L) + sum(U)",
+    "Q, R = qr(A); sum(abs(Q)) + sum(abs(R))",
+    "U, S, V = svd(A, False); sum(abs(U)) + sum(S) + sum(abs(V))",
+    "matrix_rank(A)",
+    "pinv(A)",
+    "lstsq(A, A[..., :1])[0]",
+];
+
+#[test]
+fn factorisations_of_deficient_empty_and_badly_scaled_matrices_pass() {
+    let desk = Desk::with(&[]);
+    let deficient = Array2::from_shape_fn((5, 3), |(row, col)| (3 * row + col + 1) as f64);
+    let graded = array![[2e18, 1.0, 1e9], [1.0, 3e-18, 1e-9], [1e9, 1e-9, 4.0]];
+    let members = [0.0, 1.0, 1e-30, 1e30].map(|scale| &deficient * scale);
+    desk.save("tall.npy", &stack(Axis(0), &members.each_ref().map(|member| member.view())).unwrap());
+    desk.save("graded.npy", &graded);
+    desk.save("empty.npy", &Array2::<f64>::zeros((0, 3)));
+    for dtype in ["f32", "f64"].into_iter().filter(|&dtype| dtype == "f32" || *HAS_F64) {
+        let passes = |formula: &str, file: &str| {
+            let said = desk.run(&format!("eval '{formula}' A={file}.npy --dtype {dtype} --verify -o x.npy"));
+            assert!(said.verified() < 1e-4, "{formula} of {file} in {dtype}: {}", said.err);
+        };
+        for file in ["tall", "graded", "empty"] {
+            OF_ANY_MATRIX.iter().for_each(|formula| passes(formula, file));
+        }
+        for formula in ["cholesky(A)", "eigh(A)[1]", "eigvalsh(A)", "solve_triangular(A, A[0])", "expm(-diag(A[0]))"] {
+            passes(formula, "graded");
+        }
+    }
+}
+
+#[test]
+fn a_result_that_is_only_rounding_is_no_failure() {
+    let desk = Desk::with(&[("a.csv", "1,2,3\n4,5,6\n7,8,9\n"), ("b.csv", "1\n-2\n1\n")]);
+    for formula in ["cond(A) + 0 * B", "pinv(A, 0) @ B", "lstsq(A, B)[0]"] {
+        let said = desk.run(&format!("eval '{formula}' A=a.csv B=b.csv --dtype f32 --verify -o x.npy"));
+        assert!(!said.err.contains("check failed"), "{}", said.err);
+    }
+}
+
+#[test]
+fn factors_may_turn_on_a_rounding_of_their_matrix() {
+    let desk = Desk::with(&[("v.csv", "0.3,0.7,1.1,1.9,2.3\n")]);
+    for formula in ["qr(exp(v + v.T))[0]", "eigh(exp(v + v.T))[1]", "svd(sin(v + v.T))[0]"] {
+        assert!(desk.run(&format!("eval '{formula}' v=v.csv --dtype f32 --verify -o x.npy")).verified() < 1e-4);
+    }
+}
+
+#[test]
+fn force_leaves_the_other_members_of_a_factorisation_to_be_checked() {
+    let desk = Desk::with(&[]);
+    desk.save("s.npy", &array![[[2.0, 1.0], [1.0, 1.0]], [[1.0, 0.0], [0.0, 0.0]], [[4.0, 1.0], [1.0, 3.0]]]);
+    let after_inverse = ["lu(X)[1]", "qr(X)[1]", "eigh(X)[1]", "svdvals(X)", "matrix_rank(X)", "cond(X)", "pinv(X)"];
+    let others = ["lstsq(X, S)[0]", "expm(X)", "cholesky(S)", "solve_triangular(S, S)", "abs(inv(S * 1j) @ S)"];
+    for formula in after_inverse.iter().chain(&others) {
+        let said = desk.run(&format!("eval 'X = inv(S); {formula}' S=s.npy --dtype f32 --force --verify -o x.npy"));
+        assert_unconfirmed(&said, &["only NaN", "for the rest: relative"]);
+    }
+}
+
+#[test]
+fn parts_and_ranks_are_followed_mod_a_prime() {
+    let desk = Desk::with(&[("a.csv", "1,0\n0,1\n")]);
+    for (formula, result) in [("matrix_rank(A)", "2"), ("real(A) + imag(A) + conj(3)", "0,1\n1,0")] {
+        desk.gives(&format!("eval '{formula}' A=a.csv --mod 2 --verify"), result).mentions(&["verified: exact"]);
     }
 }
 

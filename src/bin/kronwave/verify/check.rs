@@ -1,5 +1,7 @@
 //! Picks the host's check for a call of a function, and feeds it the result a part at a time.
 
+use std::ops::Range;
+
 use kronwave::ndarray::ArrayD;
 use kronwave::untyped::Call;
 use kronwave::{Error, Integer, Result, Ring};
@@ -25,16 +27,13 @@ impl<'a, E: Number> Check<'a, E> {
     /// The check of a matrix operation whose arrays are `x`, and whose result has this shape.
     pub fn of_call<R: Ring<Elem = E>>(ring: R, call: &Call, x: Vec<&'a ArrayD<E>>, shape: &[usize]) -> Result<Self> {
         let whole = |position: usize| call.arguments.get(position)?.whole().cloned();
-        let size = |position: usize| whole(position)?.to_u64().and_then(|size| usize::try_from(size).ok());
         let check: OfWhole<E> = match (call.function, &x[..]) {
             ("kron_sum" | "kron_sum_rows", &[a, b]) => {
-                let terms =
-                    whole(2).or_else(|| a.shape().last().map(|&order| Integer::from(order))).unwrap_or_default();
-                let rows = size(3).zip(size(4)).map(|(first, end)| first..end);
+                let (terms, rows) = terms_and_rows(call, a.shape().last().copied().unwrap_or(0));
                 return Ok(Self::KronSum(KronSumCheck::new(ring, a, b, &terms, rows)));
             }
             ("iterate", &[m, v]) => {
-                let (steps, skip) = (size(2).unwrap_or_default(), whole(3).unwrap_or_default());
+                let (steps, skip) = (size(call, 2).unwrap_or_default(), whole(3).unwrap_or_default());
                 return Ok(Self::Iterate(IterateCheck::new(ring, m, v, steps, &skip)));
             }
             ("kron_sum_apply", &[a, b, x]) => {
@@ -51,7 +50,7 @@ impl<'a, E: Number> Check<'a, E> {
             ("solve", &[a, b]) => Box::new(move |y| Ok(verify::solve(ring, a, b, y))),
             ("det", &[a]) => Box::new(move |y| Ok(verify::det(ring, a, y))),
             ("slogdet", &[a]) => Box::new(move |y| Ok(verify::log_det(ring, a, y))),
-            ("rank", &[a]) => Box::new(move |y| Ok(verify::rank(ring, a, y))),
+            ("rank" | "matrix_rank", &[a]) => Box::new(move |y| Ok(verify::rank(ring, a, y))),
             ("rref", &[a]) => Box::new(move |y| Ok(verify::rref(ring, a, y))),
             ("nullspace", &[a]) => Box::new(move |y| Ok(verify::nullspace(ring, a, y))),
             ("stein", &[a, b, c]) => Box::new(move |y| Ok(verify::stein(ring, a, b, c, y))),
@@ -83,6 +82,16 @@ impl<'a, E: Number> Check<'a, E> {
             }
         }
     }
+}
+
+fn size(call: &Call, position: usize) -> Option<usize> {
+    usize::try_from(call.arguments.get(position)?.whole()?.to_u64()?).ok()
+}
+
+/// The terms of a Kronecker sum whose A has this order, and its rows unless the call is for all.
+pub(super) fn terms_and_rows(call: &Call, order: usize) -> (Integer, Option<Range<usize>>) {
+    let terms = call.arguments.get(2).and_then(|terms| terms.whole().cloned()).unwrap_or_else(|| order.into());
+    (terms, size(call, 3).zip(size(call, 4)).map(|(first, end)| first..end))
 }
 
 /// The error for a function of the library that the host has no check for.

@@ -4,6 +4,7 @@ use std::f64::consts::LN_2;
 
 use kronwave::Ring;
 use kronwave::ndarray::{Array2, ArrayView2, array};
+use kronwave::num_complex::Complex64;
 
 use super::elimination::modular_det;
 use super::gap::Gap;
@@ -15,28 +16,55 @@ use super::{Array, Finding, Host};
 /// The two largest primes below 2³².
 const PRIMES: [u64; 2] = [4_294_967_291, 4_294_967_279];
 
-/// The determinant of a matrix of floats, as one row: a mantissa and a power of two.
-struct Determinant(Array2<f64>);
+/// The determinant of a matrix of floats, as one row: the parts of a mantissa, and a power of two.
+pub(super) struct Determinant {
+    /// The matrix, or its real form if it is complex.
+    pub form: Array2<f64>,
+    pub is_complex: bool,
+}
 
-fn parts(det: &Array2<f64>) -> (f64, i64) {
-    (det[[0, 0]], det[[0, 1]] as i64)
+fn parts(det: &Array2<f64>) -> (Complex64, i64) {
+    (Complex64::new(det[[0, 0]], det[[0, 1]]), det[[0, 2]] as i64)
 }
 
 impl Computation for Determinant {
     fn run(&self, arithmetic: &impl Arithmetic) -> Array2<f64> {
-        let (mantissa, exponent) = Lu::new(arithmetic, Real::matrix(self.0.view())).det();
-        array![[mantissa, exponent as f64]]
+        let form = Real::matrix(self.form.view());
+        let (mantissa, exponent) =
+            if self.is_complex { Lu::complex_det(arithmetic, form) } else { Lu::new(arithmetic, form).det() };
+        array![[mantissa.re, mantissa.im, exponent as f64]]
     }
 
     fn agree(&self, first: &Array2<f64>, second: &Array2<f64>) -> bool {
         let (first, second) = (parts(first), parts(second));
-        let ratio = times_power_of_two(first.0 / second.0, first.1 - second.1);
-        (ratio - 1.0).abs() <= AGREEMENT || (first.0 == 0.0 && second.0 == 0.0)
+        let ratio = first.0 / second.0 * times_power_of_two(1.0, first.1 - second.1);
+        (ratio - 1.0).norm() <= AGREEMENT || (first.0 == Complex64::ZERO && second.0 == Complex64::ZERO)
     }
 
     /// In no precision need the pivots of a singular matrix come out as zero.
     fn special_case(&self) -> Option<Array2<f64>> {
-        PRIMES.iter().all(|&prime| is_singular_mod(prime, self.0.view())).then(|| array![[0.0, 0.0]])
+        PRIMES.iter().all(|&prime| is_singular_mod(prime, self.form.view())).then(|| Array2::zeros((1, 3)))
+    }
+}
+
+/// Each error is none if the host cannot work out the determinant.
+impl Determinant {
+    pub fn error(&self, host: Host, got: Complex64) -> Option<f64> {
+        let (mantissa, exponent) = parts(&reference(host, self)?);
+        let wanted = [mantissa.re, mantissa.im].map(|part| times_power_of_two(part, exponent));
+        Some(Gap::of_entries(host, [got.re, got.im], wanted).error(host))
+    }
+
+    /// The relative error of the determinant that a sign and a logarithm stand for.
+    pub fn error_of_log(&self, host: Host, got_sign: Complex64, got_log: f64) -> Option<f64> {
+        let (mantissa, exponent) = parts(&reference(host, self)?);
+        let log = mantissa.norm().ln() + exponent as f64 * LN_2;
+        if mantissa == Complex64::ZERO || !got_log.is_finite() {
+            return Some(if got_log == log { 0.0 } else { f64::INFINITY });
+        }
+        // The last place of a large logarithm is worth more than a hundredth of the determinant.
+        let excess = ((got_log - log).abs() - host.epsilon * log.abs()).max(0.0);
+        Some((got_sign * excess.copysign(got_log - log).exp() - mantissa / mantissa.norm()).norm())
     }
 }
 
@@ -69,28 +97,15 @@ fn each_matrix<R: Ring>(
 
 pub fn det<R: Ring>(ring: R, a: &Array<R>, det: &Array<R>) -> Finding {
     let host = Host::of(ring);
-    each_matrix::<R>(a, det, 1, |a, got| {
-        let wanted = if host.modulus.is_some() {
-            modular_det(host, a.view())
-        } else {
-            let (mantissa, exponent) = parts(&reference(host, &Determinant(a))?);
-            times_power_of_two(mantissa, exponent)
-        };
-        Some(Gap::of_entries(host, [got[0]], [wanted]).error(host))
+    each_matrix::<R>(a, det, 1, |a, got| match host.modulus {
+        Some(_) => Some(Gap::between([got[0]], [modular_det(host, a.view())]).error(host)),
+        None => Determinant { form: a, is_complex: false }.error(host, got[0].into()),
     })
 }
 
-/// The relative error of the determinant that each sign and logarithm stand for.
 pub fn log_det<R: Ring>(ring: R, a: &Array<R>, sign_and_log: &Array<R>) -> Finding {
     let host = Host::of(ring);
     each_matrix::<R>(a, sign_and_log, 2, |a, got| {
-        let (mantissa, exponent) = parts(&reference(host, &Determinant(a))?);
-        let (log, got_sign, got_log) = (mantissa.abs().ln() + exponent as f64 * LN_2, got[0], got[1]);
-        if mantissa == 0.0 || !got_log.is_finite() {
-            return Some(if got_log == log { 0.0 } else { f64::INFINITY });
-        }
-        // The last place of a large logarithm is worth more than a hundredth of the determinant.
-        let excess = ((got_log - log).abs() - host.epsilon * log.abs()).max(0.0);
-        Some((got_sign * mantissa.signum() * excess.copysign(got_log - log).exp() - 1.0).abs())
+        Determinant { form: a, is_complex: false }.error_of_log(host, got[0].into(), got[1])
     })
 }

@@ -53,11 +53,11 @@ pub fn kron_sum_apply<R: Ring>(
 }
 
 /// Some rows of one Γ.
-struct Band<'a> {
-    host: Host,
-    factors: [ArrayView2<'a, f64>; 2],
-    terms: &'a Integer,
-    rows: Range<usize>,
+pub(super) struct Band<'a> {
+    pub host: Host,
+    pub factors: [ArrayView2<'a, f64>; 2],
+    pub terms: &'a Integer,
+    pub rows: Range<usize>,
 }
 
 impl Operator for Band<'_> {

@@ -15,6 +15,7 @@ mod gap;
 mod host;
 mod iterate;
 mod kron_sum;
+mod linalg;
 mod probing;
 mod products;
 mod reference;
@@ -30,6 +31,8 @@ pub use elimination::{nullspace, rank, rref};
 pub use equations::{inverse, lyapunov, lyapunov_residual, solve, stein};
 pub use finding::Finding;
 use finding::TWO_DIGITS;
+#[cfg_attr(not(test), expect(unused_imports))]
+pub use formula::complex_formula;
 pub use host::Host;
 pub use iterate::IterateCheck;
 pub use kron_sum::{KronSumCheck, kron_sum_apply};

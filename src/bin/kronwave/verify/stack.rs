@@ -11,7 +11,7 @@ pub(super) struct Stack<'a, E> {
     pub cols: usize,
 }
 
-impl<'a, E: Element> Stack<'a, E> {
+impl<'a, E: Clone> Stack<'a, E> {
     pub fn new(array: &'a ArrayRef<E, IxDyn>) -> Self {
         match *array.shape() {
             [ref batch @ .., rows, cols] => Self::shaped(array, batch, rows, cols),
@@ -34,7 +34,9 @@ impl<'a, E: Element> Stack<'a, E> {
         let entries = self.array.as_slice().and_then(|entries| entries.get(start..)).unwrap_or_default();
         ArrayView2::from_shape((self.rows, self.cols), entries).expect("the library checked the shapes")
     }
+}
 
+impl<E: Element> Stack<'_, E> {
     /// A copy in the host's numbers.
     pub fn to_host(&self) -> Stack<'static, f64> {
         let array = CowArray::from(self.array.mapv(Into::into));

@@ -1,16 +1,13 @@
 //! The elementwise functions of a script, on the host.
 
-use std::collections::HashMap;
-
-use kronwave::ndarray::{ArrayD, Axis, CowArray, IxDyn, Zip, arr0};
+use kronwave::ndarray::{ArrayD, ArrayRefD, Axis, CowArray, IxDyn, Zip, arr0};
 use kronwave::untyped::{Argument, Call, Graph, Literal};
-use kronwave::{DType, Integer, Result, Value};
+use kronwave::{DType, Integer, Result};
 
+use super::parts::{Known, Parts};
 use crate::verify::Host;
 use crate::verify::check::cannot_follow;
 
-/// The values that have been worked out, and are still needed.
-pub(super) type Known = HashMap<Value, ArrayD<f64>>;
 type Array = kronwave::ndarray::ArrayRef<f64, IxDyn>;
 
 #[derive(Clone, Copy)]
@@ -21,12 +18,17 @@ pub(super) struct OnHost<'g> {
     pub rounded: fn(f64) -> f64,
     /// Whether the terms of a sum have cancelled so far that the device's roundings leave it fewer than two digits.
     pub has_cancelled: bool,
+    /// Whether a number among the arguments stands for its imaginary part, and not for its real one.
+    pub is_imaginary: bool,
 }
 
 impl OnHost<'_> {
     /// An argument in a type, which is the ring unless it is that of indices or of truth values.
     pub fn array<'a>(&self, argument: &Argument, dtype: DType, known: &'a Known) -> Result<CowArray<'a, f64, IxDyn>> {
-        let is_number = dtype == self.graph.number_type();
+        let is_number = dtype.real() == self.graph.number_type();
+        if is_number && self.is_imaginary {
+            return Ok(self.imaginary_part(argument, known));
+        }
         let number = match (argument, argument.whole().filter(|_| dtype.modulus().is_some())) {
             (_, Some(whole)) => self.residue(whole),
             (Argument::Literal(literal), _) if is_number => (self.rounded)(literal.to_f64()),
@@ -34,7 +36,7 @@ impl OnHost<'_> {
             (Argument::Truth(truth), _) => f64::from(*truth),
             _ => {
                 let found = argument.array().and_then(|value| known.get_key_value(&value));
-                let (&value, array) = found.ok_or_else(|| cannot_follow("this argument"))?;
+                let (&value, Parts { real: array, .. }) = found.ok_or_else(|| cannot_follow("this argument"))?;
                 return Ok(match (is_number && self.graph.dtype(value)? == DType::I32, self.host.modulus) {
                     (true, Some(modulus)) => array.mapv(|index| index.rem_euclid(modulus as f64)).into(),
                     // An index is never −0.
@@ -46,9 +48,27 @@ impl OnHost<'_> {
         Ok(arr0(number).into_dyn().into())
     }
 
+    fn imaginary_part<'a>(&self, argument: &Argument, known: &'a Known) -> CowArray<'a, f64, IxDyn> {
+        match (argument, argument.array().and_then(|value| known.get(&value))) {
+            (_, Some(Parts { imaginary: Some(imaginary), .. })) => imaginary.view().into(),
+            (_, Some(Parts { real, .. })) => ArrayD::zeros(real.shape()).into(),
+            (Argument::Literal(literal), _) => arr0((self.rounded)(literal.to_complex().im)).into_dyn().into(),
+            _ => arr0(0.0).into_dyn().into(),
+        }
+    }
+
+    pub fn is_complex(&self, argument: &Argument) -> bool {
+        matches!(argument, Argument::Literal(Literal::Complex(_)))
+            || argument.array().is_some_and(|value| self.graph.dtype(value).is_ok_and(DType::is_complex))
+    }
+
     /// 1 where an argument is not zero, and else 0.
     pub fn condition(&self, argument: &Argument, known: &Known) -> Result<ArrayD<f64>> {
-        Ok(self.array(argument, DType::Bool, known)?.mapv(|entry| f64::from(entry != 0.0)))
+        let real = self.array(argument, DType::Bool, known)?;
+        if self.is_complex(argument) {
+            return self.zip(&real, &self.imaginary_part(argument, known), &|re, im| f64::from(re != 0.0 || im != 0.0));
+        }
+        Ok(real.mapv(|entry| f64::from(entry != 0.0)))
     }
 
     fn residue(&self, whole: &Integer) -> f64 {
@@ -57,14 +77,29 @@ impl OnHost<'_> {
     }
 
     /// The result of a call, which has this shape; none if the call is a matrix operation.
-    pub fn call(&mut self, call: &Call, known: &Known, shape: &[usize]) -> Result<Option<ArrayD<f64>>> {
+    pub fn call(&mut self, call: &Call, known: &Known, shape: &[usize]) -> Result<Option<Parts>> {
+        if call.dtype.is_complex() {
+            return self.complex_call(call, known, shape);
+        } else if call.function == "complex" {
+            let [real, imaginary] = [0, 1].map(|position| self.array(&call.arguments[position], call.dtype, known));
+            let (real, imaginary) = (real?, imaginary?);
+            return Ok(Some(Parts::complex(
+                self.zip(&real, &imaginary, &|re, _| re)?,
+                self.zip(&real, &imaginary, &|_, im| im)?,
+            )));
+        }
+        Ok(self.real_call(call, known, shape)?.map(Parts::from))
+    }
+
+    /// The same for real arrays, or for one part of complex ones.
+    pub fn real_call(&mut self, call: &Call, known: &Known, shape: &[usize]) -> Result<Option<ArrayD<f64>>> {
         if let Some(result) = self.moved(call, known, shape)? {
             return Ok(Some(result));
         } else if let Some(result) = self.reduced(call, known, shape)? {
             return Ok(Some(result));
         }
         let on_indices = Self { host: Host::F64, rounded: std::convert::identity, ..*self };
-        if call.dtype == self.graph.number_type() { *self } else { on_indices }.elementwise(call, known)
+        if call.dtype.real() == self.graph.number_type() { *self } else { on_indices }.elementwise(call, known)
     }
 
     fn elementwise(&self, call: &Call, known: &Known) -> Result<Option<ArrayD<f64>>> {
@@ -75,7 +110,9 @@ impl OnHost<'_> {
         let smaller = |x: f64, y: f64| if x.is_nan() || x < y { x } else { y };
         let larger = |x: f64, y: f64| if x.is_nan() || x > y { x } else { y };
         let result = match (call.function, call.arguments.get(1)) {
-            ("constant", _) => x.into_owned(),
+            ("constant" | "cast" | "real" | "conj", _) => x.into_owned(),
+            ("imag", _) => ArrayD::zeros(x.shape()),
+            ("angle", _) => self.map(&x, &|x| 0f64.atan2(x)),
             ("add", _) => with_second(&|x, y| host.mul_add(1.0, x, y))?,
             ("subtract", _) => with_second(&|x, y| host.mul_add(host.minus_one(), y, x))?,
             // Adding −0 keeps the sign of a zero.
@@ -157,19 +194,27 @@ impl OnHost<'_> {
     }
 
     pub fn zip(&self, x: &Array, y: &Array, function: &dyn Fn(f64, f64) -> f64) -> Result<ArrayD<f64>> {
-        let (long, short) = if x.ndim() >= y.ndim() { (x, y) } else { (y, x) };
-        let mut shape = long.shape().to_vec();
-        for (extent, &other) in shape.iter_mut().rev().zip(short.shape().iter().rev()) {
-            *extent = if *extent == 1 { other } else { *extent };
-        }
-        let (x, y) =
-            x.broadcast(&shape[..]).zip(y.broadcast(&shape[..])).ok_or_else(|| cannot_follow("broadcasting"))?;
-        // `Zip` would walk the other axes of an empty array, however long they are.
-        if x.is_empty() {
-            return Ok(ArrayD::zeros(shape));
-        }
-        Ok(Zip::from(x).and(y).map_collect(|&x, &y| (self.rounded)(function(x, y))))
+        broadcast(x, y, |x, y| (self.rounded)(function(x, y)))
     }
+}
+
+/// A function of the entries of two arrays, which broadcast.
+pub(super) fn broadcast<T: Copy + Default>(
+    x: &ArrayRefD<T>,
+    y: &ArrayRefD<T>,
+    function: impl Fn(T, T) -> T,
+) -> Result<ArrayD<T>> {
+    let (long, short) = if x.ndim() >= y.ndim() { (x, y) } else { (y, x) };
+    let mut shape = long.shape().to_vec();
+    for (extent, &other) in shape.iter_mut().rev().zip(short.shape().iter().rev()) {
+        *extent = if *extent == 1 { other } else { *extent };
+    }
+    let (x, y) = x.broadcast(&shape[..]).zip(y.broadcast(&shape[..])).ok_or_else(|| cannot_follow("broadcasting"))?;
+    // `Zip` would walk the other axes of an empty array, however long they are.
+    if x.is_empty() {
+        return Ok(ArrayD::default(shape));
+    }
+    Ok(Zip::from(x).and(y).map_collect(|&x, &y| function(x, y)))
 }
 
 /// Python's `divmod`, but with NumPy's results for a divisor of 0.

@@ -4,7 +4,8 @@ use kronwave::Result;
 use kronwave::ndarray::{ArrayD, ArrayViewD, Axis, Dimension, Slice, concatenate};
 use kronwave::untyped::{Argument, Call};
 
-use super::entries::{Known, OnHost};
+use super::entries::OnHost;
+use super::parts::Known;
 use crate::verify::check::cannot_follow;
 
 impl OnHost<'_> {
@@ -94,7 +95,7 @@ pub(super) fn axes(argument: Option<&Argument>, rank: usize) -> Option<Vec<usize
 }
 
 fn indices(argument: &Argument, known: &Known) -> Vec<isize> {
-    let array = argument.array().and_then(|value| known.get(&value));
+    let array = argument.array().and_then(|value| known.get(&value)).map(|parts| &parts.real);
     array.into_iter().flatten().map(|&index| index as isize).chain(whole(Some(argument))).collect()
 }
 

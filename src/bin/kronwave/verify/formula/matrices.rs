@@ -1,16 +1,72 @@
 //! The matrix operations of a formula: each runs alone on the device, and the host checks it.
 
 use kronwave::ndarray::ArrayD;
-use kronwave::untyped::{Argument, Call, Graph, Input};
-use kronwave::{Gpu, Result, Ring};
+use kronwave::num_complex::Complex;
+use kronwave::untyped::{Argument, Call, Graph, HostArray, HostView, Input};
+use kronwave::{DType, Gpu, Result, Ring, Value};
 
-use super::entries::{Known, OnHost};
+use super::entries::OnHost;
+use super::parts::{Known, Parts};
 use crate::number::Number;
 use crate::verify::check::cannot_follow;
+use crate::verify::linalg::LinalgCheck;
 use crate::verify::stack::{Batch, Stack};
 use crate::verify::{Check, Finding};
 
-/// The result of a call, and what its check found.
+/// Computes some values of a graph on the device.
+pub(super) fn run(gpu: &Gpu, graph: &Graph, values: &[Value], inputs: &[HostView]) -> Result<Vec<Parts>> {
+    let inputs = Vec::from_iter(inputs.iter().cloned().map(Input::Host));
+    let results = gpu.compile(graph, values)?.call_to_host(&inputs)?;
+    Ok(results.arrays.iter().map(|array| Parts::from(&array.view())).collect())
+}
+
+/// The operands, the results and the witness that a check takes. The call runs unless its results are `given`.
+pub(super) fn linalg_arrays(
+    gpu: &Gpu,
+    (call, check): (&Call, &LinalgCheck),
+    known: &Known,
+    on_host: &OnHost,
+    given: Option<Vec<Parts>>,
+) -> Result<[Vec<Parts>; 3]> {
+    let is_operand = |position: usize, argument: &Argument| {
+        argument.array().is_some() || (check.bound_position() == Some(position) && *argument != Argument::None)
+    };
+    let positions = Vec::from_iter((0..call.arguments.len()).filter(|&at| is_operand(at, &call.arguments[at])));
+    let operands: Vec<Parts> =
+        positions.iter().map(|&at| on_host.parts(&call.arguments[at], known)).collect::<Result<_>>()?;
+    let alone = |function: &str, mut arguments: Vec<Argument>, count: usize| {
+        let (mut graph, operands) = (Graph::new(call.dtype)?, &operands[..count]);
+        // The device decides what the NaN that `--force` has left makes of each result.
+        if operands.iter().flat_map(Parts::entries).any(|entry| !entry.is_finite()) {
+            graph.spare_non_finite();
+        }
+        let (dtypes, arrays): (Vec<_>, Vec<_>) =
+            operands.iter().map(|operand| in_precision(call.dtype, operand)).unzip();
+        for ((&position, dtype), operand) in positions.iter().zip(dtypes).zip(operands) {
+            arguments[position] = graph.placeholder(dtype, operand.real.shape())?.into();
+        }
+        let values = graph.call_for_results(function, &arguments, &[])?;
+        run(gpu, &graph, &values, &Vec::from_iter(arrays.iter().map(HostArray::view)))
+    };
+    let results = given.map_or_else(|| alone(call.function, call.arguments.clone(), operands.len()), Ok)?;
+    let witness = check.witness().map(|(function, rest)| alone(function, [&call.arguments[..1], rest].concat(), 1));
+    let witness = witness.transpose()?.unwrap_or_default();
+    Ok([operands, results, witness])
+}
+
+/// An array in the real or the complex type that has the precision of `dtype`.
+pub(super) fn in_precision(dtype: DType, array: &Parts) -> (DType, HostArray) {
+    match (dtype.real(), &array.imaginary) {
+        (DType::F32, None) => (DType::F32, HostArray::F32(array.real.mapv(f32::nearest))),
+        (DType::F32, Some(_)) => {
+            (DType::C64, HostArray::C64(array.joined().mapv(|z| Complex::new(z.re as f32, z.im as f32))))
+        }
+        (_, None) => (DType::F64, HostArray::F64(array.real.clone())),
+        (_, Some(_)) => (DType::C128, HostArray::C128(array.joined())),
+    }
+}
+
+/// The result of any other call, which is real, and what its check found.
 pub(super) fn on_device<R: Ring<Elem: Number>>(
     gpu: &Gpu,
     ring: R,
@@ -36,9 +92,8 @@ pub(super) fn on_device<R: Ring<Elem: Number>>(
         *argument = graph.placeholder(ring.dtype(), array.shape())?.into();
     }
     let value = graph.call(call.function, &arguments)?;
-    let inputs: Vec<Input> = arrays.iter().map(|array| Input::Host(array.view().into())).collect();
-    let made = gpu.compile(&graph, &[value])?.call_to_host(&inputs)?.arrays.remove(0);
-    let entries: Vec<R::Elem> = made.view().reals().map(R::Elem::nearest).collect();
+    let inputs = Vec::from_iter(arrays.iter().map(|array| array.view().into()));
+    let entries = Vec::from_iter(run(gpu, &graph, &[value], &inputs)?.remove(0).real.into_iter().map(R::Elem::nearest));
 
     let shape = graph.shape(value)?;
     let mut check = Check::of_call(ring, call, arrays.iter().collect(), &shape)?;
@@ -51,7 +106,7 @@ pub(super) fn on_device<R: Ring<Elem: Number>>(
 }
 
 /// NumPy's `kron` on the host: the product of the factors with their axes interleaved.
-fn kron(on_host: &OnHost, a: &ArrayD<f64>, b: &ArrayD<f64>) -> Result<ArrayD<f64>> {
+pub(super) fn kron(on_host: &OnHost, a: &ArrayD<f64>, b: &ArrayD<f64>) -> Result<ArrayD<f64>> {
     let rank = a.ndim().max(b.ndim());
     let [a_shape, b_shape] = [a, b].map(|factor| [&vec![1; rank - factor.ndim()][..], factor.shape()].concat());
     let reshaped = |x: ArrayD<f64>, shape: Vec<usize>| x.into_shape_clone(shape).map_err(|_| cannot_follow("kron"));

@@ -3,23 +3,32 @@
 //! The host does all but the matrix operations. Each of those runs alone on the device, and has to pass
 //! its own check. So neither the library's fusion nor its reuse of buffers is taken on trust.
 
+mod comparison;
+mod complex;
 mod entries;
 mod indexing;
 mod matrices;
+mod parts;
 mod reductions;
+#[cfg(test)]
+mod tests;
 
 use std::collections::{HashMap, HashSet};
 use std::hint::black_box;
 
 use kronwave::ndarray::ArrayD;
-use kronwave::untyped::{Call, Graph};
-use kronwave::{Gpu, Result, Ring, Value};
+use kronwave::untyped::{Call, Function, Graph, HostArray, HostView};
+use kronwave::{DType, F32, F64, Gpu, Result, Ring, Value};
 
 use super::check::{cannot_follow, room_for};
-use super::gap::Gap;
-use super::{Array, Check, Finding, Host, TWO_DIGITS};
+use super::linalg::LinalgCheck;
+use super::{Check, Finding, Host, TWO_DIGITS};
 use crate::number::Number;
+use comparison::{compare, member_length};
 use entries::OnHost;
+use parts::{Known, Parts};
+#[cfg(test)]
+pub(super) use tests::arrays_for_check;
 
 impl<'a, E: Number> Check<'a, E> {
     /// The check of a value of a graph whose placeholders are `inputs`. The error is that of the worst matrix operation
@@ -31,10 +40,53 @@ impl<'a, E: Number> Check<'a, E> {
         value: Value,
         inputs: Vec<&'a ArrayD<E>>,
     ) -> Result<Self> {
-        if calls_for(graph, value).iter().any(|call| call.function == "loop") {
-            return Err(cannot_follow("a loop"));
-        }
-        Self::of_whole(&graph.shape(value)?, Box::new(move |result| formula(gpu, ring, graph, value, &inputs, result)))
+        let formula = Formula::new(gpu, graph, value)?;
+        let check = move |result: &ArrayD<E>| {
+            let inputs = Vec::from_iter(inputs.iter().map(|input| input.view().into()));
+            formula.check(ring, &inputs, &result.view().into()).map(Findings::step_by_step)
+        };
+        Self::of_whole(&graph.shape(value)?, Box::new(check))
+    }
+}
+
+/// Checks the result of a graph in floats, any of whose values may be complex. It takes an input for each placeholder.
+/// If the graph is one matrix operation, the finding is about the members of that, and has its residual.
+#[cfg_attr(not(test), expect(dead_code))]
+pub fn complex_formula(
+    gpu: &Gpu,
+    graph: &Graph,
+    value: Value,
+    inputs: &[HostView],
+    result: &HostArray,
+) -> Result<Finding> {
+    let formula = Formula::new(gpu, graph, value)?;
+    let findings = match graph.number_type() {
+        DType::F32 => formula.check(F32, inputs, &result.view())?,
+        DType::F64 => formula.check(F64, inputs, &result.view())?,
+        _ => return Err(cannot_follow("complex numbers mod m")),
+    };
+    let Findings { result, steps } = findings;
+    let is_one_operation = formula.calls.iter().filter(|call| call.function != "cast").count() == 1;
+    Ok(match is_one_operation && steps.members > 0 {
+        true if result.error > steps.error => Finding { error: result.error, worst: result.worst, ..steps },
+        true => steps,
+        false => findings.step_by_step(),
+    })
+}
+
+#[derive(Clone, Copy)]
+struct Findings {
+    /// Of the result against the host's.
+    result: Finding,
+    /// Of the matrix operations.
+    steps: Finding,
+}
+
+impl Findings {
+    fn step_by_step(self) -> Finding {
+        // The members of a step are not those of the result, so a step's error names none.
+        let members = if self.steps.error > self.result.error { 1 } else { self.result.members };
+        Finding { members, residual: None, ..self.result.followed_by(self.steps) }
     }
 }
 
@@ -52,80 +104,112 @@ fn calls_for(graph: &Graph, value: Value) -> Vec<&Call> {
     calls
 }
 
-fn formula<R: Ring<Elem: Number>>(
-    gpu: &Gpu,
-    ring: R,
-    graph: &Graph,
+/// Whether two calls are one, or are for different results of one.
+fn are_siblings(first: &Call, second: &Call) -> bool {
+    (first.function, &first.arguments) == (second.function, &second.arguments)
+}
+
+struct Formula<'a> {
+    gpu: &'a Gpu,
+    graph: &'a Graph,
     value: Value,
-    inputs: &[&ArrayD<R::Elem>],
-    result: &Array<R>,
-) -> Result<Finding> {
-    let host = Host::of(ring);
-    let mut on_host = OnHost { graph, host, rounded: |value| R::Elem::nearest(value).into(), has_cancelled: false };
-    let mut steps = Finding::default();
-    let arrays = graph.placeholders().iter().zip(inputs);
-    let mut known: HashMap<Value, ArrayD<f64>> =
-        arrays.map(|(&input, array)| (input, array.mapv(Into::into))).collect();
-    let calls = calls_for(graph, value);
-    let last_reads: HashMap<Value, usize> =
-        calls.iter().enumerate().flat_map(|(at, call)| call.arrays().map(move |operand| (operand, at))).collect();
+    calls: Vec<&'a Call>,
+}
 
-    for (at, call) in calls.iter().enumerate() {
-        let shape = graph.shape(call.result)?;
-        // What is only a view on the device takes its full room here.
-        black_box(room_for::<f64>(&shape)?);
-        let made = match on_host.call(call, &known, &shape)? {
-            Some(made) => made,
-            None => {
-                let (made, finding) = matrices::on_device(gpu, ring, call, &known, &on_host)?;
-                steps = steps.followed_by(finding);
-                made
+impl<'a> Formula<'a> {
+    fn new(gpu: &'a Gpu, graph: &'a Graph, value: Value) -> Result<Self> {
+        let calls = calls_for(graph, value);
+        let is_own = |dtype: DType| dtype.real() == graph.number_type();
+        for call in &calls {
+            let is_followed =
+                is_own(call.dtype) || (call.function != "cast" && matches!(call.dtype, DType::I32 | DType::Bool));
+            if call.function == "loop" {
+                return Err(cannot_follow("a loop"));
+            } else if !is_followed {
+                return Err(cannot_follow(&format!("{} in {}", call.function, call.dtype)));
             }
+        }
+        Ok(Self { gpu, graph, value, calls })
+    }
+
+    /// Factors are not unique, and one rounding in a matrix can change their signs, their pivots or a basis. So if the
+    /// result differs, the host tries again with the factors that the whole graph gives. They have to pass the same check,
+    /// against the host's own matrix.
+    fn check<R: Ring<Elem: Number>>(&self, ring: R, inputs: &[HostView], result: &HostView) -> Result<Findings> {
+        let result = Parts::from(result);
+        let findings = self.follow(ring, inputs, &result, false)?;
+        let differs = findings.result.error >= TWO_DIGITS || findings.result.cancelled > 0;
+        if differs
+            && findings.steps.error < TWO_DIGITS
+            && self.calls.iter().any(|call| self.all_results(call).is_some())
+        {
+            return self.follow(ring, inputs, &result, true);
+        }
+        Ok(findings)
+    }
+
+    /// The values of all results of a call, if it has several.
+    fn all_results(&self, call: &Call) -> Option<Vec<Value>> {
+        let count = Some(Function::named(call.function).ok()?.results().len()).filter(|&count| count > 0)?;
+        let at =
+            |position| self.graph.calls().iter().find(|other| other.position == position && are_siblings(call, other));
+        (0..count).map(|position| Some(at(position)?.result)).collect()
+    }
+
+    fn follow<R: Ring<Elem: Number>>(
+        &self,
+        ring: R,
+        inputs: &[HostView],
+        result: &Parts,
+        factors_from_graph: bool,
+    ) -> Result<Findings> {
+        let Self { gpu, graph, value, ref calls } = *self;
+        let (host, rounded) = (Host::of(ring), |value| R::Elem::nearest(value).into());
+        let mut on_host = OnHost { graph, host, rounded, has_cancelled: false, is_imaginary: false };
+        let mut steps = Finding::default();
+        let mut known: Known = graph.placeholders().iter().copied().zip(inputs.iter().map(Parts::from)).collect();
+        let last_reads: HashMap<Value, usize> =
+            calls.iter().enumerate().flat_map(|(at, call)| call.arrays().map(move |operand| (operand, at))).collect();
+
+        for (at, call) in calls.iter().enumerate() {
+            let shape = graph.shape(call.result)?;
+            // What is only a view on the device takes its full room here.
+            black_box(room_for::<f64>(&shape)?);
+            if known.contains_key(&call.result) {
+                // It came with another result of the same call.
+            } else if let Some(check) = LinalgCheck::of(call) {
+                let values = factors_from_graph.then(|| self.all_results(call)).flatten();
+                let given = values.map(|values| matrices::run(gpu, graph, &values, inputs)).transpose()?;
+                let arrays = matrices::linalg_arrays(gpu, (call, &check), &known, &on_host, given)?;
+                let joined = arrays.each_ref().map(|arrays| Vec::from_iter(arrays.iter().map(Parts::joined)));
+                let (finding, [_, results, _]) = (check.run(host, joined.each_ref().map(Vec::as_slice)), arrays);
+                for (position, made) in results.into_iter().enumerate() {
+                    let wanted =
+                        calls[at..].iter().find(|other| other.position == position && are_siblings(call, other));
+                    known.extend(wanted.map(|wanted| (wanted.result, made)));
+                }
+                steps = steps.followed_by(finding);
+            } else if let Some(made) = on_host.call(call, &known, &shape)? {
+                known.insert(call.result, made);
+            } else if call.dtype.is_complex() {
+                return Err(cannot_follow(&format!("{} of complex numbers", call.function)));
+            } else {
+                let (made, finding) = matrices::on_device(gpu, ring, call, &known, &on_host)?;
+                known.insert(call.result, made.into());
+                steps = steps.followed_by(finding);
+            }
+            for operand in call.arrays().filter(|operand| last_reads[operand] == at) {
+                known.remove(&operand);
+            }
+        }
+
+        // A rank is a count, which no modulus reduces.
+        let is_rank = calls.last().is_some_and(|call| matches!(call.function, "rank" | "matrix_rank"));
+        let wanted = match known.remove_entry(&value) {
+            Some((_, rank)) if is_rank => rank,
+            made => on_host.parts(&value.into(), &made.into_iter().collect())?,
         };
-        known.insert(call.result, made);
-        for operand in call.arrays().filter(|operand| last_reads[operand] == at) {
-            known.remove(&operand);
-        }
+        let length = member_length(result.real.shape(), inputs.iter().map(HostView::shape));
+        Ok(Findings { result: compare(host, [result, &wanted], length, on_host.has_cancelled), steps })
     }
-
-    // A rank is a count, which no modulus reduces.
-    let is_rank = calls.last().is_some_and(|call| call.function == "rank");
-    let wanted = on_host.array(&value.into(), if is_rank { graph.dtype(value)? } else { ring.dtype() }, &known)?;
-    if wanted.shape() != result.shape() {
-        return Ok(Finding::of(f64::INFINITY));
-    }
-    let length = member_length(result.shape(), inputs.iter().map(|input| input.shape()));
-    let (got, wanted) = (result.as_standard_layout(), wanted.as_standard_layout());
-    let (got, wanted) = (got.as_slice().unwrap_or_default(), wanted.as_slice().unwrap_or_default());
-    let has_cancelled = on_host.has_cancelled;
-    let finding = Finding::over(got.len().checked_div(length).unwrap_or(0), |member| {
-        match compare(host, &got[member * length..][..length], &wanted[member * length..][..length]) {
-            finding if has_cancelled && finding.error >= TWO_DIGITS => Finding::cancelled(),
-            finding => finding,
-        }
-    });
-    // The members of a step are not those of the result, so a step's error names none.
-    let members = if steps.error > finding.error { 1 } else { finding.members };
-    Ok(Finding { members, residual: None, ..finding.followed_by(steps) })
-}
-
-/// The entries in one member of a result: a matrix, or less where the formula has turned each matrix of an input's
-/// batch into a vector or a number.
-fn member_length<'a>(result: &[usize], inputs: impl Iterator<Item = &'a [usize]>) -> usize {
-    let batch_rank = |shape: &[usize]| shape.len().saturating_sub(2);
-    let kept_batches = inputs.filter(|input| result.starts_with(&input[..batch_rank(input)]));
-    result[kept_batches.map(batch_rank).fold(batch_rank(result), usize::max)..].iter().product()
-}
-
-/// Compares one member. NaN and infinity are right where the host has them too.
-fn compare<E: Number>(host: Host, got: &[E], wanted: &[f64]) -> Finding {
-    let (mut gap, mut nan_entries) = (Gap::default(), 0);
-    for (got, &wanted) in got.iter().map(|&got| got.into()).zip(wanted) {
-        if got.is_nan() && wanted.is_nan() {
-            nan_entries += 1;
-        } else if wanted.is_finite() || got != wanted {
-            gap.note_entry(host, got, wanted);
-        }
-    }
-    Finding { nan_entries, ..Finding::of(gap.error(host)) }
 }

@@ -4,8 +4,9 @@ use kronwave::Result;
 use kronwave::ndarray::{ArrayD, Axis};
 use kronwave::untyped::Call;
 
-use super::entries::{Known, OnHost};
+use super::entries::OnHost;
 use super::indexing::axes;
+use super::parts::Known;
 use crate::verify::TWO_DIGITS;
 use crate::verify::check::cannot_follow;
 use crate::verify::host::max_abs;
@@ -40,10 +41,7 @@ impl OnHost<'_> {
                 sums.into_iter().collect()
             }
             function => {
-                let reduced = given.unwrap_or_else(|| (0..x.ndim()).collect());
-                let length: usize = reduced.iter().map(|&axis| x.len_of(Axis(axis))).product();
-                let order = Vec::from_iter((0..x.ndim()).filter(|axis| !reduced.contains(axis)).chain(reduced.clone()));
-                let terms = Vec::from_iter(x.permuted_axes(order));
+                let (terms, length) = gathered(x, given);
                 (0..shape.iter().product())
                     .map(|at: usize| self.of_terms(function, &terms[at * length..][..length]))
                     .collect()
@@ -95,8 +93,16 @@ impl OnHost<'_> {
     }
 }
 
+/// The entries in an order in which those of each result follow one another, and how many each has.
+pub(super) fn gathered<T>(x: ArrayD<T>, axes: Option<Vec<usize>>) -> (Vec<T>, usize) {
+    let reduced = axes.unwrap_or_else(|| (0..x.ndim()).collect());
+    let length = reduced.iter().map(|&axis| x.len_of(Axis(axis))).product();
+    let order = Vec::from_iter((0..x.ndim()).filter(|axis| !reduced.contains(axis)).chain(reduced.clone()));
+    (Vec::from_iter(x.permuted_axes(order)), length)
+}
+
 /// Large and small factors take turns, so that the product leaves the range of the floats only if the last one does.
-fn product(terms: &[f64]) -> f64 {
+pub(super) fn product(terms: &[f64]) -> f64 {
     let (mut small, mut large): (Vec<f64>, Vec<f64>) = terms.iter().partition(|term| term.abs() < 1.0);
     let mut product = 1.0_f64;
     while let Some(term) =

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use kronwave::ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, Zip, s};
+use kronwave::ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, Zip, array, s};
+use kronwave::num_complex::Complex64;
 
 use super::{Arithmetic, Real};
 
@@ -18,23 +19,34 @@ pub struct Lu<'a, A: Arithmetic> {
     row_sizes: Vec<f64>,
     /// Whether the number of exchanges was odd.
     odd: bool,
+    /// The side of the block that stands for an entry: 2 in the real form of a complex matrix, and else 1.
+    block: usize,
 }
 
 impl<'a, A: Arithmetic> Lu<'a, A> {
     pub fn new(arithmetic: &'a A, factors: Array2<A::Number>) -> Self {
+        Self::in_blocks(arithmetic, factors, 1)
+    }
+
+    /// The determinant of the complex matrix that has this real form, with a block [[Re, −Im], [Im, Re]] for each entry.
+    pub fn complex_det(arithmetic: &'a A, form: Array2<A::Number>) -> (Complex64, i64) {
+        Self::in_blocks(arithmetic, form, 2).det()
+    }
+
+    fn in_blocks(arithmetic: &'a A, factors: Array2<A::Number>, block: usize) -> Self {
         let order = factors.nrows();
         let row_sizes = factors.rows().into_iter().map(|row| A::Number::log_max_abs(row).max(f64::MIN)).collect();
-        let mut lu = Self { arithmetic, factors, origins: (0..order).collect(), row_sizes, odd: false };
+        let mut lu = Self { arithmetic, factors, origins: (0..order).collect(), row_sizes, odd: false, block };
         lu.factor(0..order);
         lu
     }
 
     fn factor(&mut self, columns: Range<usize>) {
         let Range { start, end } = columns;
-        if columns.len() <= 1 {
-            return columns.for_each(|col| self.pivot(col));
+        if columns.len() <= self.block {
+            return columns.take(1).for_each(|col| self.pivot(col));
         }
-        let middle = start.midpoint(end);
+        let middle = start.midpoint(end) / self.block * self.block;
         self.factor(start..middle);
         let (left, right) = self.factors.slice_mut(s![start.., start..end]).split_at(Axis(1), middle - start);
         let (triangle, multipliers) = left.view().split_at(Axis(0), middle - start);
@@ -50,16 +62,43 @@ impl<'a, A: Arithmetic> Lu<'a, A> {
         let best = (col..self.factors.nrows()).map(merit).reduce(|best, own| if own.0 > best.0 { own } else { best });
         // A column of zeros needs no elimination.
         let Some((_, row)) = best.filter(|(merit, _)| *merit != f64::NEG_INFINITY) else { return };
+        let row = row / self.block * self.block;
         if row != col {
-            let (upper, lower) = self.factors.multi_slice_mut((s![col, ..], s![row, ..]));
-            Zip::from(upper).and(lower).for_each(std::mem::swap);
-            self.origins.swap(col, row);
+            for (col, row) in (col..col + self.block).zip(row..) {
+                let (upper, lower) = self.factors.multi_slice_mut((s![col, ..], s![row, ..]));
+                Zip::from(upper).and(lower).for_each(std::mem::swap);
+                self.origins.swap(col, row);
+            }
             self.odd = !self.odd;
+        }
+        if self.block == 2 {
+            return self.divide_by_block(col);
         }
         let divisor = -self.factors[[col, col]].clone();
         self.factors
             .slice_mut(s![col + 1.., col])
             .map_inplace(|entry| *entry = self.arithmetic.quotient(entry, &divisor));
+    }
+
+    /// Turns the blocks below a complex pivot into multipliers. The pivot is left in its first row alone.
+    fn divide_by_block(&mut self, col: usize) {
+        let exponent = self.entry(col).1;
+        let [re, im] = [0, 1].map(|part| self.factors[[col + part, col]].scaled(-exponent));
+        let row = [re.clone(), im.clone()];
+        let divisor = -self.arithmetic.dot(&row, &row);
+        let inverse = array![[re.clone(), im.clone()], [-im, re]].map(|part| self.arithmetic.quotient(part, &divisor));
+        let mut below = self.factors.slice_mut(s![col + 2.., col..col + 2]);
+        let scaled = below.map(|entry| entry.scaled(-exponent));
+        below.assign(&self.arithmetic.product(scaled.view(), inverse.view()));
+        self.factors[[col + 1, col]] = A::Number::default();
+    }
+
+    /// The entry of U on the diagonal in this row, as a mantissa of about 1, or zero, and a power of two.
+    fn entry(&self, row: usize) -> (Complex64, i64) {
+        let parts = self.factors.slice(s![row, row..row + self.block]);
+        let exponent = exponent_of(A::Number::log_max_abs(parts));
+        let part = |at: usize| parts.get(at).map_or(0.0, |part| part.scaled(-exponent).nearest());
+        (Complex64::new(part(0), -part(1)), exponent)
     }
 
     /// A⁻¹·B, which is not finite if a pivot is zero.
@@ -71,16 +110,19 @@ impl<'a, A: Arithmetic> Lu<'a, A> {
     }
 
     /// The determinant as a mantissa of about 1, or zero, and a power of two.
-    pub fn det(&self) -> (f64, i64) {
-        let split = |x: &A::Number| {
-            let exponent = Some(x.log_size()).filter(|size| size.is_finite()).map_or(0, |size| size as i64);
-            (x.scaled(-exponent).nearest(), exponent)
-        };
-        self.factors.diag().iter().map(split).fold((if self.odd { -1.0 } else { 1.0 }, 0), |product, pivot| {
-            let (mantissa, carried) = split(&(product.0 * pivot.0).into());
-            (mantissa, product.1 + pivot.1 + carried)
+    pub fn det(&self) -> (Complex64, i64) {
+        let pivots = (0..self.factors.nrows()).step_by(self.block).map(|row| self.entry(row));
+        pivots.fold((Complex64::from(if self.odd { -1.0 } else { 1.0 }), 0), |product, pivot| {
+            let mantissa = product.0 * pivot.0;
+            let carried = exponent_of(mantissa.norm().log2());
+            (mantissa * 1f64.scaled(-carried), product.1 + pivot.1 + carried)
         })
     }
+}
+
+/// The whole part of a logarithm, or 0 if that is not finite.
+fn exponent_of(log_size: f64) -> i64 {
+    if log_size.is_finite() { log_size as i64 } else { 0 }
 }
 
 /// X ← L⁻¹·X, where `lower` holds −L below its diagonal.
