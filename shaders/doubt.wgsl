@@ -1,10 +1,11 @@
-// Puts in doubt each matrix whose error, a log magnitude, is above a bound. A thread owns a matrix.
+// Puts in doubt each matrix whose error, a log magnitude, is above a bound, and refuses it above a second one.
+// A thread owns a matrix.
 {% include "common/prelude.wgsl" %}
 {% include "common/verdict.wgsl" %}
 
 struct Params {
     step: Step,
-    batch: u32, errors: u32, bound: u32, verdict: u32, refused: u32, first_bit: u32,
+    batch: u32, errors: u32, bound: u32, refusal: u32, verdict: u32, refused: u32, first_bit: u32,
 }
 
 const THREADS = 256u;
@@ -17,5 +18,6 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
     if idle(group, thread) { return; }
     let matrix = group * THREADS + thread;
     if matrix >= p.batch { return; }
-    if errors[p.errors + matrix] > p.bound { doubt(matrix); }
+    let error = errors[p.errors + matrix];
+    if error > p.refusal { refuse(matrix); } else if error > p.bound { doubt(matrix); }
 }

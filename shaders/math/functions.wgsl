@@ -50,6 +50,9 @@ fn times_power_of_two(x: Elem, exponent: Elem) -> Elem { return scale(x, i32(exp
 // x over the power of two of a log magnitude.
 fn normalized(x: Elem, max_abs: u32) -> Elem { return scale(x, normalizing(max_abs)); }
 
+// x over the power of two of one log magnitude, and times that of another.
+fn rescaled(x: Elem, over: u32, times: u32) -> Elem { return scale(x, normalizing(over) - normalizing(times)); }
+
 // x, moved by a rounding and by the least normal number, in directions that are irregular in its bits.
 fn jittered(x: Elem) -> Elem {
     let mixed = (u32(bitcast<Bits>(x)) ^ (head(x) >> 7u)) * 2654435769u;

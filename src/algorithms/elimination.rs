@@ -24,6 +24,8 @@ use crate::{Error, Result};
 enum Transform {
     /// They hold the transform that eliminates the matrix.
     Kept,
+    /// The same, for a block of columns of a larger matrix that is already equilibrated.
+    OfBlock,
     /// They hold nothing of use.
     Dropped,
 }
@@ -32,6 +34,11 @@ enum Transform {
 /// Floats are equilibrated first; residues may be of a multiple of `dtype`'s modulus.
 pub(crate) fn eliminate(recorder: &mut Recorder, columns: &Tensor, dtype: DType) -> Result<Eliminated> {
     eliminate_with(recorder, columns, dtype, Transform::Kept)
+}
+
+/// As [`eliminate`], for some columns of a matrix that [`equilibrate`] has scaled.
+pub(crate) fn eliminate_block(recorder: &mut Recorder, columns: &Tensor) -> Result<Eliminated> {
+    eliminate_with(recorder, columns, columns.dtype, Transform::OfBlock)
 }
 
 /// As [`eliminate`] mod a prime, but only the pivots, the ranks and the columns with no pivot are right.
@@ -60,20 +67,24 @@ fn eliminate_with(recorder: &mut Recorder, columns: &Tensor, dtype: DType, trans
     // The columns that will probably be eliminated. Even mod 2, all but one random matrix in 2¹⁶ has full rank
     // 16 columns after its square part.
     let expected = match transform {
-        Transform::Kept => cols,
+        Transform::Kept | Transform::OfBlock => cols,
         Transform::Dropped => cols.min((rows + 16).next_multiple_of(32).max(width)),
     };
-    let slab_width = if expected <= whole.min(lines_in_binding) { expected } else { width.min(widest) };
+    let is_one_slab = transform != Transform::OfBlock && expected <= whole.min(lines_in_binding);
+    let slab_width = if is_one_slab { expected } else { width.min(widest) };
 
     let state = PivotState::new(recorder, dtype, batch, rows, cols)?;
     let lines = recorder.alloc(dtype, &[batch, cols, state.pitch()])?;
     // The padding of a line may hold anything, and growth is for the verdict to judge.
     let lines = recorder.watching(0, |recorder| {
-        load(recorder, columns, &state, &lines.slice(2, 0..rows))?;
+        match dtype.rounds() && transform != Transform::OfBlock {
+            true => equilibrate(recorder, columns, &state, &lines.slice(2, 0..rows))?,
+            false => copy(recorder, columns, &lines.slice(2, 0..rows))?,
+        }
         let panels = Panels::new(recorder, dtype, &state, slab_width.next_power_of_two())?;
         let blocks = Blocks { state: &state, panels, slab_width, fan, widest };
         match transform {
-            Transform::Kept => blocks.eliminate(recorder, &lines, 0),
+            Transform::Kept | Transform::OfBlock => blocks.eliminate(recorder, &lines, 0),
             Transform::Dropped => blocks.row_reduce(recorder, &lines, expected),
         }
     })?;
@@ -85,10 +96,8 @@ pub(crate) fn most_rows(recorder: &Recorder, dtype: DType) -> u64 {
     PivotState::MAX_ROWS.min((recorder.target.adapter.max_binding - ALIGNMENT) / (16 * dtype.bytes()) * 4)
 }
 
-fn load(recorder: &mut Recorder, columns: &Tensor, state: &PivotState, lines: &Tensor) -> Result<()> {
-    if !lines.dtype.rounds() {
-        return copy(recorder, columns, lines);
-    }
+/// Scales the columns and then the rows by powers of two into `lines`, and enters their magnitudes in the state.
+pub(crate) fn equilibrate(recorder: &mut Recorder, columns: &Tensor, state: &PivotState, lines: &Tensor) -> Result<()> {
     let (line_magnitudes, cross_magnitudes) = (state.line_magnitudes(), state.cross_magnitudes());
     max_abs(recorder, columns, &[], &line_magnitudes)?;
     max_abs(recorder, &columns.transposed(), &[&line_magnitudes.repeat(1, 1)], &cross_magnitudes)?;

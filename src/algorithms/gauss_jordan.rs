@@ -5,7 +5,9 @@ use super::estimate::retry_if_set;
 use super::refusals::{Doubt, Refusals};
 use crate::Result;
 use crate::dtype::DType;
-use crate::kernels::{Form, PivotState, Verdict, arrange, fits_registers, invert_small, probe, signed_pivot_product};
+use crate::kernels::{
+    Form, PivotState, Verdict, arrange, find_parity, fits_registers, invert_small, probe, signed_pivot_product,
+};
 use crate::record::{Method, Recorder, Tensor};
 
 /// The method to follow the first for matrices of this order. Exact singularity is the usual cause of doubt, so where
@@ -59,7 +61,7 @@ pub(crate) fn blocked(
 }
 
 /// Residues as [batch, 1], or the mantissas and exponents of floats as [batch, 2].
-pub(crate) fn pivot_product(recorder: &mut Recorder, state: &PivotState, dtype: DType) -> Result<Tensor> {
-    let result = recorder.alloc(dtype, &[state.ranks().shape[0], 1 + u64::from(dtype.rounds())])?;
-    signed_pivot_product(recorder, state, &result).map(|()| result)
+pub(crate) fn pivot_product(recorder: &mut Recorder, state: &PivotState) -> Result<Tensor> {
+    find_parity(recorder, state)?;
+    signed_pivot_product(recorder, state)
 }

@@ -1,4 +1,4 @@
-//! Solutions of A X = B from an inverse, by iterative refinement.
+//! Solutions of A X = B from an inverse or from factors, by iterative refinement.
 //!
 //! A small residual is not an accurate solution: an error of a rounding in each term of A x moves x by the inverse
 //! times that. So the largest terms are followed through A and through the inverse, which estimates the error of x.
@@ -8,7 +8,7 @@ use super::estimate::report_residual;
 use super::products::matmul;
 use crate::Result;
 use crate::dtype::DType;
-use crate::kernels::{Mode, Scales, copy, max_abs, product, scaled_max_abs};
+use crate::kernels::{Mode, Scales, assign, copy, max_abs, product, scaled_max_abs};
 use crate::record::{Recorder, Tensor};
 
 /// The estimate of a solution's relative error from which careful elimination takes over.
@@ -52,6 +52,37 @@ impl Systems {
     }
 }
 
+/// What solves for the matrices of a batch: their inverses, or their factors.
+pub(crate) trait Inverse {
+    /// A⁻¹ B, dense.
+    fn times(&self, recorder: &mut Recorder, b: &Tensor) -> Result<Tensor>;
+
+    /// Adds A⁻¹ B to X.
+    fn add_times(&self, recorder: &mut Recorder, b: &Tensor, x: &Tensor) -> Result<()> {
+        let term = self.times(recorder, b)?;
+        assign(recorder, x, |f| f.add(f.read(x), f.read(&term)))
+    }
+
+    /// Raises `out` to the log magnitude of about the most that errors in B move an entry of A⁻¹ B. `noise`, [batch, n], has
+    /// their log magnitudes.
+    fn magnify(&self, recorder: &mut Recorder, noise: &Tensor, out: &Tensor) -> Result<()>;
+}
+
+impl Inverse for Tensor {
+    fn times(&self, recorder: &mut Recorder, b: &Tensor) -> Result<Tensor> {
+        matmul(recorder, self, b)
+    }
+
+    fn add_times(&self, recorder: &mut Recorder, b: &Tensor, x: &Tensor) -> Result<()> {
+        product(recorder, self, b, x, Mode::Add)
+    }
+
+    /// The terms of a sum add up to about the root of their number times the largest.
+    fn magnify(&self, recorder: &mut Recorder, noise: &Tensor, out: &Tensor) -> Result<()> {
+        scaled_max_abs(recorder, self, Scales::Weights(&[&noise.repeat(1, 1)]), (self.shape[1] as f64).sqrt(), out)
+    }
+}
+
 /// Solutions of dense systems with one batch axis, and what their errors are judged by.
 pub(crate) struct Solution {
     pub x: Tensor,
@@ -65,11 +96,11 @@ pub(crate) struct Solution {
 }
 
 impl Solution {
-    pub fn refined(recorder: &mut Recorder, a: &Tensor, inverse: &Tensor, b: &Tensor, steps: u32) -> Result<Self> {
-        let (x, mut previous) = (matmul(recorder, inverse, b)?, None);
+    pub fn refined(recorder: &mut Recorder, a: &Tensor, inverse: &dyn Inverse, b: &Tensor, steps: u32) -> Result<Self> {
+        let (x, mut previous) = (inverse.times(recorder, b)?, None);
         for _ in 0..steps {
             let residual = previous.insert(residual(recorder, a, &x, b)?);
-            product(recorder, inverse, residual, &x, Mode::Add)?;
+            inverse.add_times(recorder, residual, &x)?;
         }
         Self::measured(recorder, a, x, b, previous)
     }
@@ -106,7 +137,7 @@ impl Solution {
     }
 
     /// Raises `out`, which broadcasts to [batch, 1], to the log magnitude of the largest relative error of a column.
-    pub fn estimate_error(&self, recorder: &mut Recorder, inverse: &Tensor, out: &Tensor) -> Result<()> {
+    pub fn estimate_error(&self, recorder: &mut Recorder, inverse: &dyn Inverse, out: &Tensor) -> Result<()> {
         let (batch, order) = (self.x.shape[0], self.x.shape[1]);
         let rows = recorder.zeros(DType::WORDS, &[batch, 2, order])?;
         let [entries, noise] = [0, 1].map(|part| rows.at(1, part));
@@ -114,8 +145,7 @@ impl Solution {
         max_abs(recorder, &self.x, &[&columns], &entries)?;
         scaled_max_abs(recorder, &self.a, Scales::Weights(&[&entries.repeat(1, 1)]), self.a.dtype.roundoff(), &noise)?;
         max_abs(recorder, &self.residual, &[&columns], &noise)?;
-        // The terms of a sum add up to about the root of their number times the largest.
-        scaled_max_abs(recorder, inverse, Scales::Weights(&[&noise.repeat(1, 1)]), (order as f64).sqrt(), out)
+        inverse.magnify(recorder, &noise, out)
     }
 }
 

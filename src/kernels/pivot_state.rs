@@ -6,6 +6,7 @@ use crate::record::{Bound, Recorder, Tensor, params};
 
 params!(PivotLayout { rows, cols, at, size, ranks, row_steps, line_magnitudes, cross_magnitudes });
 
+const PARITY: u64 = 1;
 const STRONGEST: u64 = 2;
 const DOUBT: u64 = 8;
 const PIVOT_ROWS: u32 = 9;
@@ -16,7 +17,7 @@ pub(crate) struct PivotState {
     /// [batch, the words of one matrix]
     pub(super) words: Tensor,
     /// [batch, cols]
-    pub(super) pivots: Tensor,
+    pub pivots: Tensor,
 }
 
 /// Matrices after elimination.
@@ -67,6 +68,16 @@ impl PivotState {
     /// [batch]
     pub fn ranks(&self) -> Tensor {
         self.words.at(1, (self.layout.ranks + self.layout.cols).into())
+    }
+
+    /// [batch, cols]: 1 + the pivot row of each column, or 0 if it has none.
+    pub fn pivot_rows(&self) -> Tensor {
+        self.section(PIVOT_ROWS, self.layout.cols)
+    }
+
+    /// [batch]: 1 if the pivot rows are an odd permutation.
+    pub fn parity(&self) -> Tensor {
+        self.words.at(1, PARITY)
     }
 
     /// [batch]: the log magnitude of the largest pivot.

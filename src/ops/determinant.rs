@@ -1,6 +1,8 @@
-//! The determinant of each matrix of a batch. In floats, the inverse that elimination leaves tells whether it is sound.
+//! The determinant of each matrix of a batch. In floats, the inverse that elimination leaves, or the screen of LU,
+//! tells whether it is sound.
 
 use crate::algorithms::batches::flattened;
+use crate::algorithms::block_lu::BlockLu;
 use crate::algorithms::careful::{Job, settled};
 use crate::algorithms::elimination::{by_prime_powers, eliminate};
 use crate::algorithms::forced::Role;
@@ -83,7 +85,7 @@ fn determinant(recorder: &mut Recorder, a: &Tensor, logarithm: bool, attempt: &A
     } else if !dtype.rounds() {
         return by_prime_powers(recorder, dtype, |recorder, dtype| {
             let state = eliminate(recorder, &matrices, dtype)?.state;
-            pivot_product(recorder, &state, dtype)
+            pivot_product(recorder, &state)
         });
     }
 
@@ -94,6 +96,10 @@ fn determinant(recorder: &mut Recorder, a: &Tensor, logarithm: bool, attempt: &A
         Verdict::new(recorder, batch).inspect(|&verdict| settle_doubts(recorder, verdict, batch, next))
     };
     let first = |recorder: &mut Recorder, matrices: &Tensor| {
+        if BlockLu::suits(recorder, matrices) {
+            let lu = BlockLu::screened(recorder, matrices, true, next)?;
+            return Ok(lu.determinants(recorder)?.reshape(&[batch, 1, 2]));
+        }
         let verdict = judged(recorder)?;
         if is_small {
             let parts = recorder.alloc(dtype, &[batch, 1, 2])?;
@@ -102,7 +108,7 @@ fn determinant(recorder: &mut Recorder, a: &Tensor, logarithm: bool, attempt: &A
         // The transposes have their pivots chosen down the columns, as in LAPACK.
         let transposes = recorder.dense(&matrices.transposed())?;
         let (_, state) = blocked(recorder, &transposes, dtype, verdict, true)?;
-        Ok(pivot_product(recorder, &state, dtype)?.reshape(&[batch, 1, 2]))
+        Ok(pivot_product(recorder, &state)?.reshape(&[batch, 1, 2]))
     };
     if is_small && attempt.method == Method::First {
         let verdict = judged(recorder)?;

@@ -1,14 +1,15 @@
-//! A X = B, through the inverse and iterative refinement.
+//! A X = B, through LU or, up to middling orders, the inverse, and iterative refinement.
 
 use super::inverse::inverses;
 use super::reshape::add_on_columns;
 use crate::Result;
+use crate::algorithms::block_lu::BlockLu;
 use crate::algorithms::careful::{Job, settled};
 use crate::algorithms::estimate::report_residual;
 use crate::algorithms::forced::{Operand, Role, around_spoiled};
 use crate::algorithms::gauss_jordan::{after, first_inverse, settle_doubts};
 use crate::algorithms::products::matmul;
-use crate::algorithms::refinement::{DOUBTFUL, Solution, Systems, large_residual};
+use crate::algorithms::refinement::{DOUBTFUL, Inverse, Solution, Systems, large_residual};
 use crate::algorithms::refusals::{Doubt, Refusals};
 use crate::dtype::DType;
 use crate::graph::{Domain, Function, Growth, Lowering, OnComplex, Operation, Parameter};
@@ -20,6 +21,8 @@ use crate::resident::{Fit, Team};
 /// Each step multiplies the residual by about the inverse's relative error, which is at most 1/4. The first X may be
 /// off by that times the condition number, so near the refusal these are too few, and the plan runs again with more.
 const REFINEMENTS: u32 = 4;
+/// The screen of LU passes only factors whose relative error is below [`DOUBTFUL`].
+const REFINEMENTS_BY_LU: u32 = 2;
 
 pub(crate) const SOLVE: Function = Function {
     name: "solve",
@@ -73,6 +76,9 @@ fn solve(recorder: &mut Recorder, a: &Tensor, b: &Tensor, attempt: &Attempt) -> 
         let next = after(attempt.method, a.shape[1]);
         if is_small_system(recorder, a.dtype, a.shape[1], systems.b.shape[2]) {
             return in_registers(recorder, a, &systems.b, next);
+        } else if BlockLu::suits(recorder, a) {
+            let lu = BlockLu::screened(recorder, a, false, next)?;
+            return recorder.exactly(|recorder| checked(recorder, [a, &systems.b], &lu, REFINEMENTS_BY_LU, next));
         }
         let (inverse, refusals) = first_inverse(recorder, a, attempt.method)?;
         refusals.fail_unless_forced(recorder, Method::First);
@@ -80,7 +86,8 @@ fn solve(recorder: &mut Recorder, a: &Tensor, b: &Tensor, attempt: &Attempt) -> 
             [(a, Role::Inverted, false), (&inverse, Role::Inverted, true), (&systems.b, Role::Columns, false)]
                 .map(|(tensor, role, derived)| Operand { tensor, role, derived });
         let mut results = around_spoiled(recorder, &operands, |recorder, operands| {
-            Ok(vec![recorder.exactly(|recorder| checked(recorder, [0, 1, 2].map(|index| &operands[index]), next))?])
+            let [a, inverse, b] = [0, 1, 2].map(|index| &operands[index]);
+            Ok(vec![recorder.exactly(|recorder| checked(recorder, [a, b], inverse, REFINEMENTS, next))?])
         })?;
         Ok(results.swap_remove(0))
     };
@@ -92,8 +99,14 @@ fn solve(recorder: &mut Recorder, a: &Tensor, b: &Tensor, attempt: &Attempt) -> 
 }
 
 /// The refined solutions, with the checks that may ask for `next`.
-fn checked(recorder: &mut Recorder, [a, inverse, b]: [&Tensor; 3], next: Method) -> Result<Tensor> {
-    let (batch, solution) = (a.shape[0], Solution::refined(recorder, a, inverse, b, REFINEMENTS)?);
+fn checked(
+    recorder: &mut Recorder,
+    [a, b]: [&Tensor; 2],
+    inverse: &dyn Inverse,
+    steps: u32,
+    next: Method,
+) -> Result<Tensor> {
+    let (batch, solution) = (a.shape[0], Solution::refined(recorder, a, inverse, b, steps)?);
     let errors = recorder.zeros(DType::WORDS, &[batch, 1])?;
     solution.estimate_error(recorder, inverse, &errors)?;
     let verdict = doubt_above(recorder, &errors, DOUBTFUL)?;

@@ -104,6 +104,7 @@ fn everything(dtype: DType) -> Vec<(&'static str, Method)> {
             "x = S\nfor t in range(9):\n    x = solve_triangular(cholesky(x), S)\nx",
         ]);
         later.extend([Method::Careful, Method::Extended, Method::Stepped].map(|method| ("lyapunov(S, S)", method)));
+        formulas.push("solve(C, C[:, :2]) * det(C)");
         later.push(("inv(C)", Method::Careful));
     } else if dtype.modulus().is_some_and(|ring| ring.is_prime()) {
         formulas.extend(["rref(A)", "nullspace(A)", "rref(W)", "rref(T.T)"]);

@@ -133,6 +133,8 @@ impl Formula {
         normalized(x, magnitude);
         /// `x` over the powers of two of two log magnitudes.
         equilibrated(x, line_magnitude, cross_magnitude);
+        /// `x` over the power of two of one log magnitude, and times that of another.
+        rescaled(x, over, times);
         /// `x`, moved by about one rounding.
         jittered(x);
         /// a − b, or zero if underflow explains that.

@@ -40,7 +40,9 @@ fn every_command_takes_them() {
         ("eval 'c * h + d' c=1+2j h=h.csv d=(-1i)", "-1-0.5j"),
         ("power r.csv 1 --dtype c64", "2,1;1,2"),
     ] {
-        let out = desk.run(line).out;
+        let said = desk.run(&format!("{line} --verify"));
+        said.mentions(&["verified: "]);
+        let out = said.out;
         let (got, expected) = (parsed(&out), parsed(expected));
         let are_close = got.iter().zip(&expected).all(|(got, expected)| (got - expected).norm() < 1e-5);
         assert!(out.ends_with("j\n") && got.len() == expected.len() && are_close, "{line} gave\n{out}");

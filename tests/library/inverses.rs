@@ -1,7 +1,7 @@
 use faer::linalg::solvers::DenseSolveCore;
 use fastrand::Rng;
 use kronwave::ndarray::{Array1, ArrayD, IxDyn};
-use kronwave::{Error, F32, F64, Gpu};
+use kronwave::{Cause, Error, F32, F64, Gpu};
 
 use crate::everywhere;
 use crate::oracle::{Host, eye, part, relative_error, stacked};
@@ -134,6 +134,49 @@ fn solutions_have_a_small_residual_when_ill_conditioned() {
     if gpu().adapter().f64 {
         check(F64, 1e13);
     }
+}
+
+/// Tiny blocks make these large. Rows and columns have scales of their own, and there is a short last block.
+#[test]
+fn large_systems_go_by_lu() {
+    fn check<R: TestRing>(gpu: &Gpu, ring: R, order: usize) {
+        let (host, rng) = (ring.host(), &mut Rng::with_seed(order as u64));
+        let mut scales = |shape: &[usize]| host.random(rng, shape).mapv(|x| 2f64.powi((25.0 * x) as i32));
+        let (rows, cols) = (scales(&[order, 1]), scales(&[order]));
+        let a = stacked(&[0, 1, 2].map(|_| host.regular(rng, order)));
+        let b = host.random(rng, &[order, 2]);
+        let x = run(gpu, ring, &[&(&a * &rows), &(&b * &rows)], &|plan, x| plan.solve(x[0], x[1]));
+        let y = run(gpu, ring, &[&(&a * &cols), &b], &|plan, x| plan.solve(x[0], x[1]));
+        let logs = run(gpu, ring, &[&(&a * &cols)], &|plan, x| plan.log_det(x[0]));
+        for index in 0..3 {
+            let want = F64.host().matmul(&lu_inverse(&part(&a, index), |x| x), &b);
+            host.assert_close(&part(&x, index), &want, 20.0);
+            host.assert_close(&(part(&y, index).reversed_axes() * &cols).reversed_axes(), &want, 20.0);
+            let sign = faer::Mat::from_fn(order, order, |row, col| a[[index, row, col]]).determinant().signum();
+            assert!(logs[[index, 0]] == sign && (logs[[index, 1]] - cols.ln().sum()).abs() < 1e-3, "{logs}");
+        }
+    }
+    sweep([41], [13, 16, 17, 64]).for_each(|order| check(&cramped(), F32, order));
+    sweep([], [cramped()]).filter(|gpu| gpu.adapter().f64).for_each(|gpu| check(&gpu, F64, 33));
+}
+
+#[test]
+fn lu_leaves_singular_and_swelling_matrices_to_careful_elimination() {
+    let (host, rng, order) = (F32.host(), &mut Rng::with_seed(8), 40);
+    let b = host.random(rng, &[order, 1]);
+    let solve = |a: &ArrayD<f64>| attempt(&cramped(), F32, &[a, &b], &|plan, x| plan.solve(x[0], x[1]));
+    for rank in [0, 17, order - 1] {
+        let [left, right] = [[order, rank], [rank, order]].map(|shape| (host.random(rng, &shape) * 5.0).round());
+        let a = host.matmul(&left, &right);
+        assert!(matches!(solve(&a), Err(Error::Singular(refusal)) if refusal.cause == Cause::Singular), "rank {rank}");
+        let det = attempt(&cramped(), F32, &[&a], &|plan, x| plan.det(x[0])).unwrap();
+        assert_eq!((det.arrays[0][[]], det.report.warnings.len()), (0.0, 1));
+    }
+    // Partial pivoting doubles the last column of Wilkinson's matrix at every step.
+    let entry = |row, col| if row == col || col == order - 1 { 1.0 } else { -0.99 * f64::from(row > col) };
+    let a = host.rounded(ArrayD::from_shape_fn(IxDyn(&[order, order]), |at| entry(at[0], at[1])));
+    let x = solve(&a).unwrap().arrays[0].mapv(f64::from);
+    host.assert_close(&F64.host().matmul(&a, &x), &b, 100.0);
 }
 
 #[test]

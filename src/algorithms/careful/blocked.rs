@@ -29,7 +29,7 @@ pub(super) fn eliminated(
     let (inverse, findings) = (recorder.dense(&turned(&inverse))?, Findings::zeros(recorder, batch)?);
     let wanted = match job {
         Job::Inverse => inverse.clone(),
-        Job::Determinant => pivot_product(recorder, &state, dtype)?.reshape(&[batch, 1, 2]),
+        Job::Determinant => pivot_product(recorder, &state)?.reshape(&[batch, 1, 2]),
         Job::Solution(b) => {
             // Each step gains two bits at the least.
             let steps = (b.dtype.roundoff().log2() / -2.0) as u32;

@@ -8,7 +8,7 @@ use super::inputs::Operand;
 use crate::arrays::{entries, typed, unsupported};
 use crate::failure::Failure;
 use crate::number::Number;
-use crate::verify::{Check, Finding, judge};
+use crate::verify::{Check, Finding, complex_formula, judge};
 
 /// A result that is to be checked.
 #[derive(Clone, Copy)]
@@ -105,8 +105,4 @@ impl<E: Scalar> Checker for Held<'_, E> {
         let inputs: Vec<HostView> = operands.iter().map(|operand| operand.array.view()).collect();
         complex_formula(gpu, graph, value, &inputs, &result)
     }
-}
-
-fn complex_formula(_: &Gpu, _: &Graph, _: Value, _: &[HostView], _: &HostArray) -> Result<Finding> {
-    Err(Error::Unsupported("the host's check cannot follow complex numbers; leave out --verify".into()))
 }

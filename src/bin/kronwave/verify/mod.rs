@@ -31,7 +31,6 @@ pub use elimination::{nullspace, rank, rref};
 pub use equations::{inverse, lyapunov, lyapunov_residual, solve, stein};
 pub use finding::Finding;
 use finding::TWO_DIGITS;
-#[cfg_attr(not(test), expect(unused_imports))]
 pub use formula::complex_formula;
 pub use host::Host;
 pub use iterate::IterateCheck;

@@ -51,7 +51,6 @@ impl<'a, E: Number> Check<'a, E> {
 
 /// Checks the result of a graph in floats, any of whose values may be complex. It takes an input for each placeholder.
 /// If the graph is one matrix operation, the finding is about the members of that, and has its residual.
-#[cfg_attr(not(test), expect(dead_code))]
 pub fn complex_formula(
     gpu: &Gpu,
     graph: &Graph,

@@ -5,8 +5,8 @@ use kronwave::num_complex::{Complex64, c64};
 
 use super::matrices::{in_precision, linalg_arrays};
 use super::*;
-use crate::verify::complex_formula;
 use crate::bench::shared_gpu;
+use crate::verify::complex_formula;
 
 /// The operands, the results and the witness of a call on the placeholders of its graph.
 pub fn arrays_for_check(
