@@ -1,6 +1,6 @@
 // The Cholesky factor L of small matrices, from their lower triangles, column by column. A thread owns a row. It works out the
 // pivot for itself, from entries that it reads anyway, so a column takes one barrier. A matrix with a pivot that is not above
-// zero is refused.
+// zero is refused. A pivot that is what cancellation left of its entry raises the `estimate` of the relative error.
 {% include "common/prelude.wgsl" %}
 {% include "common/team.wgsl" %}
 {% include "common/verdict.wgsl" %}
@@ -9,7 +9,7 @@
 struct Params {
     step: Step,
     teams: vec4<u32>, a: vec4<u32>, out: vec4<u32>,
-    order: u32, verdict: u32, refused: u32, first_bit: u32,
+    order: u32, estimate: u32, verdict: u32, refused: u32, first_bit: u32,
 }
 
 @group(0) @binding(2) var<storage, {{ read }}> a: array<Scalar>;
@@ -48,6 +48,8 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
             } else {
                 held[me.base + start_of(order) + k] = of_real(diagonal);
                 if !is_positive & me.is_real { refuse_as(NOT_POSITIVE_DEFINITE, me.matrix); }
+                let noise = 2.0 * ROUNDOFF * real_part(held[pivot_row + k]);
+                if is_positive & (noise > 0.001 * pivot) & (p.estimate != 0u) { atomicMax(&status[p.estimate], log_magnitude(noise / pivot)); }
             }
 {% endcall %}
 {{ team_barrier(alone) }}

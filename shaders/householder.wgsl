@@ -110,7 +110,7 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
 {% call own_cols("col", "k", "select(0u, p.cols, owns_pivot_row)") %}
             held[vector(me.base, PIVOT_ROW, col)] = {{ entry("k", "col") }};
 {% endcall %}
-{{ team_barrier(alone) }}
+{{ team_barrier(alone, in_storage) }}
         let made = reflection(held[vector(me.base, PIVOT_ROW, k)], real_part(whole_product(me.base, k)));
 {% call own_cols("col", "k + 1u", "p.cols") %}
             let leading = held[vector(me.base, PIVOT_ROW, col)];

@@ -49,7 +49,7 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
         var leads = true;
 {% for word in range(key_words) %}
         if leads { atomicMax(&team_words[me.words + {{ word }}u], key[{{ word }}]); }
-{{ team_barrier(alone) }}
+{{ team_barrier(alone, in_storage) }}
         leads &= atomicLoad(&team_words[me.words + {{ word }}u]) == key[{{ word }}];
 {% endfor %}
         let lead = min(~atomicLoad(&team_words[me.words + {{ key_words - 1 }}u]), p.rows - 1u);

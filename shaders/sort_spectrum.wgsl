@@ -41,7 +41,7 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
     let diagonal = entry(matrix, 0u, index, index);
     var count = 0u;
     for (var other = thread; other < p.order; other += THREADS) {
-        count += u32(precedes(value_of(entry(matrix, 0u, other, other)), other, value_of(diagonal), index));
+        count += u32(other != index && precedes(value_of(entry(matrix, 0u, other, other)), other, value_of(diagonal), index));
     }
     atomicAdd(&earlier, count);
     workgroupBarrier();

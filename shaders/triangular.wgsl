@@ -77,7 +77,9 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
         if own < p.cols { out[address(p.out, matrix / runs, original(row), own)] = solved; }
         report_entry(solved);
 {% if checked %}
-        let gap = rough_size(solved * MULTIPLE - unknown(base, row, p.width + col));
+        // Both solutions lose the same terms to underflow, and a small pivot magnifies that.
+        let lost = power_of_two(1 - EXPONENT_BIAS - exponent_of_score(top_score(held[base + start_of(row) + row])));
+        let gap = rough_size(solved * MULTIPLE - unknown(base, row, p.width + col)) + lost;
         atomicMax(&team_words[team * TEAM_WORDS], log_magnitude(rough_size(solved)));
         // Underflow explains a gap near the end of the range.
         atomicMax(&team_words[team * TEAM_WORDS + 1u], select(log_magnitude(gap), 0u, exponent_field(gap) < 12));
@@ -86,8 +88,9 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
 {% if checked %}
     workgroupBarrier();
     let gap = atomicLoad(&team_words[me.words + 1u]);
-    let relative = u32(max(i32(gap + LOG_MAGNITUDE_OF_ONE) - i32(atomicLoad(&team_words[me.words])), 0));
+    let size = atomicLoad(&team_words[me.words]);
+    let relative = u32(max(i32(gap + LOG_MAGNITUDE_OF_ONE) - i32(size), 0));
     // Only a gap of a thousandth is worth an atomic operation.
-    if (me.lane == 0u) & (gap != 0u) & (relative > LOG_MAGNITUDE_OF_ONE - (10u << 16u)) { atomicMax(&status[p.estimate], relative); }
+    if (me.lane == 0u) & (gap != 0u) & (size != 0u) & (relative > LOG_MAGNITUDE_OF_ONE - (10u << 16u)) { atomicMax(&status[p.estimate], relative); }
 {% endif %}
 }

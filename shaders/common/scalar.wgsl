@@ -9,7 +9,7 @@ fn real_part(z: Scalar) -> Elem { return z.x; }
 fn imaginary_part(z: Scalar) -> Elem { return z.y; }
 fn conj(z: Scalar) -> Scalar { return Scalar(z.x, -z.y); }
 fn times(a: Scalar, b: Scalar) -> Scalar { return a.x * b + a.y * Scalar(-b.y, b.x); }
-fn squared_size(z: Scalar) -> Elem { return z.x * z.x + z.y * z.y; }
+fn squared_size(z: Scalar) -> Elem { return fma(z.x, z.x, z.y * z.y); }
 // As in LAPACK, pivots are compared by this.
 fn rough_size(z: Scalar) -> Elem { return abs(z.x) + abs(z.y); }
 // The score of the larger part, which is highest for NaN.

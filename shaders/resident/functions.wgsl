@@ -21,9 +21,9 @@ fn determinant_of(mantissa: Elem, exponent: Elem) -> Elem {
 }
 fn log_determinant_of(mantissa: Elem, exponent: Elem) -> Elem { return log_scaled(abs(mantissa), i32(exponent)); }
 
-// A pivot of Cholesky's method.
-fn positive(x: Elem) -> Elem {
-    report_trouble(is_negative(x) | (exponent_field(x) == 0) | !is_finite(x));
+// A pivot of Cholesky's method, which is what is left of the `entry` of the matrix.
+fn positive(x: Elem, entry: Elem) -> Elem {
+    report_trouble(is_negative(x) | (exponent_field(x) == 0) | !is_finite(x) | (2.0 * ROUNDOFF * entry > 0.004 * x));
     return x;
 }
 

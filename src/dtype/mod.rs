@@ -181,6 +181,11 @@ impl DType {
         self.digits().map_or(0.0, |digits| 0.5f64.powi(digits as i32))
     }
 
+    /// The least normal number of a float type.
+    pub(crate) fn least_normal(self) -> f64 {
+        if self.real() == Self::F32 { f32::MIN_POSITIVE.into() } else { f64::MIN_POSITIVE }
+    }
+
     /// The bits of the entry for a small integer, or of its real part.
     pub(crate) fn bits_of(self, value: i32) -> u64 {
         match self {

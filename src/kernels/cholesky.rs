@@ -7,7 +7,7 @@ use crate::dtype::DType;
 use crate::record::{Recorder, Space, TRAFFIC, Tensor, params, weight};
 use crate::settings::Target;
 
-params!(Params { teams: [u32; 4], a: [u32; 4], out: [u32; 4], order, verdict, refused, first_bit });
+params!(Params { teams: [u32; 4], a: [u32; 4], out: [u32; 4], order, estimate, verdict, refused, first_bit });
 
 fn demand(dtype: DType, order: u64) -> Demand {
     let iterations = order.saturating_pow(3) / 2 + 8 * order * order;
@@ -21,15 +21,22 @@ pub(crate) fn is_small_cholesky(target: &Target, dtype: DType, order: u64) -> bo
     (order <= 2 || demand.is_small(target)) && demand.iterations / order <= target.thread_iterations()
 }
 
-/// Factors [batch, n, n]. `out` may be `a`.
-pub(crate) fn small_cholesky(recorder: &mut Recorder, a: &Tensor, out: &Tensor, judged: Verdict) -> Result<()> {
+/// Factors [batch, n, n]. `out` may be `a`. The status word `estimate`, unless it is 0, is raised to the log magnitude of
+/// an estimate of the relative error.
+pub(crate) fn small_cholesky(
+    recorder: &mut Recorder,
+    a: &Tensor,
+    out: &Tensor,
+    judged: Verdict,
+    estimate: u32,
+) -> Result<()> {
     let (batch, order, _) = a.matrices();
     let teams = demand(a.dtype, order).teams(recorder.target, batch[0]);
     let work = order * order * (order * weight(a.dtype) + TRAFFIC);
     for piece in Space::new(batch, &[a, out], work).pieces(recorder.target)? {
         let ([a, out], (layout, groups)) = (views(&piece, &[a, out]), teams.cover(piece.volume()));
         let (verdict, refused, first_bit) = judged.words(piece.start[0]);
-        let params = Params { teams: layout, a, out, order: order as u32, verdict, refused, first_bit };
+        let params = Params { teams: layout, a, out, order: order as u32, estimate, verdict, refused, first_bit };
         recorder.dispatch(teams.launch("cholesky").bind(&piece.operands, 1), &params, groups, piece.work)?;
     }
     Ok(())

@@ -9,6 +9,7 @@
 use super::Expr;
 use super::estimated::estimated;
 use crate::Result;
+use crate::algorithms::estimate::NO_DIGIT;
 use crate::dtype::DType;
 use crate::graph::{Argument, Arguments, Domain, Function, Graph, Growth, OnComplex, Parameter, Value};
 
@@ -26,6 +27,9 @@ pub(crate) const EXPM: Function = Function {
 /// Each squaring doubles the error, so after these no digit is left of an exponential that has not vanished.
 const MOST_SQUARINGS: i64 = 64;
 
+/// A copy that has no digit left is not squared beyond this norm.
+const EXPLODED: f64 = 1e9;
+
 /// The two copies lie along the axis before those of the matrices.
 const MEMBER: (i32, i32, i32) = (-3, -2, -1);
 
@@ -37,18 +41,27 @@ fn add_expm(graph: &mut Graph, arguments: &Arguments) -> Result<Value> {
     graph.compose(arguments, |[a]| {
         let (scaled, squarings) = scaled_powers(a.builder.stack([a, jittered(a)], -3));
         let [first, second] = copies(taylor(scaled));
-        let start = a.builder.stack([first, jittered(second)], -3);
-        let [pair] = a.builder.for_range(0..MOST_SQUARINGS + 1, [start], |round, [x]| {
-            round.break_if(round.counter.greater_equal(squarings.min(MOST_SQUARINGS)), [x]);
-            [x.matmul(x)]
+        let (lost, finished) = (squarings.less(0), squarings.min(MOST_SQUARINGS));
+        let start = [first, jittered(second), lost];
+        let [result, other, lost] = a.builder.for_range(0..MOST_SQUARINGS + 1, start, |round, [x, other, lost]| {
+            // Copies that have parted may both vanish later, or overflow though the exponential does not.
+            let (size, gap) = size_and_gap(x, other);
+            let lost = lost | gap.greater(size * NO_DIGIT);
+            round.break_if(round.counter.greater_equal(finished) | (lost & size.greater(EXPLODED)), [x, other, lost]);
+            let other = lost.at((Argument::Ellipsis, Argument::None, Argument::None)).select(x, other);
+            [x.matmul(x), other.matmul(other), lost]
         });
 
-        let [result, other] = copies(pair);
-        let (size, gap) = (result.norm_along((-2, -1)), (result - other).norm_along((-2, -1)));
-        let gap = a.builder.elementwise("normal_gap", &[gap, gap.zeros_like()]);
+        let (size, gap) = size_and_gap(result, other);
         let error = squarings.greater(MOST_SQUARINGS).select(size, gap) / size.equal(0).select(1, size);
-        estimated(result, error, "matrix exponential")
+        estimated(result, lost.select(1, error), "matrix exponential")
     })
+}
+
+/// The norm of each matrix, and its distance from the other copy.
+fn size_and_gap<'b>(x: Expr<'b>, other: Expr<'b>) -> (Expr<'b>, Expr<'b>) {
+    let gap = (x - other).norm_along((-2, -1));
+    (x.norm_along((-2, -1)), x.builder.elementwise("normal_gap", &[gap, gap.zeros_like()]))
 }
 
 fn copies(pair: Expr) -> [Expr; 2] {

@@ -2,6 +2,7 @@
 
 use super::obstacle::{Fit, Obstacle};
 use super::team::Team;
+use crate::dtype::DType;
 use crate::kernels::{Entries, Reducer, Triangle};
 use crate::record::{Formula, Tensor, Term};
 
@@ -31,8 +32,10 @@ impl Team {
         for k in 0..order {
             let (size, column) = (order - k, cols(&rest, 0, 1));
             let (pivot, below) = (rows(&column, 0, 1), rows(&column, 1, size));
+            let entry = cols(&rows(a, k, k + 1), k, k + 1);
             self.assign(&cols(&rows(&result, k, order), k, k + 1), |f| {
-                let root = f.call("square_root", &[f.call("positive", &[f.read(&pivot)], f.ring)], f.ring);
+                let root =
+                    f.call("square_root", &[f.call("positive", &[f.read(&pivot), f.read(&entry)], f.ring)], f.ring);
                 quotient(f, f.read(&column), root)
             })?;
             if size > 1 {
@@ -58,9 +61,19 @@ impl Team {
         let largest = self
             .reduce(Reducer::Max, &Entries { formula: &formula, value, shape, new_nan: 0 }, &[axis])?
             .repeat(axis, 1);
+        let pivots = triangle.matrices.diagonal().repeat(triangle.matrices.rank() - 1, 1);
         self.computed(b.dtype, shape, |f| {
             let other = f.mul(f.read(&other), f.float(1.0 / Triangle::MULTIPLE));
-            f.call("accurate", &[f.read(&x), other, f.constant(0), f.read(&largest)], f.ring)
+            let (largest, underflow) = (f.read(&largest), f.float(b.dtype.least_normal() / b.dtype.roundoff()));
+            let spread = match triangle.has_unit_diagonal {
+                true => f.constant(0),
+                false => quotient(f, underflow, f.call("absolute", &[f.read(&pivots)], f.ring)),
+            };
+            f.call(
+                "accurate",
+                &[f.read(&x), other, f.if_set(f.cast(largest, DType::Bool), spread, f.constant(0)), largest],
+                f.ring,
+            )
         })
     }
 

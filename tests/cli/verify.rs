@@ -173,7 +173,7 @@ fn factorisations_of_deficient_empty_and_badly_scaled_matrices_pass() {
         for file in ["tall", "graded", "empty"] {
             OF_ANY_MATRIX.iter().for_each(|formula| passes(formula, file));
         }
-        for formula in ["cholesky(A)", "eigh(A)[1]", "eigvalsh(A)", "solve_triangular(A, A[0])", "expm(-diag(A[0]))"] {
+        for formula in ["cholesky(A)", "eigh(A)[1]", "eigvalsh(A)", "solve_triangular(A, A[0])", "expm(-diag(A[1]))"] {
             passes(formula, "graded");
         }
     }

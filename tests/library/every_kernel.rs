@@ -81,7 +81,7 @@ tours! {
     small_inverses: invert_small;
     blocked_inverses: panel, panel_update, extract_leads, arrange, probe, max_abs;
     panels_too_tall_for_registers: panel_tall;
-    solutions: solve_small, doubt;
+    solutions: solve_small, doubt, row_order, gather;
     determinants: determinant_small, determinant, determinant_value, parity;
     an_echelon_form: full_rank;
     a_recurrence: jump, seams;

@@ -403,3 +403,51 @@ fn batches_are_cut_to_fit_small_bindings() {
         assert!(largest(&gaps) < 100.0 * ulp(dtype), "{:e}", largest(&gaps));
     }
 }
+
+fn warnings(gpu: &Gpu, dtype: DType, script: &str, a: &Array2<f64>) -> usize {
+    let a = a.mapv(Complex64::from).into_dyn();
+    attempt(gpu, dtype, script, &[&a], ["x"]).unwrap_or_else(|error| panic!("{script}: {error}")).1.warnings.len()
+}
+
+#[test]
+fn an_exponential_whose_copies_vanish_or_explode_is_warned_of() {
+    for a in [array![[0.0, 1e10], [-1e10, 0.0]], array![[0.0, 3e9], [-3e9, 0.0]], array![[-1e10, 1e10], [1e10, -1e10]]]
+    {
+        assert_eq!(warnings(&gpu(), DType::F32, "x = expm(A)", &a), 1, "{a}");
+    }
+    assert_eq!(warnings(&gpu(), DType::F32, "x = expm(A)", &array![[-1e10, 1.0], [0.0, -2e10]]), 0);
+    let batch = array![[[1.0]], [[2.0]], [[200.0]]].mapv(Complex64::from).into_dyn();
+    let error = attempt(&gpu(), DType::F32, "x = expm(A)", &[&batch], ["x"]).unwrap_err().to_string();
+    assert!(error.contains("1 of 3 matrices (index 2,"), "{error}");
+}
+
+#[test]
+fn digits_that_cancellation_or_underflow_take_are_warned_of() {
+    let padded = |corner: Array2<f64>, order: usize| {
+        let mut a = Array2::eye(order);
+        a.slice_mut(s![..2, ..2]).assign(&corner);
+        a
+    };
+    for (gpu, order) in [(gpu(), 3), (blocked(), 17)] {
+        for (script, corner, count) in [
+            ("x = cholesky(A)", array![[3.0, 1.0], [1.0, 0.3333335]], 1),
+            ("x = cholesky(A)", array![[3e-30, 1.0], [1.0, 0.34e30]], 0),
+            ("x = solve_triangular(A, (A[1] == 1) * 1e-22)", array![[1e-25, 1e-25], [0.0, 1.0]], 1),
+            ("x = solve_triangular(A, A[1] * 0)", array![[1e-25, 1e-25], [0.0, 1.0]], 0),
+        ] {
+            let a = padded(corner, order);
+            assert_eq!(warnings(&gpu, DType::F32, script, &a), count, "{script} of {a}");
+            let looped = format!("x = 0\nfor t in range(3):\n    A = A * 1\n    {script}");
+            assert_eq!(warnings(&gpu, DType::F32, &looped, &a), count, "{looped} of {a}");
+        }
+    }
+}
+
+#[test]
+fn a_complex_determinant_out_of_range_is_refused() {
+    for size in [1e-25, 1e25] {
+        let a = array![[Complex64::I * size, 0.0.into()], [0.0.into(), size.into()]].into_dyn();
+        let error = attempt(&gpu(), DType::C64, "x = det(A)", &[&a], ["x"]).unwrap_err();
+        assert!(error.to_string().contains("the determinant overflows or underflows"), "{error}");
+    }
+}

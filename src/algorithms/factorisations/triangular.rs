@@ -1,10 +1,11 @@
 //! T X = B for triangular T. A large system is halved, and one product takes the first half's solution out of the second.
 
-use super::{Factor, block, check_steps, enforce, first_half, multiply, plain};
+use super::{Factor, block, check_steps, enforce, first_half, multiply, parts, plain};
 use crate::Result;
 use crate::algorithms::estimate::Estimate;
 use crate::algorithms::factor::relative_gap;
-use crate::kernels::{Mode, Triangle, Verdict, assign, copy};
+use crate::dtype::DType;
+use crate::kernels::{Mode, Triangle, Verdict, assign, copy, max_abs};
 use crate::record::{Recorder, Tensor};
 
 /// The solutions, with a refusal of each singular matrix and an estimate of their error.
@@ -37,7 +38,27 @@ fn twice(recorder: &mut Recorder, triangle: &Triangle, b: &Tensor, result: &Tens
     let other = recorder.alloc(b.dtype, &b.shape)?;
     copy(recorder, &first, result)?;
     scale(recorder, &second, 1.0 / Triangle::MULTIPLE, &other)?;
-    relative_gap(recorder, &result.as_reals(), &other.as_reals(), batch)
+    let word = relative_gap(recorder, &result.as_reals(), &other.as_reals(), batch)?;
+    if !triangle.has_unit_diagonal {
+        recorder.watching(0, |recorder| estimate_underflow(recorder, &triangle.matrices, result, word))?;
+    }
+    Ok(word)
+}
+
+/// Both solutions lose the same terms to underflow, and a small pivot magnifies that. This raises `word` by it.
+fn estimate_underflow(recorder: &mut Recorder, t: &Tensor, x: &Tensor, word: u32) -> Result<()> {
+    let ([batch, order], dtype) = ([t.shape[0], t.shape[1]], t.dtype.real());
+    let sizes = recorder.zeros(DType::WORDS, &[batch, 1 + order])?;
+    let (largest, pivots) = (sizes.slice(1, 0..1), sizes.slice(1, 1..1 + order));
+    for (t, x) in parts(t).iter().zip(parts(x)) {
+        max_abs(recorder, &x, &[], &largest)?;
+        max_abs(recorder, &t.diagonal().repeat(2, 1), &[], &pivots)?;
+    }
+    let lost = recorder.computed(dtype, &pivots.shape, |f| {
+        let lost = f.normalized(f.float(dtype.least_normal()), f.load(&pivots));
+        f.if_set(f.load(&largest), f.normal_gap(lost, f.constant(0)), f.constant(0))
+    })?;
+    max_abs(recorder, &lost.repeat(1, 1), &[&largest.repeat(2, 1)], &recorder.status_tensor(word))
 }
 
 /// Replaces the right-hand sides with the solutions.

@@ -6,7 +6,7 @@ use crate::algorithms::batches::as_matrices;
 use crate::algorithms::forced::Role;
 use crate::graph::{Argument, Arguments, Graph, Lowering, NonFinite, Operation, Value};
 use crate::ops::Expr;
-use crate::ops::estimated::estimated;
+use crate::ops::estimated::{estimated, if_determinant_fits};
 use crate::ops::kron_sum::rows_and_terms;
 use crate::ops::lu::diagonal_and_sign;
 use crate::ops::reshape::check_columns;
@@ -124,6 +124,7 @@ pub(in crate::ops) fn det(graph: &mut Graph, arguments: &Arguments) -> Result<Va
     graph.square("det", arguments.arrays[0])?;
     graph.compose(arguments, |[a]| {
         let (pivots, sign, logarithm) = judged_pivots(a);
+        let sign = if_determinant_fits(sign, logarithm);
         let determinant = pivots.prod_along(-1) * sign;
         against_real_form(determinant, determinant.abs().log(), logarithm)
     })

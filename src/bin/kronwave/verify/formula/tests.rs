@@ -73,6 +73,7 @@ fn every_function_that_takes_complex_numbers_is_followed() {
         let mut graph = Graph::new(DType::C64).unwrap();
         let z = graph.placeholder(DType::C64, &[2, 2]).unwrap();
         let text = match function.results() {
+            [] if name == "power" => "Z ** Z.mT".into(),
             [] => call,
             names => format!("{} = {call}; {}", names.join(","), names.join(" + ")),
         };

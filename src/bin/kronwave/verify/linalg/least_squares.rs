@@ -80,9 +80,12 @@ fn given(error: f64, finding: impl FnOnce() -> Finding) -> Finding {
 pub fn pinv(member: &Member) -> Finding {
     let (a, x) = (&member.operands[0], &member.results[0]);
     let ranks = ranks(member, &member.witness[1], member.operands.get(1));
-    // A·A⁺ is a projection, so its trace is the rank that the device chose.
+    // A·A⁺ is a projection, so its trace is the rank that the device chose, unless it kept a value that is only rounding.
     let rank = ((a * &x.t()).sum().re.round() as usize).max(*ranks.start()).min(*ranks.end());
-    given(member.witness_error(), || check_solution(member, None, rank, x))
+    given(member.witness_error(), || match check_solution(member, None, rank, x) {
+        finding if finding.error >= TWO_DIGITS && rank < *ranks.end() => check_solution(member, None, *ranks.end(), x),
+        finding => finding,
+    })
 }
 
 pub fn lstsq(member: &Member) -> Finding {
