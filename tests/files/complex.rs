@@ -192,7 +192,10 @@ fn a_file_decides_its_type_only_where_it_may() {
     assert_eq!(read(late.as_bytes(), DType::F64), HostArray::C128(expected.into_dyn()));
 
     let mut streamed = Vec::new();
-    let take = |part: &[Complex32]| Ok(streamed.extend_from_slice(part));
+    let take = |part: &[Complex32]| {
+        streamed.extend_from_slice(part);
+        Ok(())
+    };
     open(&npy("|i1", "(2,)", &[3, 4])).stream(C64, take).unwrap();
     assert_eq!(streamed, [c32(3.0, 0.0), c32(4.0, 0.0)]);
     let single = open(&npy("<c8", "()", &[0; 8]));
