@@ -43,7 +43,8 @@ def general(order: int) -> list[Matrix]:
 def symmetric(values: Matrix) -> Matrix:
     basis = orthonormal(len(values), len(values))
     a: Matrix = basis * values @ basis.T
-    return (a + a.T) / 2
+    a = (a + a.T) / 2
+    return a
 
 
 def indefinite(order: int) -> list[Matrix]:
