@@ -43,8 +43,7 @@ def general(order: int) -> list[Matrix]:
 def symmetric(values: Matrix) -> Matrix:
     basis = orthonormal(len(values), len(values))
     a: Matrix = basis * values @ basis.T
-    a = (a + a.T) / 2
-    return a
+    return np.asarray((a + a.T) / 2)
 
 
 def indefinite(order: int) -> list[Matrix]:
