@@ -59,7 +59,7 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
         if line == 0u && column == 0u { refuse(matrix); }
         return;
     }
-{% if ring == "modular" %}
+{% if ring == "exact" %}
     put(matrix, leader - 1u, column, value);
 {% else %}
     let unscaled = equilibrated(value, pivot_state[state + p.state.line_magnitudes + column], pivot_state[state + p.state.cross_magnitudes + leader - 1u]);
@@ -71,7 +71,7 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
     if leader != 0u { put(matrix, row, pivot_state[state + p.state.ranks + line], entry); }
 {% elif form == "echelon" %}
     if step != 0u {
-        put(matrix, pivot_state[state + p.state.ranks + column], line, select(value, Elem(line == column), leader != 0u));
+        put(matrix, pivot_state[state + p.state.ranks + column], line, select(value, select(ZERO, ONE, line == column), leader != 0u));
     }
 {% else %}
     if leader == 0u {

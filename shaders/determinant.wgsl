@@ -31,7 +31,7 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
         if first + {{ ahead }}u < n {
             let column = first + {{ ahead }}u;
             let pivot = pivots[p.pivots + matrix * n + column];
-{% if ring == "modular" %}
+{% if ring == "exact" %}
             product = mul(product, pivot);
 {% else %}
             let pivot_shift = normalizing(log_magnitude(pivot));
@@ -45,7 +45,7 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
 {% endfor %}
     }
 
-{% if ring == "modular" %}
+{% if ring == "exact" %}
     out[p.out + matrix] = select(ZERO, product, regular);
 {% else %}
     out[p.out + 2u * matrix] = select(ZERO, product, regular);

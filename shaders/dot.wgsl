@@ -48,16 +48,16 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
         let b{{ q }} = b[from_b / 4u + k.{{ q }}];
 {% endfor %}
 {% for q in "xyzw" %}
-        sum = mac(sum, a{{ q }}, select(Elem4(), b{{ q }}, wanted_k.{{ q }} < end));
+        sum = mac(sum, a{{ q }}, select4(Elem4(), b{{ q }}, wanted_k.{{ q }} < end));
 {% endfor %}
 {% else %}
         let left = Elem4({% for q in "xyzw" %}a[from_a + k.{{ q }} * p.a_step], {% endfor %});
         let right = Elem4({% for q in "xyzw" %}b[from_b + k.{{ q }} * p.b_step], {% endfor %});
-        sum = mac(sum, left, select(Elem4(), right, wanted_k < vec4(end)));
+        sum = mac(sum, left, select_each(Elem4(), right, wanted_k < vec4(end)));
 {% endif %}
     }
     let parts = reduce(sum);
-    var total = add(add(parts.x, parts.y), add(parts.z, parts.w));
+    var total = add(add(parts[0], parts[1]), add(parts[2], parts[3]));
 
     // A tree of fan-in 4. Each round's writers were the last round's only readers of their words.
 {% for stride in [64, 16, 4, 1] if stride < lanes %}

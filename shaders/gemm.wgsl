@@ -63,7 +63,7 @@ var<workgroup> tile_{{ o.name }}: array<Elem4, 2u * SLICE_{{ o.name }}>;
 {% macro stash(ragged) %}
 {% for o in operands %}
 {% call(load) each_load(o) %}
-            tile_{{ o.name }}[half * SLICE_{{ o.name }} + home_{{ load }}] = {% if ragged %}select(Elem4(), next_{{ load }}, k_{{ load }} < done){% else %}next_{{ load }}{% endif %};
+            tile_{{ o.name }}[half * SLICE_{{ o.name }} + home_{{ load }}] = {% if ragged %}select4(Elem4(), next_{{ load }}, k_{{ load }} < done){% else %}next_{{ load }}{% endif %};
 {% endcall %}
 {% endfor %}
 {% endmacro %}
@@ -80,7 +80,7 @@ var<workgroup> tile_{{ o.name }}: array<Elem4, 2u * SLICE_{{ o.name }}>;
 {% macro multiply(k) %}
 {% for i in range(thread_rows) %}
 {% for j in range(thread_cols // 4) %}
-        sum{{ i }}_{{ j }} = mac(sum{{ i }}_{{ j }}, Elem4(a{{ k }}_{{ i // 4 }}[{{ i % 4 }}]), b{{ k }}_{{ j }});
+        sum{{ i }}_{{ j }} = mac(sum{{ i }}_{{ j }}, splat4(a{{ k }}_{{ i // 4 }}[{{ i % 4 }}]), b{{ k }}_{{ j }});
 {% endfor %}
 {% endfor %}
 {% endmacro %}

@@ -17,14 +17,14 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
     let group = group_of(grid.id, grid.size);
     if idle(group, thread) { return; }
 {{ invert(equilibrate) }}
-{% if ring == "modular" %}
+{% if ring == "exact" %}
     workgroupBarrier();
 {% else %}
     var column_factor = ZERO;
 {% endif %}
 {{ unscale("matrix", "wanted", "steps", "spare", "mine", stored=true) }}
     report_overflow(select(worst, 0u, missing));
-{% if ring != "modular" %}
+{% if ring != "exact" %}
     let sizes = maxima + WIDTH;
 {{ doubt_if_swamped("matrix", "wanted", "sizes", "doubted", "norm", "scaled_norm", "column_factor", "worst") }}
 {% endif %}

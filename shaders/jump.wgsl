@@ -66,7 +66,7 @@ fn times(thread: u32, a: Elem, b: Elem) -> Elem {
     );
 {% endfor %}
     let parts = reduce(sum);
-    return add(add(parts.x, parts.y), add(parts.z, parts.w));
+    return add(add(parts[0], parts[1]), add(parts[2], parts[3]));
 }
 {% endif %}
 

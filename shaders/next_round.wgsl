@@ -42,6 +42,9 @@ var<private> watch_of_step: u32;
 {% if vector.type == "f64" %}
     {{ word(vector, index) }} = u32(bitcast<u64>({{ value }}));
     {{ word(vector, index, 1) }} = head({{ value }});
+{% elif vector.type == "vec2<u32>" %}
+    {{ word(vector, index) }} = {{ value }}.x;
+    {{ word(vector, index, 1) }} = {{ value }}.y;
 {% else %}
     {{ word(vector, index) }} = bitcast<u32>({{ value }});
 {% endif %}
@@ -60,7 +63,7 @@ fn small_step{{ loop.index0 }}(thread: u32) {
 {% endif %}
     for (var index = thread; index < p.entries{{ loop.index0 // 4 }}[{{ loop.index0 % 4 }}]; index += THREADS) {
 {% for operand in step.operands %}
-        let x{{ loop.index0 }} = {% if operand.type == "f64" %}from_words({{ word(operand, "index") }}, {{ word(operand, "index", 1) }}){% else %}bitcast<{{ operand.type }}>({{ word(operand, "index") }}){% endif %};
+        let x{{ loop.index0 }} = {% if operand.type == "f64" %}from_words({{ word(operand, "index") }}, {{ word(operand, "index", 1) }}){% elif operand.type == "vec2<u32>" %}vec2({{ word(operand, "index") }}, {{ word(operand, "index", 1) }}){% else %}bitcast<{{ operand.type }}>({{ word(operand, "index") }}){% endif %};
 {% endfor %}
         let value = formula{{ loop.index0 }}({% for operand in step.operands %}x{{ loop.index0 }}, {% endfor %});
 {{ watch(step, step.watch) }}

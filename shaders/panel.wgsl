@@ -15,7 +15,7 @@
 {% if replayed %}
         if lane <= WIDTH / 4u {
             step_log[p.step_log / 4u + (matrix * WIDTH + {{ step }}) * (WIDTH / 4u + 1u) + lane] =
-                select(pivot_row[lane % (WIDTH / 4u)], Elem4({{ negated_reciprocal }}), lane == WIDTH / 4u);
+                select4(pivot_row[lane % (WIDTH / 4u)], splat4({{ negated_reciprocal }}), lane == WIDTH / 4u);
         }
 {% endif %}
 {% endmacro %}

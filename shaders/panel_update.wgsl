@@ -82,9 +82,9 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
 {% endfor %}
 {% for step in range(width) %}
         {
-            let reciprocal = select(ZERO, mark{{ step }}_{{ width // 4 }}.x, {{ step }}u < p.steps);
-            let factor = quotient(select(x{{ step }}, ZERO, led_at == {{ step }}u), mark{{ step }}_0.x, reciprocal);
-            x{{ step }} = select(factor, x{{ step }}, reciprocal == ZERO);
+            let reciprocal = select(ZERO, mark{{ step }}_{{ width // 4 }}[0], {{ step }}u < p.steps);
+            let factor = quotient(select(x{{ step }}, ZERO, led_at == {{ step }}u), mark{{ step }}_0[0], reciprocal);
+            x{{ step }} = select(factor, x{{ step }}, same(reciprocal, ZERO));
 {% for c in range(1, width) %}
             x{{ (step + c) % width }} = mul_add(factor, mark{{ step }}_{{ c // 4 }}[{{ c % 4 }}], x{{ (step + c) % width }});
 {% endfor %}
@@ -106,7 +106,7 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
 {% for round in range(gathers) %}
     if gatherer + {{ round }}u * LANES * TEAMS < WIDTH * QUADS {
         let gathered = Elem4({% for q in "xyzw" %}entries_before[at{{ round }}.{{ q }}], {% endfor %});
-        leads[slot{{ round }}] = select(Elem4(), gathered, leader{{ round }} != 0u);
+        leads[slot{{ round }}] = select4(Elem4(), gathered, leader{{ round }} != 0u);
     }
 {% endfor %}
     workgroupBarrier();
@@ -122,7 +122,7 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
 {% if h % 4 == 0 %}
         let lead{{ h // 4 }} = leads[{{ step }} * QUADS + team * (HELD / 4u) + {{ h // 4 }}u];
 {% endif %}
-        sum{{ h }} = mac(sum{{ h }}, Elem4(lead{{ h // 4 }}[{{ h % 4 }}]), column);
+        sum{{ h }} = mac(sum{{ h }}, splat4(lead{{ h // 4 }}[{{ h % 4 }}]), column);
 {% endfor %}
     }
 {% endfor %}

@@ -274,6 +274,8 @@ pub enum Cause {
     /// Their equations have no solution that the method can reach. Only
     /// [`Options::force`](crate::Options::force) reports this cause; without it, that is [`Error::NoSolution`].
     NoSolution,
+    /// Their right-hand sides are not combinations of their columns.
+    Inconsistent,
 }
 
 impl fmt::Display for Singular {
@@ -282,10 +284,12 @@ impl fmt::Display for Singular {
         if let Some(place) = &self.place {
             write!(f, "{place}: ")?;
         }
+        let [one, many] =
+            if self.cause == Cause::Inconsistent { ["system", "systems"] } else { ["matrix", "matrices"] };
         if self.batch == 1 {
-            write!(f, "the matrix")?;
+            write!(f, "the {one}")?;
         } else {
-            write!(f, "{count} of {} matrices ({})", self.batch, listed(&self.matrices))?;
+            write!(f, "{count} of {} {many} ({})", self.batch, listed(&self.matrices))?;
         }
         let is = if count == 1 { "is" } else { "are" };
         match (self.factor, self.cause) {
@@ -312,6 +316,7 @@ impl fmt::Display for Singular {
             (None, Cause::NoSolution) => {
                 write!(f, " {is} left with NaN: the equation has no unique solution that could be found")
             }
+            (None, Cause::Inconsistent) => write!(f, " {is} inconsistent: no X has A X = B"),
             (None, Cause::Unspecified) => {
                 write!(f, " {is} singular to working precision: no digit of the inverse would be right")
             }

@@ -12,9 +12,9 @@ use crate::{Error, Result};
 use syntax::{MAX_NESTING, Refusal};
 
 /// Each bit of an exponent is a round of dispatches, so this bounds a plan's length.
-pub(crate) const MAX_BITS: u64 = 16384;
+pub(crate) const MAX_BITS: u64 = 32768;
 
-/// An exponent, a skip or a number of terms: an integer of up to 16384 bits.
+/// An exponent, a skip or a number of terms: an integer of up to 32768 bits.
 ///
 /// Any primitive integer converts into one. Text may have sums, products and powers of whole numbers.
 ///

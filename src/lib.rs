@@ -1,8 +1,8 @@
 //! Dense matrix pipelines on any GPU, in one submission.
 //!
 //! A matrix loop on a GPU is slow when each iteration is a launch, a wait or a copy. Here a [`Plan`]
-//! records every iteration of every operation into one command encoder, in `f32`, `f64` or exactly
-//! mod m, and the host reads nothing until the end.
+//! records every iteration of every operation into one command encoder, in real or complex floats or in exact
+//! arithmetic, and the host reads nothing until the end.
 //!
 //! ```
 //! use kronwave::ndarray::array;
@@ -24,7 +24,9 @@
 //! | To | Use |
 //! |---|---|
 //! | run one operation on floats | the methods of [`Gpu`] |
-//! | chain operations, or compute mod m | [`Plan`], [`Modular`] |
+//! | chain operations | [`Plan`] |
+//! | compute mod m or in GF(2ᵏ) | [`Modular`], [`Modular64`], [`BinaryField`] |
+//! | solve over the integers and fractions | [`exact`] |
 //! | write your own loop, with operators and closures | [`Plan::build`], [`Plan::for_range`] |
 //! | write a pipeline as a formula or a script | [`Plan::eval`], [`Plan::script`] |
 //! | rerun with new inputs, read statistics, or keep results on the device | [`Prepared`], [`DeviceArray`] |
@@ -41,7 +43,7 @@
 //! | `static-dxc` | Direct3D's faster shader compiler, linked in; only on x86-64 Windows with MSVC |
 //!
 //! Kronwave is a poor choice for one small operation, where opening the device costs more than a CPU needs
-//! for all of it, and it has nothing for sparse or complex matrices.
+//! for all of it, and it has nothing for sparse matrices.
 
 #![warn(missing_docs, missing_debug_implementations, unnameable_types, clippy::missing_errors_doc)]
 
@@ -50,6 +52,7 @@ mod algorithms;
 mod context;
 mod dtype;
 mod error;
+pub mod exact;
 mod gpu;
 mod graph;
 mod integer;
@@ -70,7 +73,9 @@ mod text;
 struct Readme;
 
 pub use context::Gpu;
-pub use dtype::{C64, C128, DType, Element, F32, F64, Float, Modular, NumberSystem, Ring, Scalar};
+pub use dtype::{
+    BinaryField, C64, C128, DType, Element, F32, F64, Float, Modular, Modular64, NumberSystem, Ring, Scalar,
+};
 pub use error::{Cause, Error, ErrorKind, Place, Reason, Result, Singular};
 pub use graph::{Argument, Explanation, Stage, Value};
 pub use integer::Integer;

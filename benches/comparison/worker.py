@@ -4,6 +4,7 @@
 """
 
 import json
+import os
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -54,8 +55,9 @@ def attempts(lib: Library, method: Method, case: Case, given: list[Host], sent: 
 
 def flint_inverse(lib: Library, case: Case) -> Record:
     """Only the inversion is timed, not the conversions."""
-    from flint import nmod_mat
+    from flint import ctx, nmod_mat
 
+    ctx.threads = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     [a] = problems.operands(case, "int64")
     matrix, order = nmod_mat(a.tolist(), case.modulus), len(a)
     inverse = matrix.inv()
@@ -64,7 +66,7 @@ def flint_inverse(lib: Library, case: Case) -> Record:
         return np.array([[int(inverse[row, col]) for col in range(order)] for row in rows])
 
     error = problems.error(case, [a], rows_of, order)
-    return judged("FLINT's nmod_mat_inv", case, lib.timing(matrix.inv, False), error)
+    return judged(f"FLINT's nmod_mat_inv, on {ctx.threads} threads", case, lib.timing(matrix.inv, False), error)
 
 
 def measure(lib: Library, case: Case) -> Record:

@@ -1,4 +1,4 @@
-"""NumPy functions and their loops as one submission on any GPU, in real or complex floats or exactly mod m.
+"""NumPy functions and their loops as one submission on any GPU, in real or complex floats or exactly.
 
 >>> @kw.jit
 ... def gram(a):
@@ -11,12 +11,15 @@ The functions here have NumPy's names. Their results are `Array`s if any argumen
 that make an array out of nothing, such as `zeros`, always give an `Array`.
 """
 
+from . import exact as exact
 from . import linalg as linalg
 from ._arithmetic import *
 from ._array import Array as Array
+from ._bits import *
 from ._complex import *
 from ._creation import *
 from ._device import *
+from ._dtypes import GF as GF
 from ._dtypes import Mod as Mod
 from ._elementary import *
 from ._errors import *

@@ -11,13 +11,13 @@ import numpy as np
 
 from . import _native, _trees
 from ._array import Array
-from ._dtypes import HostArray, Kind, Mod, as_kind, host_array, kind_of_host, kind_of_number
+from ._dtypes import GF, HostArray, Kind, Mod, as_kind, host_array, kind_of_host, kind_of_number
 from ._errors import IntegerOverflowError, TracedError
 from ._primitives import ESCAPED, traced
 from ._trace import Trace
 
 # What is part of a trace as it is. Each of these is hashable and cannot change.
-_STATIC = (int, str, bytes, type(None), type(...), range, np.integer, np.bool_, np.dtype, Mod, enum.Enum)
+_STATIC = (int, str, bytes, type(None), type(...), range, np.integer, np.bool_, np.dtype, Mod, GF, enum.Enum)
 
 
 class Inputs:

@@ -158,7 +158,7 @@ def reciprocal(x: ArrayLike) -> Array:
 def power(x: ArrayLike, y: Any) -> Array:
     if type(y) is float and kind_of(x).is_inexact:
         return call("power", promoted(x)[0], int(y) if y.is_integer() else y)
-    if isinstance(y, int | np.integer) and (kind_of(x).is_modular or (type(y) is int and kind_of(x).is_inexact)):
+    if isinstance(y, int | np.integer) and (kind_of(x).is_exact or (type(y) is int and kind_of(x).is_inexact)):
         return call("power", promoted(x)[0], int(y))
     if type(y) is int and y < 0 and not kind_of(x).is_weak:
         raise ValueError("an integer has no negative powers; convert it to a float")

@@ -132,7 +132,7 @@ class Array(Storage):
 
     @property
     def dtype(self) -> Any:
-        """A NumPy dtype, or a `Mod`."""
+        """A NumPy dtype, a `Mod` or a `GF`."""
         return self._kind.dtype
 
     @property
@@ -146,7 +146,7 @@ class Array(Storage):
     @property
     def itemsize(self) -> int:
         """The bytes of an entry on the host."""
-        return 4 if self._kind.is_modular else np.dtype(self.dtype).itemsize
+        return 4 << self._kind.has_two_words if self._kind.is_exact else np.dtype(self.dtype).itemsize
 
     @property
     def nbytes(self) -> int:

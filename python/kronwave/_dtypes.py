@@ -11,17 +11,20 @@ import numpy.typing as npt
 
 from ._device import context
 from ._errors import IntegerOverflowError, PrecisionWarning, calling_line
+from ._native import field_polynomial
 
 HostArray: TypeAlias = npt.NDArray[Any]
+# NumPy's name for a type, a modulus, or the order and the polynomial of a binary field.
+Code: TypeAlias = str | int | tuple[int, int]
 MAX_AXES = 32
 # It equals int32, but keeps `dtype=x.dtype` from making an array that wraps of one that does not.
 _WIDE_DTYPE = np.dtype("int32", metadata={"wide": True})
-_COMPLEX_OF: dict[str | int, str] = {"float32": "complex64", "float64": "complex128"}
-_REAL_OF: dict[str | int, str] = {"complex64": "float32", "complex128": "float64"}
+_COMPLEX_OF: dict[Code, str] = {"float32": "complex64", "float64": "complex128"}
+_REAL_OF: dict[Code, str] = {"complex64": "float32", "complex128": "float64"}
 
 
 class Mod:
-    """The dtype of the integers mod m, for m from 2 to 2**32. They are `uint32` on the host.
+    """The dtype of the integers mod m, for m from 2 to 2**64. On the host they are `uint32`, or `uint64` above 2**32.
 
     >>> x = kw.asarray([[3, 3], [2, 5]], dtype=kw.Mod(26))
     >>> np.linalg.inv(x)
@@ -33,8 +36,8 @@ class Mod:
 
     def __init__(self, modulus: int) -> None:
         self._modulus = operator.index(modulus)
-        if not 2 <= self._modulus <= 2**32:
-            raise ValueError("a modulus is an integer from 2 to 2**32")
+        if not 2 <= self._modulus <= 2**64:
+            raise ValueError("a modulus is an integer from 2 to 2**64")
 
     @property
     def modulus(self) -> int:
@@ -50,22 +53,61 @@ class Mod:
         return f"Mod({self._modulus})"
 
 
-DTypeLike: TypeAlias = npt.DTypeLike | Mod | None
+class GF:
+    """The dtype of the field GF(2**k), for k up to 16. An element is the integer whose bits are its coefficients, and is
+    `uint32` on the host. `poly` is an irreducible polynomial of degree k, and Conway's if it is left out.
+
+    >>> kw.asarray([0x57], dtype=kw.GF(2**8, poly=0x11B)) * 0x83
+    Array([193], dtype=GF(2**8, poly=0x11b))
+    """
+
+    __slots__ = ("_order", "_poly")
+
+    def __init__(self, order: int, poly: int | None = None) -> None:
+        self._order = operator.index(order)
+        if not (0 <= self._order < 2**64 and (poly is None or 0 <= operator.index(poly) < 2**64)):
+            raise ValueError("a field has the order 2**k for k from 1 to 16, and a polynomial of degree k")
+        self._poly = field_polynomial(self._order, poly)
+
+    @property
+    def order(self) -> int:
+        return self._order
+
+    @property
+    def poly(self) -> int:
+        return self._poly
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, GF) and other._poly == self._poly
+
+    def __hash__(self) -> int:
+        return hash((self._order, self._poly))
+
+    def __repr__(self) -> str:
+        return f"GF(2**{self._order.bit_length() - 1}, poly={self._poly:#x})"
+
+
+DTypeLike: TypeAlias = npt.DTypeLike | Mod | GF | None
 
 
 class Kind(NamedTuple):
     """An element type, with what NumPy's rules need to know besides."""
 
-    # NumPy's name for it, or the modulus.
-    code: str | int
+    code: Code
     # It stands for a Python number, which takes the type of the arrays that it meets.
     is_weak: bool = False
     # It stands for an integer of more than 32 bits, so a result that would wrap is refused.
     is_wide: bool = False
 
     @property
-    def is_modular(self) -> bool:
-        return isinstance(self.code, int)
+    def is_exact(self) -> bool:
+        """Whether it is that of residues or of a binary field."""
+        return not isinstance(self.code, str)
+
+    @property
+    def has_two_words(self) -> bool:
+        """Whether it is that of residues that are `uint64` on the host."""
+        return isinstance(self.code, int) and self.code > 2**32
 
     @property
     def is_float(self) -> bool:
@@ -108,7 +150,9 @@ class Kind(NamedTuple):
         return self._replace(code=_COMPLEX_OF[self.real.code])
 
     @property
-    def dtype(self) -> np.dtype[Any] | Mod:
+    def dtype(self) -> np.dtype[Any] | Mod | GF:
+        if isinstance(self.code, tuple):
+            return GF(*self.code)
         return Mod(self.code) if isinstance(self.code, int) else _WIDE_DTYPE if self.is_wide else np.dtype(self.code)
 
 
@@ -139,6 +183,8 @@ def kind_of_number(number: complex) -> Kind:
 def kind_of_dtype(dtype: DTypeLike) -> Kind:
     if isinstance(dtype, Mod):
         return Kind(dtype.modulus)
+    if isinstance(dtype, GF):
+        return Kind((dtype.order, dtype.poly))
     own = np.dtype(dtype)
     match own.kind, own.itemsize:
         case "f", 2 | 4:
@@ -156,7 +202,7 @@ def kind_of_dtype(dtype: DTypeLike) -> Kind:
         case "b", _:
             return BOOL
     raise TypeError(
-        f"kronwave has no {own}; its types are float32, float64, complex64, complex128, bool, int32 and Mod(m)"
+        f"kronwave has no {own}; its types are float32, float64, complex64, complex128, bool, int32, Mod and GF"
     )
 
 
@@ -174,7 +220,7 @@ def kind_of_host(array: HostArray) -> Kind:
 
 def promoted_kind(kinds: Sequence[Kind]) -> Kind:
     """The type in which these meet."""
-    rings = {kind for kind in kinds if kind.is_modular}
+    rings = {kind for kind in kinds if kind.is_exact}
     if rings:
         if clash := [kind for kind in kinds if kind.is_inexact] or list(rings)[1:]:
             ring = next(iter(rings)).dtype
@@ -196,14 +242,14 @@ def promoted_kind(kinds: Sequence[Kind]) -> Kind:
 
 def number_kind(kind: Kind) -> Kind:
     """The type in which integers and truth values take part in work that needs floats or residues."""
-    if kind.is_inexact or kind.is_modular:
+    if kind.is_inexact or kind.is_exact:
         return kind
     return kind_of_number(0.0) if kind.is_weak else double()
 
 
 def discarding_imaginary(wanted: Kind, is_python_number: bool) -> Warning:
     """NumPy's warning for a cast of complex numbers to a real type. As in NumPy, Python's own are refused."""
-    if is_python_number or wanted.is_modular:
+    if is_python_number or wanted.is_exact:
         raise TypeError(f"a complex number cannot become {wanted.dtype}; take its real part or its absolute value")
     return np.exceptions.ComplexWarning("Casting complex values to real discards the imaginary part")
 
@@ -228,6 +274,8 @@ def as_kind(array: HostArray, kind: Kind) -> HostArray:
         kind_of_host(array)
     if isinstance(kind.code, int):
         array = _residues(array, kind.code)
+    elif isinstance(kind.code, tuple):
+        array = _field_elements(array, kind.code[0])
     elif kind.is_bool:
         # A byte of NumPy's truth values may be anything.
         array = np.asarray(array.view(np.uint8) if array.dtype == bool else array) != 0
@@ -256,17 +304,36 @@ def _floats(array: HostArray, name: str) -> HostArray:
 
 
 def _residues(array: HostArray, modulus: int) -> HostArray:
-    """The library reduces `uint32` for itself."""
+        """The library reduces entries of the host's type for itself."""
+    host = np.uint32 if modulus <= 2**32 else np.uint64
     if array.dtype == object:
-        floats = np.array([entry for entry in array.flat if isinstance(entry, float | np.floating)], float)
-        _check_whole(floats)
-        return np.array([int(entry) % modulus for entry in array.flat], np.uint32).reshape(array.shape)
+        return np.array([entry % modulus for entry in _whole_numbers(array)], host).reshape(array.shape)
     if array.dtype.kind == "f":
         _check_whole(array)
-    elif np.can_cast(array.dtype, np.uint32):
-        return array.astype(np.uint32, order="C", copy=False)
+    elif np.can_cast(array.dtype, host):
+        return array.astype(host, order="C", copy=False)
     wide = array.astype(np.uint64 if array.dtype.kind == "u" else np.int64, copy=False)
-    return np.asarray(wide % modulus).astype(np.uint32)
+    if modulus < 2**63:
+        return np.asarray(wide % modulus).astype(host)
+    # No magnitude passes the modulus, so adding that once is enough, and the sum may wrap.
+    words = wide.astype(np.uint64)
+    return np.add(words, np.uint64(modulus % 2**64), out=words, where=wide < 0)
+
+
+def _field_elements(array: HostArray, order: int) -> HostArray:
+    if array.dtype == object:
+        array = np.array(_whole_numbers(array), object).reshape(array.shape)
+    elif array.dtype.kind == "f":
+        _check_whole(array)
+    for end in (array.min(), array.max()) if array.size else ():
+        if not 0 <= int(end) < order:
+            raise ValueError(f"{int(end)} is not an element of the field; those are from 0 to {order - 1}")
+    return array.astype(np.uint32, order="C", copy=False)
+
+
+def _whole_numbers(objects: HostArray) -> list[int]:
+    _check_whole(np.array([entry for entry in objects.flat if isinstance(entry, float | np.floating)], float))
+    return [int(entry) for entry in objects.flat]
 
 
 def _check_whole(floats: HostArray) -> None:

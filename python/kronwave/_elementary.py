@@ -31,8 +31,8 @@ def _of_floats(*originals: np.ufunc) -> Callable[[Callable[..., Array]], Ufunc]:
     def register(function: Callable[..., Array]) -> Ufunc:
         def on_floats(*operands: ArrayLike) -> Array:
             arrays = numbers(*operands)
-            if arrays[0]._kind.is_modular:
-                raise TypeError(f"{originals[0].__name__} needs floats; it has no meaning mod m")
+            if arrays[0]._kind.is_exact:
+                raise TypeError(f"{originals[0].__name__} needs floats; it has no meaning mod m or in a finite field")
             own = _elementary_complex.rule(originals[0]) if arrays[0]._kind.is_complex else function
             return own(*map(as_array, arrays))
 

@@ -52,7 +52,7 @@ def operation(function: Callable[P, Any], is_always_on_device: bool = False) -> 
                 if name != "index" and has_arrays(x):
                     given[position] = name, _trees.mapped(_read, x)
             elif type(x) is Array:
-                inputs.fallback = x._kind if type(x._kind.code) is int else inputs.fallback
+                inputs.fallback = x._kind if x._kind.is_exact else inputs.fallback
             elif isinstance(x, list | tuple | range):
                 given[position] = name, [_listed(item) for item in x] if name in sequences else _listed(x)
         key = function, context(), *[(name, inputs.key(x, name in operands)) for name, x in given]

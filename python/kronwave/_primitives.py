@@ -12,6 +12,7 @@ from ._dtypes import (
     BOOL,
     FLOAT32,
     WIDE,
+    Code,
     Kind,
     as_kind,
     discarding_imaginary,
@@ -29,7 +30,7 @@ _LARGEST_FLOAT32 = float(np.finfo(np.float32).max)
 ESCAPED = "this array was traced by a call that has ended, or in another thread; return it from the function instead"
 
 
-def traced(typed: tuple[_native.Value, str | int, list[int]], like: Kind | None = None) -> Array:
+def traced(typed: tuple[_native.Value, Code, list[int]], like: Kind | None = None) -> Array:
     """A value of the graph as an array. It has the kind `like` if that is of its type."""
     value, code, shape = typed
     kind = like if like and like.code == code else WIDE if code == WIDE.code else Kind(code)
@@ -74,7 +75,7 @@ def _lowered(arguments: tuple[Any, ...]) -> tuple[Any, list[Kind]]:
     return _trees.mapped(lowered, arguments), kinds
 
 
-def _result(typed: tuple[_native.Value, str | int, list[int]], kinds: list[Kind]) -> Array:
+def _result(typed: tuple[_native.Value, Code, list[int]], kinds: list[Kind]) -> Array:
     return traced(typed, next((kind for kind in kinds if kind.code == typed[1]), None))
 
 
@@ -138,6 +139,8 @@ def _cast(x: Array, kind: Kind) -> Array:
     result = traced(current_trace().at_calling_line().cast(value, kind.code), kind)
     if kind.is_integer and own.is_float:
         return unless_wrapped(result, ~((x >= -(2**31)) & (x < 2**31)))
+    if kind.is_integer and own.has_two_words:
+        return unless_wrapped(result, (result < 0) | (_cast(result, own) != x))
     if kind.is_integer and isinstance(own.code, int) and own.code > 2**31:
         return unless_wrapped(result, result < 0)
     return result

@@ -36,6 +36,10 @@ class _LastCall(threading.local):
 _last_call = _LastCall()
 
 
+def keep_figures(figures: tuple[int, int, float, int, list[int]]) -> None:
+    _last_call.figures = figures
+
+
 def last_report() -> Report:
     """The figures of this thread's last call on the device. They are zero if it failed, or if there was none.
 
@@ -95,8 +99,8 @@ class Program:
         trace = traced.trace
         self._context, self._constants, self._lines = trace.context, trace.constants, trace.lines
         self._results, self._stays_loaded = traced.results, stays_loaded
-        self._is_modular = any(
-            isinstance(leaf, Output) and leaf.kind.is_modular for leaf in _trees.leaves(self._results)
+        self._is_exact = any(
+            isinstance(leaf, Output) and leaf.kind.is_exact for leaf in _trees.leaves(self._results)
         )
         self._ignores_invalid, self._doubts = trace.ignores_invalid, [doubt[1] for doubt in trace.doubts]
         self._notices = trace.notices
@@ -156,7 +160,7 @@ class Program:
         for notice, holds in zip(self._doubts, arrays[len(arrays) - len(self._doubts) :], strict=True):
             if holds.read() if isinstance(holds, _native.Buffer) else holds:
                 notice.give()
-        if failed and self._is_modular:
+        if failed and self._is_exact:
             message = "residues have no NaN, so the results of the members that failed mean nothing"
             calling_line().warn(LinAlgWarning(f"{message}; last_report().failed lists them", failed))
 

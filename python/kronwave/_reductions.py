@@ -39,7 +39,7 @@ def terms(x: Array, axis: Axes) -> int:
 def _accumulated(function: str, a: ArrayLike, dtype: DTypeLike, *settings: Any) -> Array:
     """Integers are computed mod 2**32, beside an estimate that tells whether that is all there is to them."""
     x = as_array(a) if dtype is None else converted(a, kind_of_dtype(dtype))
-    if x._kind.is_inexact or x._kind.is_modular:
+    if x._kind.is_inexact or x._kind.is_exact:
         return call(function, x, *settings)
     estimate = call(function, converted(x, FLOAT32), *settings)
     if x._kind.is_bool and dtype is not None:
@@ -196,7 +196,7 @@ def cumsum(a: ArrayLike, axis: int | None = None, dtype: DTypeLike = None) -> Ar
 def cumprod(a: ArrayLike, axis: int | None = None, dtype: DTypeLike = None) -> Array:
     """As NumPy's `cumprod`, on the device. It is a loop, so that no product overflows that NumPy's does not form."""
     x, axis = along_one_axis(a if dtype is None else converted(a, kind_of_dtype(dtype)), axis)
-    factors = (x if x._kind.is_inexact or x._kind.is_modular else converted(x, WIDE)).swapaxes(0, axis)
+    factors = (x if x._kind.is_inexact or x._kind.is_exact else converted(x, WIDE)).swapaxes(0, axis)
     ones = call("broadcast_to", converted(1, factors._kind), factors.shape[1:])
     products: Array = scan(lambda product, factor: (product * factor,) * 2, ones, factors)[1]
     return products.swapaxes(0, axis)

@@ -13,13 +13,19 @@ from ._reductions import axes_of, terms
 __all__ = ["average", "corrcoef", "cov", "diff", "polyval", "std", "trapezoid", "var"]
 
 
+def _over(x: Array, count: float) -> Array:
+    """x over a sum of so many ones, which in a binary field is not the element that has the count's bits."""
+    quotient: Array = x / (count % 2 if isinstance(x._kind.code, tuple) else count)
+    return quotient
+
+
 @implements(np.var)
 @operation
 def var(a: ArrayLike, axis: Axes = None, *, ddof: float = 0, keepdims: bool = False) -> Array:
     [x] = numbers(as_array(a))
     deviations = x - x.mean(axis, keepdims=True)
     squares = deviations.real**2 + deviations.imag**2 if x._kind.is_complex else deviations * deviations
-    return squares.sum(axis, keepdims=keepdims) / max(terms(x, axis) - ddof, 0)
+    return _over(squares.sum(axis, keepdims=keepdims), max(terms(x, axis) - ddof, 0))
 
 
 @implements(np.std)
@@ -54,7 +60,7 @@ def cov(
     rows = call("concat", [part.reshape(1, -1) if part.ndim < 2 else part if rowvar else part.T for part in parts])
     deviations = rows - rows.mean(1, keepdims=True)
     freedom = max(rows.shape[1] - (int(not bias) if ddof is None else ddof), 0)
-    return (deviations @ deviations.T.conj() / freedom).squeeze()
+    return _over(deviations @ deviations.T.conj(), freedom).squeeze()
 
 
 @implements(np.corrcoef)
@@ -92,7 +98,7 @@ def trapezoid(y: ArrayLike, x: ArrayLike | None = None, dx: ArrayLike = 1.0, axi
         after = (1,) * (values.ndim - 1 - axes_of(axis, values.ndim)[0])
         widths = diff(points).reshape(-1, *after) if points.ndim == 1 else diff(points, axis=axis)
     later, earlier = _neighbours(values, axis)
-    return ((later + earlier) * widths / 2).sum(axis)
+    return _over((later + earlier) * widths, 2).sum(axis)
 
 
 @implements(np.polyval)

@@ -2,8 +2,8 @@
 
 use kronwave::num_complex::{Complex32, Complex64};
 use kronwave::untyped::{Array, HostArray, HostView, Input};
-use kronwave::{DType, Modular};
-use numpy::{PyArrayDyn, PyArrayMethods, PyReadonlyArrayDyn, PyUntypedArray, PyUntypedArrayMethods};
+use kronwave::{BinaryField, DType};
+use numpy::{PyArray1, PyArrayDyn, PyArrayMethods, PyReadonlyArrayDyn, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 
@@ -12,27 +12,41 @@ use crate::process::{Owned, on_device};
 
 const MAX_AXES: usize = 32;
 
-/// An element type, as NumPy's name for it or as a modulus.
+/// An element type, as NumPy's name for it, a modulus, or the order and the polynomial of a binary field.
 #[derive(FromPyObject, IntoPyObject)]
 pub enum TypeCode {
     Name(String),
-    Modulus(u64),
+    Modulus(u128),
+    Field((u64, u64)),
 }
 
 impl TypeCode {
     pub fn of(dtype: DType) -> Self {
-        dtype.modulus().map_or_else(|| Self::Name(dtype.numpy_name().into()), |ring| Self::Modulus(ring.modulus()))
+        match dtype {
+            DType::Field(field) => Self::Field((field.order().into(), field.polynomial().into())),
+            _ => dtype.modulus().map_or_else(|| Self::Name(dtype.numpy_name().into()), Self::Modulus),
+        }
     }
 
     pub fn dtype(&self) -> PyResult<DType> {
         match self {
-            Self::Modulus(modulus) => guarded(|| Modular::new(*modulus).map(DType::Mod)),
+            Self::Modulus(modulus) => guarded(|| DType::modular(*modulus)),
+            Self::Field((order, polynomial)) => {
+                guarded(|| BinaryField::with_polynomial(*order, *polynomial).map(DType::Field))
+            }
             Self::Name(name) => [DType::F32, DType::F64, DType::C64, DType::C128, DType::I32, DType::Bool]
                 .into_iter()
                 .find(|dtype| dtype.numpy_name() == name)
                 .ok_or_else(|| PyTypeError::new_err(format!("the device has no {name}"))),
         }
     }
+}
+
+/// The polynomial of a field of this order, which is checked if it is given.
+#[pyfunction]
+pub fn field_polynomial(order: u64, given: Option<u64>) -> PyResult<u32> {
+    let field = || given.map_or_else(|| BinaryField::new(order), |given| BinaryField::with_polynomial(order, given));
+    guarded(field).map(|field| field.polynomial())
 }
 
 /// An array on the device, which nothing ever changes.
@@ -49,6 +63,10 @@ impl From<Array> for Buffer {
 impl Buffer {
     fn read<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
         to_numpy(py, on_device(py, || self.0.get().read())?)
+    }
+
+    fn packbits<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArray1<u8>>> {
+        Ok(PyArray1::from_vec(py, on_device(py, || Ok(self.0.get().read_bits()?.packbits()))?))
     }
 }
 
@@ -103,7 +121,7 @@ macro_rules! host_types {
     };
 }
 
-host_types!(F32(f32), F64(f64), C64(Complex32), C128(Complex64), U32(u32), I32(i32), Bool(bool));
+host_types!(F32(f32), F64(f64), C64(Complex32), C128(Complex64), U32(u32), U64(u64), I32(i32), Bool(bool));
 
 /// An argument of a program.
 pub enum Given<'py> {

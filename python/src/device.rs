@@ -1,10 +1,13 @@
 //! An open device with its options, and the list of adapters.
 
-use kronwave::{Adapter, Gpu, Options};
+use kronwave::untyped::{BitArray, HostView};
+use kronwave::{Adapter, DType, Gpu, Options};
+use numpy::PyReadonlyArray1;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::arrays::{Borrowed, Buffer, TypeCode};
+use crate::exact::{Exact, Operand, compute};
 use crate::failure::is_interrupted;
 use crate::graph::{Graph, Value};
 use crate::process::{Owned, dismiss_other_threads, on_device};
@@ -98,6 +101,18 @@ impl Device {
         let (dtype, array) = (dtype.dtype()?, Borrowed::of(array)?);
         let view = array.view();
         on_device(py, || self.gpu.get().upload(dtype, &view)).map(Buffer::from)
+    }
+
+    fn upload_bits(&self, py: Python, bytes: PyReadonlyArray1<u8>, shape: Vec<usize>) -> PyResult<Buffer> {
+        let bytes = bytes.as_slice()?;
+        let upload =
+            || self.gpu.get().upload(DType::modular(2)?, &HostView::Bits(&BitArray::from_packbits(bytes, &shape)?));
+        on_device(py, upload).map(Buffer::from)
+    }
+
+    /// `function` is `det`, `inv` or `solve`.
+    fn exactly<'py>(&self, py: Python<'py>, function: &str, operands: Vec<Operand<'py>>) -> PyResult<Exact<'py>> {
+        compute(py, self.gpu.get(), function, &operands)
     }
 
     fn compile(&self, py: Python, graph: &Graph, results: Vec<Value>, force: bool) -> PyResult<Program> {

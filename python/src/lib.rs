@@ -3,6 +3,7 @@
 
 mod arrays;
 mod device;
+mod exact;
 mod failure;
 mod graph;
 mod process;
@@ -11,7 +12,7 @@ mod program;
 #[pyo3::pymodule]
 mod _native {
     #[pymodule_export]
-    use crate::arrays::Buffer;
+    use crate::arrays::{Buffer, field_polynomial};
     #[pymodule_export]
     use crate::device::{Device, adapters};
     #[pymodule_export]

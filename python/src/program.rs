@@ -21,7 +21,7 @@ impl From<Compiled> for Program {
 }
 
 /// The submissions, the dispatches, the device's time and memory, and the members that failed.
-type Figures = (u64, u64, f64, u64, Vec<usize>);
+pub type Figures = (u64, u64, f64, u64, Vec<usize>);
 /// The name of a warning's class, its message, its line, and the members that it is about.
 type Doubt = (&'static str, String, Option<usize>, Vec<usize>);
 
@@ -70,7 +70,7 @@ impl Program {
     }
 }
 
-fn figures(Report { stats, singular, .. }: &Report) -> Figures {
+pub fn figures(Report { stats, singular, .. }: &Report) -> Figures {
     let mut failed: Vec<usize> = singular.iter().flat_map(|singular| singular.matrices.iter().copied()).collect();
     failed.sort_unstable();
     failed.dedup();

@@ -32,7 +32,7 @@ fn record_step(matrix: u32, step: u32, found: bool, row: u32, pivot: Elem, rank:
         pivots[p.pivots + matrix * p.state.cols + column] = pivot;
         atomicStore(&pivot_state[state + PIVOT_ROWS + column], row + 1u);
         atomicStore(&pivot_state[state + p.state.row_steps + row], column + 1u);
-{% if ring != "modular" %}
+{% if ring != "exact" %}
         atomicMax(&pivot_state[state + STRONGEST], log_magnitude(pivot));
 {% endif %}
     }

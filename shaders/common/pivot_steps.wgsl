@@ -52,13 +52,13 @@
         // The next step's first barrier keeps this row until all have read it.
         workgroupBarrier();
         let lead0 = pivot_row[{{ first_slot }}];
-        let reciprocal = select(ZERO, neg(recip(lead0.x)), found);
-{{ on_step("step", "found", "lead0.x", "reciprocal") }}
+        let reciprocal = select(ZERO, neg(recip(lead0[0])), found);
+{{ on_step("step", "found", "lead0[0]", "reciprocal") }}
 {% for r in range(held) %}
-        let factor{{ r }} = quotient(x{{ r }}_0, lead0.x, reciprocal);
+        let factor{{ r }} = quotient(x{{ r }}_0, lead0[0], reciprocal);
 {% if with_identity %}
         let last{{ r }} = select(factor{{ r }}, ONE, which == {{ r }}u);
-{% elif ring == "modular" %}
+{% elif ring == "exact" %}
         // An echelon form needs a column with no pivot to stay as it is.
         let last{{ r }} = select(x{{ r }}_0, factor{{ r }}, found);
 {% else %}

@@ -15,12 +15,14 @@ struct Step {
     watch: u32,
     // The status word that, once set, makes this step do nothing, or 0.
     gate: u32,
-    // The modulus (0 for 2^32) and its constants; see ring/modular.wgsl.
-    modulus: u32,
-    barrett: u32,
-    reciprocal: u32,
-    prime: u32,
-    inverting_exponent: u32,
+    // The constants of an exact ring, which its file describes.
+{% if arithmetic == "modular64" %}
+    modulus_low: u32, modulus_high: u32, reciprocal: u32, prime: u32, prime_inverse: u32,
+{% elif arithmetic == "binary_field" %}
+    polynomial: u32, barrett: u32, degree: u32, spare0: u32, spare1: u32,
+{% else %}
+    modulus: u32, barrett: u32, reciprocal: u32, prime: u32, inverting_exponent: u32,
+{% endif %}
 }
 
 @group(0) @binding(0) var<storage, read_write> status: array<atomic<u32>>;
@@ -66,23 +68,41 @@ fn ceil_div(count: u32, size: u32) -> u32 {
     return (count + size - 1u) / size;
 }
 
-{% include "ring/" ~ ring ~ ".wgsl" %}
+{% include "ring/" ~ arithmetic ~ ".wgsl" %}
 
+const ZERO = Elem(0);
+{% if arithmetic == "modular64" %}
+// An entry is a vector itself, so kernels reach four of them only by index and through the functions below.
+alias Elem4 = array<Elem, 4>;
+const ONE = Elem(1u, 0u);
+
+fn same(a: Elem, b: Elem) -> bool { return all(a == b); }
+fn select4(a: Elem4, b: Elem4, second: bool) -> Elem4 { return select_each(a, b, vec4(second)); }
+fn select_each(a: Elem4, b: Elem4, second: vec4<bool>) -> Elem4 {
+    return Elem4({% for q in range(4) %}select(a[{{ q }}], b[{{ q }}], second[{{ q }}]), {% endfor %});
+}
+{% else %}
 // Name this type only through this alias: naga writes HLSL that does not compile if two aliases spell it out.
 alias Elem4 = vec4<Elem>;
-const ZERO = Elem(0);
 const ONE = Elem(1);
 
+fn same(a: Elem, b: Elem) -> bool { return a == b; }
+fn select4(a: Elem4, b: Elem4, second: bool) -> Elem4 { return select(a, b, second); }
+fn select_each(a: Elem4, b: Elem4, second: vec4<bool>) -> Elem4 { return select(a, b, second); }
+{% endif %}
+
+fn splat4(x: Elem) -> Elem4 { return Elem4({{ "x, x, x, x" if arithmetic == "modular64" else "x" }}); }
+
 fn add4(a: Elem4, b: Elem4) -> Elem4 {
-    return Elem4(add(a.x, b.x), add(a.y, b.y), add(a.z, b.z), add(a.w, b.w));
+    return Elem4(add(a[0], b[0]), add(a[1], b[1]), add(a[2], b[2]), add(a[3], b[3]));
 }
 
 fn neg4(a: Elem4) -> Elem4 {
-    return Elem4(neg(a.x), neg(a.y), neg(a.z), neg(a.w));
+    return Elem4(neg(a[0]), neg(a[1]), neg(a[2]), neg(a[3]));
 }
 
 fn non_finite_bits4(a: Elem4) -> u32 {
-    return max(max(non_finite_bits(a.x), non_finite_bits(a.y)), max(non_finite_bits(a.z), non_finite_bits(a.w)));
+    return max(max(non_finite_bits(a[0]), non_finite_bits(a[1])), max(non_finite_bits(a[2]), non_finite_bits(a[3])));
 }
 
 // Takes the largest `non_finite_bits` of the results that a thread stored.

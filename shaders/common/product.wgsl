@@ -30,5 +30,5 @@ fn combine(old: Elem, product: Elem) -> Elem {
 }
 
 fn combine4(old: Elem4, product: Elem4) -> Elem4 {
-    return add4(old, select(product, neg4(product), p.mode == SUBTRACT));
+    return add4(old, select4(product, neg4(product), p.mode == SUBTRACT));
 }

@@ -21,7 +21,7 @@ fn finished{{ tag }}(state: State) -> Outcome{{ tag }} {
     report_overflow(select(non_finite_bits(state.value), 0u, state.word >= NON_FINITE));
     return state.value;
 }
-{% elif kind == "prod" and ring == "modular" %}
+{% elif kind == "prod" and ring == "exact" %}
 fn identity{{ tag }}() -> State { return State(ONE, 0u); }
 fn state_of{{ tag }}(x: Elem, index: u32) -> State { return State(x, 0u); }
 fn combined{{ tag }}(a: State, b: State) -> State { return State(mul(a.value, b.value), 0u); }

@@ -4,7 +4,7 @@
 
    The kernel declares the array `a`, and the parameters `order`, `batch`, `a` and those of common/verdict.wgsl. #}
 {% from "common/pivot_steps.wgsl" import pivot_steps %}
-{% set float = ring != "modular" %}
+{% set float = ring != "exact" %}
 {# After a team's pivot keys for the steps come a spare one and two for the probe, then one for each column's
    largest magnitude, and two for the sizes of the inverse. #}
 {% set per_team = 2 * width + 5 %}

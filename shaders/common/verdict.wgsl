@@ -16,7 +16,7 @@ fn refuse_as(cause: u32, matrix: u32) {
     atomicOr(&status[p.refused + bit / 32u * 2u], 1u << (bit % 32u));
 }
 
-{% if ring == "modular" %}
+{% if ring == "exact" %}
 fn refuse(matrix: u32) { refuse_as(SINGULAR, matrix); }
 {% else %}
 // The ring's rounding, in the type in which estimates are compared.

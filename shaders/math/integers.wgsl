@@ -27,12 +27,13 @@ fn either(a: u32, b: u32) -> u32 { return a | b; }
 fn opposite(a: u32) -> u32 { return a ^ 1u; }
 fn if_set_bool(word: u32, a: u32, b: u32) -> u32 { return select(b, a, word != 0u); }
 
-{% if ring == "modular" %}
+{% if arithmetic in ["modular", "modular64"] %}
 fn residue_of_i32(x: i32) -> Elem {
-    let size = reduce_word(bitcast<u32>(absolute_i32(x)));
+    let word = bitcast<u32>(absolute_i32(x));
+    let size = {{ "from_words(word, 0u)" if arithmetic == "modular64" else "reduce_word(word)" }};
     return select(size, neg(size), x < 0);
 }
-{% else %}
+{% elif ring != "exact" %}
 // Rounds towards zero. What is out of range becomes the nearest end, and NaN becomes 0.
 fn truncated(x: Elem) -> i32 {
     let in_range = exponent_field(x) < EXPONENT_BIAS + 31;

@@ -1,20 +1,28 @@
-// The functions that a formula of residues may call, beyond the ring's own.
+// The functions that a formula of an exact ring may call, beyond the ring's own.
 fn difference(a: Elem, b: Elem) -> Elem { return sub(a, b); }
 fn negated(x: Elem) -> Elem { return neg(x); }
-fn equal(a: Elem, b: Elem) -> u32 { return u32(a == b); }
+fn equal(a: Elem, b: Elem) -> u32 { return u32(same(a, b)); }
 
-// x to the power φ(m) - 1, which by Euler's theorem is the inverse of a unit. Any other x sets the watching word.
-fn unit_inverse(x: Elem, exponent: u32) -> Elem {
+// These take plain words.
+fn bitwise_xor(a: u32, b: u32) -> u32 { return a ^ b; }
+fn bitwise_and(a: u32, b: u32) -> u32 { return a & b; }
+fn single_bit(index: u32) -> u32 { return 1u << (index % 32u); }
+fn top_byte(word: u32) -> u32 { return word >> 24u; }
+
+// x to one less than the number of units, which comes in two words. By Euler's theorem that is the inverse of a unit. Any
+// other x sets the watching word.
+fn unit_inverse(x: Elem, low: u32, high: u32) -> Elem {
     var square = x;
     var power = ONE;
-    for (var bits = exponent; bits != 0u; bits >>= 1u) {
-        power = mul(power, select(ONE, square, (bits & 1u) == 1u));
+    for (var bits = vec2(low, high); (bits.x | bits.y) != 0u; bits = vec2((bits.x >> 1u) | (bits.y << 31u), bits.y >> 1u)) {
+        power = mul(power, select(ONE, square, (bits.x & 1u) == 1u));
         square = mul(square, square);
     }
-    report_overflow(select(NON_FINITE, 0u, mul(power, x) == ONE));
+    report_overflow(select(NON_FINITE, 0u, same(mul(power, x), ONE)));
     return power;
 }
 
+{% if arithmetic == "modular" %}
 // A finite float is a fraction whose denominator is a power of two, so it has a residue mod an odd m. `unit` is the
 // residue of half the least subnormal number.
 fn residue_of_parts(negative: bool, field: u32, significand: Elem, unit: Elem) -> Elem {
@@ -37,3 +45,4 @@ fn residue_of_f64(low: u32, high: u32, unit: Elem) -> Elem {
     let significand = reduce_pair(reduce_word((high & 0xfffffu) | (min(field, 1u) << 20u)), low);
     return residue_of_parts((high >> 31u) == 1u, field, significand, unit);
 }
+{% endif %}

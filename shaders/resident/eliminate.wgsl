@@ -5,7 +5,7 @@
    copies the scratch `numbers` hold the vectors that are named below, the reciprocal of the pivot, and the growth. The
    scratch `words` hold the original row at each position, the row of the pivot, and the parity of the exchanges. #}
 {% from "resident/access.wgsl" import each, read, write %}
-{% set float = ring != "modular" %}
+{% set float = ring != "exact" %}
 {% set n = step.order %}
 {% set matrices = step.count * members %}
 {% set names %}

@@ -6,7 +6,7 @@ fn finite(x: Elem) -> Elem {
     return x;
 }
 
-{% if ring == "modular" %}
+{% if ring == "exact" %}
 fn unit(x: Elem) -> Elem {
     report_trouble(log_magnitude(x) == 0u);
     return x;

@@ -1,49 +1,38 @@
-// Integers mod m. The modulus is a run-time value; only its class is compiled in:
+// Integers mod m. The modulus (0 for 2^32) is a run-time value; only its class is compiled in:
 //   masked       m is a power of two: everything wraps, and a mask reduces
 //   small        m <= 2^16: a product and a residue fit one word
 //   words        the words that a sum of products needs at this step's depth, so that it is reduced once
 //   prime_power  elimination only: a pivot may be a multiple of the prime
+//   per_member   each member of the batch has a modulus of its own, and the kernel sets `own_ring` to it
 alias Elem = u32;
 
-const NON_FINITE = 1u;
-const LOG_MAGNITUDE_OF_ONE = 4096u << 16u;
+{% include "ring/exact.wgsl" %}
+{% set ring_at = "own_ring" if per_member is defined else "p.step" %}
+{% if per_member is defined %}
+var<private> own_ring: Step;
+{% endif %}
 
 fn from_words(low: u32, high: u32) -> Elem { return low; }
-fn non_finite_bits(x: Elem) -> u32 { return 0u; }
-fn undefined() -> Elem { return 0u; }
-
-// The low and the high word of a product.
-fn mul_wide(a: u32, b: u32) -> vec2<u32> {
-{% if int64 %}
-    let product = u64(a) * u64(b);
-    return vec2(u32(product), u32(product >> 32u));
-{% else %}
-    // Neither sum overflows: (2^16 - 1)^2 + 2^16 - 1 < 2^32.
-    let lower = (a >> 16u) * (b & 0xffffu) + (((a & 0xffffu) * (b & 0xffffu)) >> 16u);
-    let upper = (a & 0xffffu) * (b >> 16u) + (lower & 0xffffu);
-    return vec2(a * b, (a >> 16u) * (b >> 16u) + (lower >> 16u) + (upper >> 16u));
-{% endif %}
-}
 
 {% if masked %}
-fn reduce_word(x: u32) -> Elem { return x & (p.step.modulus - 1u); }
+fn reduce_word(x: u32) -> Elem { return x & ({{ ring_at }}.modulus - 1u); }
 fn reduce_pair(high: Elem, low: u32) -> Elem { return reduce_word(low); }
 fn add(a: Elem, b: Elem) -> Elem { return reduce_word(a + b); }
 {% else %}
 // barrett = floor(2^32 / m), so the quotient is short by one at most.
 fn reduce_word(x: u32) -> Elem {
-    let rest = x - mul_wide(x, p.step.barrett).y * p.step.modulus;
-    return min(rest, rest - p.step.modulus);
+    let rest = x - mul_wide(x, {{ ring_at }}.barrett).y * {{ ring_at }}.modulus;
+    return min(rest, rest - {{ ring_at }}.modulus);
 }
 
 // (high·2^32 + low) mod m for high < m: Möller and Granlund's division by an invariant word, with
 // reciprocal = floor((2^64 - 1) / divisor) - 2^32.
 fn reduce_pair(high: Elem, low: u32) -> Elem {
-    let shift = countLeadingZeros(p.step.modulus);
-    let divisor = p.step.modulus << shift;
+    let shift = countLeadingZeros({{ ring_at }}.modulus);
+    let divisor = {{ ring_at }}.modulus << shift;
     let top = (high << shift) | ((low >> 1u) >> (31u - shift));
     let bottom = low << shift;
-    let estimate = mul_wide(top, p.step.reciprocal);
+    let estimate = mul_wide(top, {{ ring_at }}.reciprocal);
     let fraction = estimate.x + bottom;
     var rest = bottom - (estimate.y + top + u32(fraction < bottom) + 1u) * divisor;
     rest += select(0u, divisor, rest > fraction);
@@ -51,14 +40,12 @@ fn reduce_pair(high: Elem, low: u32) -> Elem {
 }
 
 fn add(a: Elem, b: Elem) -> Elem {
-    let gap = p.step.modulus - b;
+    let gap = {{ ring_at }}.modulus - b;
     return select(a + b, a - gap, a >= gap);
 }
 {% endif %}
 
-fn sub(a: Elem, b: Elem) -> Elem { return a - b + select(0u, p.step.modulus, a < b); }
-fn neg(a: Elem) -> Elem { return sub(0u, a); }
-fn mul(a: Elem, b: Elem) -> Elem { return mul_add(a, b, 0u); }
+fn sub(a: Elem, b: Elem) -> Elem { return a - b + select(0u, {{ ring_at }}.modulus, a < b); }
 
 fn mul_add(a: Elem, b: Elem, c: Elem) -> Elem {
 {% if masked or small %}
@@ -121,8 +108,8 @@ fn valuation(x: Elem) -> vec2<u32> {
     return vec2(countTrailingZeros(x), x & (0u - x));
 {% else %}
     var found = vec2(0u, 1u);
-    for (var rest = x; rest != 0u && rest % p.step.prime == 0u; rest /= p.step.prime) {
-        found = vec2(found.x + 1u, found.y * p.step.prime);
+    for (var rest = x; rest != 0u && rest % {{ ring_at }}.prime == 0u; rest /= {{ ring_at }}.prime) {
+        found = vec2(found.x + 1u, found.y * {{ ring_at }}.prime);
     }
     return found;
 {% endif %}
@@ -138,7 +125,7 @@ fn log_magnitude(x: Elem) -> u32 { return select(0u, LOG_MAGNITUDE_OF_ONE, score
 fn recip(pivot: Elem) -> Elem {
     var square = pivot / max(valuation(pivot).y, 1u);
     var power = 1u;
-    for (var bits = p.step.inverting_exponent; bits != 0u; bits >>= 1u) {
+    for (var bits = {{ ring_at }}.inverting_exponent; bits != 0u; bits >>= 1u) {
         power = mul(power, select(1u, square, (bits & 1u) == 1u));
         square = mul(square, square);
     }

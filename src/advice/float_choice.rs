@@ -61,7 +61,13 @@ pub fn narrowed_array(name: &str, array: HostArray) -> Result<HostArray> {
             check_range(name, HostView::C128(array.view()).reals(), DType::C64)?;
             Ok(HostArray::C64(array.mapv(|entry| Complex32::new(entry.re as f32, entry.im as f32))))
         }
-        HostArray::F32(_) | HostArray::C64(_) | HostArray::U32(_) | HostArray::I32(_) | HostArray::Bool(_) => Ok(array),
+        HostArray::F32(_)
+        | HostArray::C64(_)
+        | HostArray::U32(_)
+        | HostArray::U64(_)
+        | HostArray::Bits(_)
+        | HostArray::I32(_)
+        | HostArray::Bool(_) => Ok(array),
     }
 }
 

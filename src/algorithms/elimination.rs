@@ -212,21 +212,21 @@ impl Blocks<'_> {
 }
 
 /// A result mod m from its values mod each prime power of m, by the Chinese remainder theorem.
-/// Floats and prime powers are their own only part.
+/// Floats, binary fields and prime powers are their own only part.
 pub(crate) fn by_prime_powers(
     recorder: &mut Recorder,
     dtype: DType,
     mut compute: impl FnMut(&mut Recorder, DType) -> Result<Tensor>,
 ) -> Result<Tensor> {
-    let Some(ring) = dtype.modulus() else { return compute(recorder, dtype) };
+    let Some(ring) = dtype.residues() else { return compute(recorder, dtype) };
     let parts = ring.prime_powers();
-    let mut total = compute(recorder, DType::Mod(parts[0]))?;
+    let mut total = compute(recorder, parts[0].dtype())?;
     let mut weight = ring.idempotent(parts[0]);
     for &part in &parts[1..] {
-        let value = compute(recorder, DType::Mod(part))?;
+        let value = compute(recorder, part.dtype())?;
         let sum = recorder.computed(dtype, &value.shape, |f| {
-            let earlier = f.mul(f.read(&total), f.constant(weight.into()));
-            f.mul_add(f.read(&value), f.constant(ring.idempotent(part).into()), earlier)
+            let earlier = f.mul(f.read(&total), f.constant(weight));
+            f.mul_add(f.read(&value), f.constant(ring.idempotent(part)), earlier)
         })?;
         (total, weight) = (sum, 1);
     }

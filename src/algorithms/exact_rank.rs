@@ -5,21 +5,26 @@
 
 use super::elimination::eliminate;
 use crate::Result;
-use crate::dtype::{DType, Modular};
+use crate::dtype::{DType, Modulus};
 use crate::record::{Recorder, Tensor};
+
+/// A prime of no special form.
+const WITNESS: Modulus = Modulus::of_prime(2_038_074_743);
 
 /// The residue of each entry.
 pub(crate) fn residues(recorder: &mut Recorder, floats: &Tensor) -> Result<Tensor> {
-    let ring = Modular::WITNESS;
+    let ring = WITNESS;
     let (function, least_exponent) = match floats.dtype {
         DType::F32 | DType::C64 => ("residue_of_f32", 149),
         DType::F64 | DType::C128 => ("residue_of_f64", 1074),
-        DType::Mod(_) | DType::Bool | DType::I32 => return recorder.as_type(floats, DType::Mod(ring)),
+        DType::Mod(_) | DType::Mod64(_) | DType::Field(_) | DType::Bool | DType::I32 => {
+            return recorder.as_type(floats, ring.dtype());
+        }
     };
     let unit = ring.pow(ring.prime().div_ceil(2), least_exponent + 1);
-    recorder.computed(DType::Mod(ring), &floats.shape, |f| {
+    recorder.computed(ring.dtype(), &floats.shape, |f| {
         let words = (0..floats.dtype.bytes() / 4).map(|index| f.load(&floats.word(index)));
-        f.call(function, &words.chain([f.constant(unit.into())]).collect::<Vec<_>>(), f.ring)
+        f.call(function, &words.chain([f.constant(unit)]).collect::<Vec<_>>(), f.ring)
     })
 }
 

@@ -28,7 +28,7 @@ pub(crate) fn first_inverse(recorder: &mut Recorder, matrices: &Tensor, method: 
     let (batch, order, mut verdicts) = (matrices.shape[0], matrices.shape[1], Vec::new());
     let result = by_prime_powers(recorder, matrices.dtype, |recorder, dtype| {
         let verdict = Verdict::new(recorder, batch)?;
-        verdicts.push((verdict, dtype.modulus().map(|ring| ring.prime())));
+        verdicts.push((verdict, dtype.residues().map(|ring| ring.prime())));
         if dtype.rounds() {
             settle_doubts(recorder, verdict, batch, after(method, order));
         }

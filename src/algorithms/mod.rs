@@ -1,6 +1,7 @@
 //! Numerical methods that several operations share. Each turns tensors, whose shapes are checked, into steps.
 
 pub(crate) mod batches;
+pub(crate) mod bits;
 pub(crate) mod block_lu;
 pub(crate) mod careful;
 pub(crate) mod doubling;

@@ -38,7 +38,7 @@ pub(crate) struct Refusals {
     /// The members that the verdicts are on, if not all.
     pub suspects: Vec<u64>,
     /// One for floats, or one for each prime of the modulus, with that prime.
-    pub verdicts: Vec<(Verdict, Option<u32>)>,
+    pub verdicts: Vec<(Verdict, Option<u64>)>,
 }
 
 impl Refusals {
@@ -52,7 +52,7 @@ impl Refusals {
                 count => verdict.refused(status, count as u64).map(|index| suspects[index] as usize).collect(),
             };
             if !refused.is_empty() {
-                factor = prime.map(|prime| u64::from(prime) * factor.unwrap_or(1));
+                factor = prime.map(|prime| prime * factor.unwrap_or(1));
                 cause = verdict.cause(status);
             }
             matrices.extend(refused);

@@ -36,8 +36,8 @@ macro_rules! complex_system {
         }
 
         impl Sealed<$entry> for $system {
-            fn of_integer(&self, value: i128) -> $entry {
-                $real.of_integer(value).into()
+            fn of_integer(&self, value: i128) -> Result<$entry, &'static str> {
+                $real.of_integer(value).map(Complex::from)
             }
 
             fn of_float(&self, value: f64) -> Result<$entry, &'static str> {

@@ -12,6 +12,7 @@ pub(crate) enum Download {
     F32(ArrayD<f32>),
     F64(ArrayD<f64>),
     U32(ArrayD<u32>),
+    U64(ArrayD<u64>),
     I32(ArrayD<i32>),
     /// A truth value is a word on the device.
     Bool(ArrayD<u32>),
@@ -27,8 +28,9 @@ impl Download {
             Some(HostArray::C64(array)) => Ok(Self::C64(array)),
             Some(HostArray::C128(array)) => Ok(Self::C128(array)),
             Some(HostArray::U32(array)) => Ok(Self::U32(array)),
+            Some(HostArray::U64(array)) => Ok(Self::U64(array)),
             Some(HostArray::I32(array)) => Ok(Self::I32(array)),
-            Some(HostArray::Bool(_)) | None => Self::zeroed(dtype, shape),
+            Some(HostArray::Bool(_) | HostArray::Bits(_)) | None => Self::zeroed(dtype, shape),
         }
     }
 
@@ -39,6 +41,7 @@ impl Download {
             HostType::C64 => zeroed(shape).map(Self::C64),
             HostType::C128 => zeroed(shape).map(Self::C128),
             HostType::U32 => zeroed(shape).map(Self::U32),
+            HostType::U64 => zeroed(shape).map(Self::U64),
             HostType::I32 => zeroed(shape).map(Self::I32),
             HostType::Bool => zeroed(shape).map(Self::Bool),
         }
@@ -51,6 +54,7 @@ impl Download {
             Self::C64(array) => bytes_of(array),
             Self::C128(array) => bytes_of(array),
             Self::U32(array) | Self::Bool(array) => bytes_of(array),
+            Self::U64(array) => bytes_of(array),
             Self::I32(array) => bytes_of(array),
         }
     }
@@ -62,6 +66,7 @@ impl Download {
             Self::C64(array) => HostArray::C64(array),
             Self::C128(array) => HostArray::C128(array),
             Self::U32(array) => HostArray::U32(array),
+            Self::U64(array) => HostArray::U64(array),
             Self::I32(array) => HostArray::I32(array),
             Self::Bool(words) => HostArray::Bool(words.mapv(|word| word != 0)),
         }
@@ -97,6 +102,7 @@ pub(crate) fn mapped_view(dtype: DType, bytes: &[u8]) -> Result<HostView<'_>> {
         HostType::C64 => view_of(bytes).map(HostView::C64),
         HostType::C128 => view_of(bytes).map(HostView::C128),
         HostType::U32 | HostType::Bool => view_of(bytes).map(HostView::U32),
+        HostType::U64 => view_of(bytes).map(HostView::U64),
         HostType::I32 => view_of(bytes).map(HostView::I32),
     }
 }

@@ -35,8 +35,8 @@ macro_rules! float_ring {
         }
 
         impl Sealed<$elem> for $ring {
-            fn of_integer(&self, value: i128) -> $elem {
-                value as $elem
+            fn of_integer(&self, value: i128) -> Result<$elem, &'static str> {
+                Ok(value as $elem)
             }
 
             fn of_float(&self, value: f64) -> Result<$elem, &'static str> {

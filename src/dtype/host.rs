@@ -3,7 +3,7 @@
 use ndarray::{ArrayD, ArrayViewD};
 use num_complex::{Complex32, Complex64};
 
-use super::{HostType, Scalar};
+use super::{BitArray, HostType, Scalar};
 
 /// Declares the two enums, which have a variant for each [`HostType`].
 macro_rules! host_arrays {
@@ -13,6 +13,8 @@ macro_rules! host_arrays {
         #[non_exhaustive]
         pub enum HostView<'a> {
             $(#[doc = $doc] $variant(ArrayViewD<'a, $entry>),)*
+            /// Residues mod 2, packed.
+            Bits(&'a BitArray),
         }
 
         /// An owned array on the host.
@@ -20,6 +22,8 @@ macro_rules! host_arrays {
         #[non_exhaustive]
         pub enum HostArray {
             $(#[doc = $doc] $variant(ArrayD<$entry>),)*
+            /// Residues mod 2, packed. Only a file gives these.
+            Bits(BitArray),
         }
 
         impl HostView<'_> {
@@ -27,12 +31,14 @@ macro_rules! host_arrays {
             pub fn shape(&self) -> &[usize] {
                 match self {
                     $(Self::$variant(view) => view.shape(),)*
+                    Self::Bits(bits) => bits.shape(),
                 }
             }
 
             pub(crate) fn host_type(&self) -> HostType {
                 match self {
                     $(Self::$variant(_) => HostType::$variant,)*
+                    Self::Bits(_) => HostType::U32,
                 }
             }
         }
@@ -41,6 +47,7 @@ macro_rules! host_arrays {
             pub(super) fn is_standard_layout(&self) -> bool {
                 match self {
                     $(Self::$variant(array) => array.is_standard_layout(),)*
+                    Self::Bits(_) => false,
                 }
             }
 
@@ -48,6 +55,7 @@ macro_rules! host_arrays {
             pub fn view(&self) -> HostView<'_> {
                 match self {
                     $(Self::$variant(array) => HostView::$variant(array.view()),)*
+                    Self::Bits(bits) => HostView::Bits(bits),
                 }
             }
         }
@@ -57,7 +65,8 @@ macro_rules! host_arrays {
 host_arrays! {
     F32(f32): "Single precision.",
     F64(f64): "Double precision.",
-    U32(u32): "Residues.",
+    U32(u32): "Residues, or the elements of a binary field.",
+    U64(u64): "Residues of a modulus above 2³².",
     I32(i32): "Indices and counts.",
     Bool(bool): "Truth values.",
     C64(Complex32): "Complex numbers in single precision.",
@@ -71,6 +80,8 @@ impl HostView<'_> {
             Self::F32(view) => Box::new(view.iter().map(|&entry| entry.into())),
             Self::F64(view) => Box::new(view.iter().copied()),
             Self::U32(view) => Box::new(view.iter().map(|&entry| entry.into())),
+            Self::U64(view) => Box::new(view.iter().map(|&entry| entry as f64)),
+            Self::Bits(bits) => Box::new(bits.entries().map(f64::from)),
             Self::I32(view) => Box::new(view.iter().map(|&entry| entry.into())),
             Self::Bool(view) => Box::new(view.iter().map(|&entry| entry.into())),
             Self::C64(view) => Box::new(view.iter().flat_map(|entry| [entry.re.into(), entry.im.into()])),

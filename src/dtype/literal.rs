@@ -59,6 +59,13 @@ impl Literal {
             DType::F32 | DType::C64 => self.entry(&F32).map(Primitive::bits),
             DType::F64 | DType::C128 => self.entry(&F64).map(Primitive::bits),
             DType::Mod(ring) => self.entry(&ring).map(Primitive::bits),
+            DType::Mod64(ring) => self.entry(&ring),
+            // Every element is its own negative.
+            DType::Field(field) => match self {
+                Self::Whole(whole) => Self::Whole(Integer(whole.0.magnitude().clone().into())).entry(&field),
+                _ => self.entry(&field),
+            }
+            .map(Primitive::bits),
             DType::Bool => Ok((self.to_complex() != 0.0.into()).into()),
             DType::I32 => self.to_i32().map(|index| dtype.bits_of(index)).ok_or_else(|| self.refused("is no i32")),
         }

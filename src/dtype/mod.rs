@@ -3,23 +3,32 @@
 //! Every match on a [`DType`] in this crate names each variant, so a new type does not compile until each place that
 //! depends on the type has been told what to do with it.
 
+mod binary_field;
+mod bits;
 mod complex;
 mod download;
 mod float;
 mod host;
 mod literal;
 mod modular;
+mod modulus;
 mod ring;
 mod spare;
 
 use std::fmt;
 
+use crate::{Error, Result};
+
+pub use binary_field::BinaryField;
+pub use bits::BitArray;
+pub(crate) use bits::{Unpacking, pitch};
 pub use complex::{C64, C128};
 pub(crate) use download::{Download, bytes_of, mapped_entries, mapped_view, zeroed};
 pub use float::{F32, F64, Float};
 pub use host::{HostArray, HostView};
 pub use literal::Literal;
-pub use modular::Modular;
+pub use modular::{Modular, Modular64};
+pub(crate) use modulus::{Modulus, decimal_parts};
 pub use ring::{Element, NumberSystem, Ring, Scalar};
 pub(crate) use ring::{Primitive, Sealed};
 pub(crate) use spare::free_spare_arrays;
@@ -49,6 +58,10 @@ pub enum DType {
     C64,
     /// Complex numbers whose parts are in double precision.
     C128,
+    /// Residues of a modulus above 2³², which are `u64` on the host.
+    Mod64(Modular64),
+    /// The elements of GF(2ᵏ), which are `u32` on the host.
+    Field(BinaryField),
 }
 
 /// The Rust type of an entry on the host.
@@ -57,6 +70,7 @@ pub(crate) enum HostType {
     F32,
     F64,
     U32,
+    U64,
     I32,
     Bool,
     C64,
@@ -84,7 +98,12 @@ impl DType {
         match self {
             Self::F32 => Properties { wgsl: "f32", bytes: 4, host: HostType::F32, digits: Some(24), is_number: true },
             Self::F64 => Properties { wgsl: "f64", bytes: 8, host: HostType::F64, digits: Some(53), is_number: true },
-            Self::Mod(_) => Properties { wgsl: "u32", bytes: 4, host: HostType::U32, digits: None, is_number: true },
+            Self::Mod64(_) => {
+                Properties { wgsl: "vec2<u32>", bytes: 8, host: HostType::U64, digits: None, is_number: true }
+            }
+            Self::Mod(_) | Self::Field(_) => {
+                Properties { wgsl: "u32", bytes: 4, host: HostType::U32, digits: None, is_number: true }
+            }
             Self::Bool => Properties { wgsl: "u32", bytes: 4, host: HostType::Bool, digits: None, is_number: false },
             Self::I32 => Properties { wgsl: "i32", bytes: 4, host: HostType::I32, digits: None, is_number: false },
             Self::C64 => {
@@ -102,7 +121,7 @@ impl DType {
         match self {
             Self::C64 => Self::F32,
             Self::C128 => Self::F64,
-            Self::F32 | Self::F64 | Self::Mod(_) | Self::Bool | Self::I32 => self,
+            Self::F32 | Self::F64 | Self::Mod(_) | Self::Mod64(_) | Self::Field(_) | Self::Bool | Self::I32 => self,
         }
     }
 
@@ -111,7 +130,7 @@ impl DType {
         match self {
             Self::F32 | Self::C64 => Some(Self::C64),
             Self::F64 | Self::C128 => Some(Self::C128),
-            Self::Mod(_) | Self::Bool | Self::I32 => None,
+            Self::Mod(_) | Self::Mod64(_) | Self::Field(_) | Self::Bool | Self::I32 => None,
         }
     }
 
@@ -120,11 +139,53 @@ impl DType {
         self.real() != self
     }
 
-    /// The ring, if these are residues.
-    pub fn modulus(self) -> Option<Modular> {
+    /// The residues of any modulus from 2 to 2⁶⁴, in the type that holds them.
+    ///
+    /// # Errors
+    /// [`Error::Input`] outside that range.
+    pub fn modular(modulus: u128) -> Result<Self> {
+        let refused = || Error::Input(format!("the modulus must be from 2 to 2**64, but is {modulus}"));
+        Modulus::new(modulus).map(Modulus::dtype).ok_or_else(refused)
+    }
+
+    /// The modulus, if these are residues.
+    pub fn modulus(self) -> Option<u128> {
+        self.residues().map(Modulus::value)
+    }
+
+    pub(crate) fn residues(self) -> Option<Modulus> {
         match self {
-            Self::Mod(ring) => Some(ring),
-            Self::F32 | Self::F64 | Self::C64 | Self::C128 | Self::Bool | Self::I32 => None,
+            Self::Mod(Modular(modulus)) | Self::Mod64(Modular64(modulus)) => Some(modulus),
+            Self::F32 | Self::F64 | Self::C64 | Self::C128 | Self::Field(_) | Self::Bool | Self::I32 => None,
+        }
+    }
+
+    /// Whether these are numbers whose arithmetic is exact: residues, or the elements of a binary field.
+    pub fn is_exact(self) -> bool {
+        self.is_number() && !self.rounds()
+    }
+
+    /// Whether arithmetic is exact, and every entry but zero has an inverse.
+    pub fn is_finite_field(self) -> bool {
+        self.residues().map_or(self.is_exact(), Modulus::is_prime)
+    }
+
+    /// For messages: a noun for the entries of an exact type.
+    pub(crate) fn plural(self) -> String {
+        format!("{} {self}", if self.residues().is_some() { "residues" } else { "elements of" })
+    }
+
+    /// For messages: where something holds, as in "mod 7" or "in GF(2**8, 0x11d)".
+    pub(crate) fn within(self) -> String {
+        format!("{}{self}", if self.residues().is_some() { "" } else { "in " })
+    }
+
+    /// The number of entries that have an inverse, if arithmetic is exact.
+    pub(crate) fn units(self) -> Option<u64> {
+        if let Self::Field(field) = self {
+            Some(u64::from(field.order()) - 1)
+        } else {
+            self.residues().map(Modulus::units)
         }
     }
 
@@ -150,7 +211,7 @@ impl DType {
 
     /// The type in which two types meet in arithmetic, unless one of them has to be cast.
     pub(crate) fn promoted(self, other: Self) -> Option<Self> {
-        use DType::{Bool, C64, C128, F32, F64, I32, Mod};
+        use DType::{Bool, C64, C128, F32, F64, Field, I32, Mod, Mod64};
         match (self, other) {
             (Bool, wider) | (wider, Bool) => Some(wider),
             (I32, wider) | (wider, I32) => Some(wider),
@@ -158,8 +219,7 @@ impl DType {
             (F32 | F64, F32 | F64) => Some(F64),
             (F32 | C64, F32 | C64) => Some(C64),
             (F32 | F64 | C64 | C128, F32 | F64 | C64 | C128) => Some(C128),
-            (Mod(left), Mod(right)) => (left == right).then_some(self),
-            (Mod(_), F32 | F64 | C64 | C128) | (F32 | F64 | C64 | C128, Mod(_)) => None,
+            (Mod(_) | Mod64(_) | Field(_), _) | (_, Mod(_) | Mod64(_) | Field(_)) => (self == other).then_some(self),
         }
     }
 
@@ -192,6 +252,8 @@ impl DType {
             Self::F32 | Self::C64 => (value as f32).to_bits().into(),
             Self::F64 | Self::C128 => f64::from(value).to_bits(),
             Self::Mod(ring) => ring.reduce(value).into(),
+            Self::Mod64(ring) => ring.reduce(value),
+            Self::Field(_) => (value & 1).unsigned_abs().into(),
             Self::Bool => (value != 0).into(),
             Self::I32 => value.cast_unsigned().into(),
         }
@@ -202,7 +264,7 @@ impl DType {
         match self {
             Self::F32 | Self::C64 => f32::NAN.to_bits().into(),
             Self::F64 | Self::C128 => f64::NAN.to_bits(),
-            Self::Mod(_) | Self::Bool | Self::I32 => 0,
+            Self::Mod(_) | Self::Mod64(_) | Self::Field(_) | Self::Bool | Self::I32 => 0,
         }
     }
 }
@@ -212,6 +274,8 @@ impl fmt::Display for DType {
         match self {
             Self::F32 | Self::F64 | Self::I32 => f.write_str(self.wgsl()),
             Self::Mod(ring) => write!(f, "mod {}", ring.modulus()),
+            Self::Mod64(ring) => write!(f, "mod {}", ring.modulus()),
+            Self::Field(field) => field.fmt(f),
             Self::Bool => f.write_str("bool"),
             Self::C64 => f.write_str("c64"),
             Self::C128 => f.write_str("c128"),
@@ -225,6 +289,7 @@ impl HostType {
             Self::F32 => "float32",
             Self::F64 => "float64",
             Self::U32 => "uint32",
+            Self::U64 => "uint64",
             Self::I32 => "int32",
             Self::Bool => "bool",
             Self::C64 => "complex64",

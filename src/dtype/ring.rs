@@ -85,10 +85,28 @@ macro_rules! elements {
 }
 elements!(f32: F32, f64: F64, u32: U32);
 
+macro_rules! integers {
+    ($($type:ty: $variant:ident),*) => {$(
+        impl Primitive for $type {
+            const HOST_TYPE: HostType = HostType::$variant;
+
+            fn untyped(view: ArrayViewD<'_, Self>) -> HostView<'_> {
+                HostView::$variant(view)
+            }
+
+            fn literal(self) -> Literal {
+                Literal::Whole(self.into())
+            }
+        }
+        impl Scalar for $type {}
+    )*};
+}
+integers!(u64: U64, i32: I32);
+
 /// What the crate needs of a number system. A conversion's error completes the sentence "the value ...".
 pub(crate) trait Sealed<E> {
     /// The entry nearest to, or congruent to, `value`.
-    fn of_integer(&self, value: i128) -> E;
+    fn of_integer(&self, value: i128) -> Result<E, &'static str>;
     /// The entry for a float, which mod m must be a whole number.
     fn of_float(&self, value: f64) -> Result<E, &'static str>;
     /// The entry for decimal text with a decimal point, such as `-12`, `3.0` or `1e-7`.

@@ -7,6 +7,7 @@ use super::complex::{OnComplex, complex_type};
 use super::function::{Function, Growth, IntegerBound, Parameter};
 use super::{ArrayType, Graph, Node, Op, Value};
 use crate::dtype::{DType, Literal};
+use crate::ops::field_element::cast_between;
 use crate::{Error, Result};
 
 /// One call that was made on a [`Graph`], as its caller wrote it.
@@ -69,20 +70,21 @@ impl Graph {
 
     /// A value in another type, as NumPy's `astype`. A residue counts as the integer in `0..m`, so a smaller modulus
     /// reduces it. A float becomes an index by rounding towards zero, within the range of `i32`, and NaN becomes 0.
+    /// An element of a binary field counts as the integer that has its bits, and one outside the field fails the run.
     ///
     /// # Errors
     /// [`Error::Unsupported`] from floats to residues, since exact arithmetic never takes a rounded number, and from
     /// complex numbers to real ones.
     pub fn cast(&mut self, value: Value, dtype: DType) -> Result<Value> {
         let (operand, from) = (self.output_in_scope(value)?, self.dtype(value)?);
-        if from.rounds() && dtype.modulus().is_some() {
-            return Err(Error::Unsupported(format!("{from} is rounded, so it cannot become residues {dtype}")));
+        if from.rounds() && dtype.is_exact() {
+            return Err(Error::Unsupported(format!("{from} is rounded, so it cannot become {}", dtype.plural())));
         }
-        let results = vec![ArrayType { dtype, shape: self.extents(value)? }];
         let result = if from == dtype || from.is_complex() || dtype.is_complex() {
             self.converted(value, dtype)?
         } else {
-            self.intern(Node { op: Op::Cast, operands: vec![operand], results }, 0)
+            let results = vec![ArrayType { dtype, shape: self.extents(value)? }];
+            self.intern(Node { op: cast_between(from, dtype), operands: vec![operand], results }, 0)
         };
         self.calls.push(Call { function: "cast", arguments: vec![value.into()], dtype, result, position: 0 });
         Ok(result)
@@ -175,8 +177,8 @@ impl Graph {
     pub(crate) fn operand(&mut self, argument: &Argument, dtype: DType) -> Result<Value> {
         match argument {
             Argument::Array(value) => self.converted(*value, dtype),
-            Argument::Literal(Literal::Real(real)) if dtype.modulus().is_some() => {
-                Err(Error::Input(format!("{real:?} is a float, so it cannot meet residues {dtype}")))
+            Argument::Literal(Literal::Real(real)) if dtype.is_exact() => {
+                Err(Error::Input(format!("{real:?} is a float, so it cannot meet {}", dtype.plural())))
             }
             Argument::Literal(literal) => self.scalar(literal, dtype),
             Argument::Truth(truth) => self.scalar(&Literal::Whole(u8::from(*truth).into()), dtype),
@@ -205,7 +207,11 @@ impl Graph {
         } else if self.dtype(value)?.is_complex() || dtype.is_complex() {
             return self.converted_by_parts(value, dtype);
         }
-        self.add_node(Op::Cast, &[value], ArrayType { dtype, shape: self.extents(value)? })
+        self.add_node(
+            cast_between(self.dtype(value)?, dtype),
+            &[value],
+            ArrayType { dtype, shape: self.extents(value)? },
+        )
     }
 
     /// A literal as a scalar of the number type, or of its complex form if it is complex.

@@ -154,8 +154,8 @@ pub(crate) enum Domain {
     /// Floats and indices, which have an order.
     Ordered,
     Floats,
-    /// Residues mod a prime, among which every nonzero entry has an inverse.
-    PrimeField,
+    /// Residues mod a prime and binary fields, among which every nonzero entry has an inverse.
+    FiniteField,
     Truths,
 }
 
@@ -166,7 +166,9 @@ impl Domain {
             DType::F32 | DType::F64 | DType::C64 | DType::C128 => {
                 matches!(self, Any | Arithmetic | Numbers | Ordered | Floats)
             }
-            DType::Mod(ring) => matches!(self, Any | Arithmetic | Numbers) || (self == PrimeField && ring.is_prime()),
+            DType::Mod(_) | DType::Mod64(_) | DType::Field(_) => {
+                matches!(self, Any | Arithmetic | Numbers) || (self == FiniteField && dtype.is_finite_field())
+            }
             DType::I32 => matches!(self, Any | Arithmetic | Ordered),
             DType::Bool => matches!(self, Any | Truths),
         }
@@ -175,17 +177,18 @@ impl Domain {
     /// The error for a number type that it does not admit.
     pub fn refusal(self, function: &str, dtype: DType) -> Error {
         let needs_prime = Reason::NeedsPrimeModulus;
-        Error::Unsupported(match (self, dtype.modulus()) {
-            (Self::PrimeField, Some(ring)) => {
-                format!("{function} {needs_prime}, and {} is composite: {} divides it", ring.modulus(), ring.prime())
+        Error::Unsupported(match (self, dtype.residues()) {
+            (Self::FiniteField, Some(ring)) => {
+                format!("{function} {needs_prime}, and {} is composite: {} divides it", ring.value(), ring.prime())
             }
-            (Self::PrimeField, None) => {
+            (Self::FiniteField, None) => {
                 format!("{function} is exact, so it {needs_prime}; in floats it would depend on a tolerance")
             }
             (Self::Truths, _) => {
                 format!("{function} takes truth values; a comparison beside it needs brackets, as in (x > 0) & (x < 1)")
             }
             (_, Some(_)) => format!("{function} needs floats; it has no meaning mod m"),
+            (_, None) if dtype.is_exact() => format!("{function} needs floats; it has no meaning in {dtype}"),
             (_, None) => format!("{function} does not take {dtype}"),
         })
     }

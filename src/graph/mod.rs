@@ -11,6 +11,7 @@ mod loops;
 mod lower;
 mod members;
 mod operation;
+mod packing;
 mod readers;
 mod replayed;
 mod resident;
@@ -18,12 +19,12 @@ mod shapes;
 mod spoiling;
 mod watching;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use crate::dtype::DType;
+use crate::dtype::{DType, Modulus};
 use crate::kernels::Reducer;
 use crate::{Error, Result};
 
@@ -137,6 +138,8 @@ pub struct Graph {
     labels: HashMap<Output, String>,
     /// The values that only a cast may read, each with the reason.
     results_only: HashMap<Output, &'static str>,
+    /// The nodes whose indices stay indices as results, and are not reduced by a modulus: pivots, and those made of them.
+    kept_indices: HashSet<usize>,
     /// For indices that the graph makes itself, a bound on their magnitudes.
     index_bounds: HashMap<Output, f64>,
     /// Whether no such bounds are kept, so that all indices wrap.
@@ -178,6 +181,7 @@ impl Graph {
             placeholders: Vec::new(),
             labels: HashMap::new(),
             results_only: HashMap::new(),
+            kept_indices: HashSet::new(),
             index_bounds: HashMap::new(),
             indices_wrap: false,
             spares_non_finite: false,
@@ -236,8 +240,16 @@ impl Graph {
     /// # Errors
     /// [`Error::Limit`] if it has more than 32 axes or 2⁵⁶ entries.
     pub fn placeholder(&mut self, dtype: DType, shape: &[usize]) -> Result<Value> {
-        let shape = shape.iter().map(|&extent| extent as u64).collect();
-        let value = self.add_node(Op::Input(self.placeholders.len()), &[], ArrayType { dtype, shape })?;
+        let shape: Vec<u64> = shape.iter().map(|&extent| extent as u64).collect();
+        within_limits(&shape)?;
+        let input = Op::Input(self.placeholders.len());
+        let value = match dtype.packed_shape(&shape) {
+            Some(words) => {
+                let words = self.add_node(input, &[], ArrayType { dtype: DType::WORDS, shape: words })?;
+                self.unpacked(words, shape[shape.len() - 1])?
+            }
+            None => self.add_node(input, &[], ArrayType { dtype, shape })?,
+        };
         self.placeholders.push(value);
         Ok(value)
     }
@@ -341,6 +353,9 @@ impl Graph {
         let index = *self.known.entry(node.clone()).or_insert(self.nodes.len());
         if index == self.nodes.len() {
             self.index_ranges.extend(self.range_of(&node).map(|range| (Output { node: index, result }, range)));
+            if node.operands.iter().any(|&operand| self.is_kept_index(self.value(operand))) {
+                self.kept_indices.insert(index);
+            }
             self.scopes.push(self.scope_of(&node));
             self.lines.push(self.line);
             self.nodes.push(node);
@@ -356,9 +371,24 @@ impl Graph {
         self.lines[node]
     }
 
-    /// A value in the type that the typed face gives results in. A count that is no operand, such as a rank, stays as it is.
+    /// A value in the type that the typed face gives results in. Ranks and pivots are only widened to its size.
     pub(crate) fn as_number(&mut self, value: Value, dtype: DType) -> Result<Value> {
-        if self.results_only.contains_key(&self.output(value)?) { Ok(value) } else { self.converted(value, dtype) }
+        if !(self.results_only.contains_key(&self.output(value)?) || self.is_kept_index(value)) || dtype.rounds() {
+            self.converted(value, dtype)
+        } else if dtype.bytes() == 4 {
+            Ok(value)
+        } else {
+            self.cast(value, Modulus::DOUBLE_WORDS.dtype())
+        }
+    }
+
+    /// Lets these indices, and any that are made of them, be results as they are.
+    pub(crate) fn keep_as_indices(&mut self, value: Value) {
+        self.kept_indices.insert(value.output.node);
+    }
+
+    pub(crate) fn is_kept_index(&self, value: Value) -> bool {
+        self.kept_indices.contains(&value.output.node) && self.type_of(value.output).dtype == DType::I32
     }
 
     /// Adds work that is made of calls of other functions, and keeps those out of [`calls`](Self::calls).

@@ -12,7 +12,7 @@ use num_bigint::BigInt;
 use super::MAX_BITS;
 
 pub(super) const MAX_NESTING: usize = 100;
-/// A part may be larger than the whole, as in `2^16384-1`.
+/// A part may be larger than the whole, as in `2^32768-1`.
 const MAX_PART_BITS: u64 = 2 * MAX_BITS;
 
 pub(super) enum Refusal {

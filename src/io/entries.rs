@@ -4,17 +4,15 @@
 //! imaginary one, so a text can turn out to be complex at any entry and still be read in one pass.
 
 use super::complex::Parts;
+use super::conversion::{Conversion, Converted};
 use super::exact;
 use super::input::Name;
 use super::spelling::Spelling;
-use crate::dtype::{DType, Sealed};
-use crate::{Element, Modular, Ring};
+use crate::dtype::{BitArray, DType, Sealed, decimal_parts};
+use crate::{Modular, Scalar};
 
 /// From here on, an `f64` is a whole number and not every whole number is an `f64`.
 const EXACT: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
-
-/// A conversion's result. The error completes the sentence "the value ...".
-pub(super) type Converted<R> = Result<<R as Ring>::Elem, &'static str>;
 
 const COMPLEX: &str = "is complex";
 
@@ -35,11 +33,39 @@ pub(super) struct Entries<R> {
     pub integer_bound: Option<f64>,
     /// The digits of the file's floats, if one became a residue though it is too large for all its digits to be kept.
     rounded_residue: Option<u32>,
+    /// Whether a fraction was read from as many decimal places as a float is printed with.
+    has_printed_float: bool,
+    /// Whether a reader should put long rows into `bits`, and return no elements.
+    pub packs: bool,
+    pub bits: Option<BitArray>,
 }
 
-impl<R: Ring> Entries<R> {
+impl<R: Conversion> Entries<R> {
     pub fn new(ring: R, takes_complex: bool) -> Self {
-        Self { ring, takes_complex, is_complex: false, integer_bound: Some(0.0), rounded_residue: None }
+        Self {
+            ring,
+            takes_complex,
+            is_complex: false,
+            integer_bound: Some(0.0),
+            rounded_residue: None,
+            has_printed_float: false,
+            packs: false,
+            bits: None,
+        }
+    }
+
+    fn rounds(&self) -> bool {
+        self.ring.dtype().is_some_and(DType::rounds)
+    }
+
+    /// Whether an array of this shape is to be read as bits.
+    pub fn packs_shape(&self, shape: &[usize]) -> bool {
+        self.packs && matches!(shape, [.., _, cols] if *cols as u64 >= BitArray::LEAST_COLS)
+    }
+
+    /// Zeros of this shape, if it is such.
+    pub fn bits_for(&self, shape: &[usize]) -> crate::Result<Option<BitArray>> {
+        self.packs_shape(shape).then(|| BitArray::zeros(shape)).transpose()
     }
 
     /// The elements for each entry.
@@ -65,7 +91,11 @@ impl<R: Ring> Entries<R> {
             Some(parts) if self.takes_complex => {
                 self.integer_bound = None;
                 let (real, size) = (self.text(parts.real.unwrap_or("0"))?, self.text(parts.imaginary)?);
-                let imaginary = if parts.is_negative() { self.ring.of_float(-size.into())? } else { size };
+                let imaginary = if parts.is_negative() {
+                    self.ring.float(-self.ring.nearest(size), f64::MANTISSA_DIGITS)?
+                } else {
+                    size
+                };
                 Ok(Entry { real, imaginary: Some(imaginary) })
             }
             Some(_) if Parts::of_number(text).is_some() => Err(COMPLEX),
@@ -88,19 +118,19 @@ impl<R: Ring> Entries<R> {
         Ok(())
     }
 
-    pub fn integer(&mut self, value: i128) -> R::Elem {
+    pub fn integer(&mut self, value: i128) -> Converted<R> {
         // Files hold at most 64 bits, and this conversion is far cheaper than that of 128.
         let magnitude = value.unsigned_abs() as u64;
         let rounded = magnitude as f64;
         self.watch(if rounded >= EXACT && (rounded as u64) < magnitude { rounded.next_up() } else { rounded });
-        self.ring.of_integer(value)
+        self.ring.integer(value)
     }
 
     /// A float from a type with this many binary digits.
     pub fn float(&mut self, value: f64, digits: u32) -> Converted<R> {
         self.watch(value);
         self.watch_residue(value, digits);
-        self.ring.of_float(value)
+        self.ring.float(value, digits)
     }
 
     /// A real number in any [`Spelling`], with a point as its decimal mark.
@@ -108,19 +138,22 @@ impl<R: Ring> Entries<R> {
         self.decimal(text).or_else(|_| match Spelling::of(text) {
             Spelling::Decimal(plain) => self.decimal(&plain),
             Spelling::Hexadecimal { negative, digits } => self.hexadecimal(negative, digits),
+            Spelling::Fraction { denominator: "0", .. } => Err("divides by zero"),
             Spelling::Fraction { negative, numerator, denominator } => {
                 self.integer_bound = None;
-                exact::fraction(self.ring, negative, numerator, denominator)
+                self.ring.fraction(negative, numerator, denominator)
             }
         })
     }
 
     fn decimal(&mut self, text: &str) -> Converted<R> {
-        let element = self.ring.of_text(text)?;
+        let element = self.ring.decimal(text)?;
         if self.integer_bound.is_some() {
             self.integer_bound = self.integer_bound.zip(integer_magnitude(text)).map(|(bound, new)| bound.max(new));
         }
-        if !self.ring.dtype().rounds() && text.bytes().any(|byte| matches!(byte, b'.' | b'e' | b'E')) {
+        if !self.rounds() && text.bytes().any(|byte| matches!(byte, b'.' | b'e' | b'E')) {
+            self.has_printed_float |=
+                decimal_parts(text).is_ok_and(|(digits, exponent)| exponent < 0 && digits.len() >= 15);
             self.watch_residue(text.parse().unwrap_or(0.0), f64::MANTISSA_DIGITS);
         }
         Ok(element)
@@ -128,29 +161,30 @@ impl<R: Ring> Entries<R> {
 
     fn hexadecimal(&mut self, negative: bool, digits: &str) -> Converted<R> {
         let sign = if negative { "-" } else { "" };
-        match (exact::decimal_digits(digits), self.ring.dtype()) {
-            (Some(digits), _) => self.decimal(&format!("{sign}{digits}")),
-            (None, DType::Mod(ring)) => {
-                self.integer_bound = self.integer_bound.and(Some(f64::INFINITY));
-                self.ring.of_text(&format!("{sign}{}", exact::residue(digits, ring)))
-            }
-            (None, DType::F32 | DType::F64 | DType::C64 | DType::C128) => Err("is too large for a float"),
-            (None, DType::Bool | DType::I32) => Err("is too large for an index"),
+        if let Some(digits) = exact::decimal_digits(digits) {
+            return self.decimal(&format!("{sign}{digits}"));
         }
+        self.integer_bound = self.integer_bound.and(Some(f64::INFINITY));
+        self.ring.long_hexadecimal(negative, digits)
     }
 
     fn watch_residue(&mut self, float: f64, digits: u32) {
         // The first integer past the limit rounds to the limit itself.
-        if !self.ring.dtype().rounds() && float.abs() >= (1u64 << digits) as f64 {
+        if !self.rounds() && float.abs() >= (1u64 << digits) as f64 {
             self.rounded_residue = Some(digits);
         }
     }
 
     /// What the user should know about the numbers so far.
     pub fn note(&self) -> Option<String> {
+        if self.has_printed_float {
+            let remedy = "if they are rounded, write them as fractions such as 1/3";
+            return Some(format!("took decimal numbers of 15 digits or more exactly as they are written; {remedy}"));
+        }
+        let kind = if self.ring.dtype().is_some() { "residues" } else { "integers" };
         self.rounded_residue.map(|digits| {
             format!(
-                "took floats of 2^{digits} or more as residues, though their last digits may have been rounded \
+                "took floats of 2^{digits} or more as {kind}, though their last digits may have been rounded \
                  away before they were saved; save the numbers as integers"
             )
         })
@@ -166,33 +200,37 @@ impl<R: Ring> Entries<R> {
     }
 
     pub fn sum(&mut self, a: R::Elem, b: R::Elem) -> Converted<R> {
-        let sum = a.into() + b.into();
-        if self.ring.dtype().rounds() {
-            self.watch(sum);
+        if self.rounds() {
+            self.watch(self.ring.nearest(a) + self.ring.nearest(b));
         }
-        self.ring.of_float(sum)
-    }
-
-    pub fn negative(&self, a: R::Elem) -> Converted<R> {
-        self.ring.of_float(0.0 - a.into())
+        self.ring.sum(a, b)
     }
 
     /// What to do about a value that is a number, but that a conversion refused with this `problem`.
-    pub fn remedy(&self, problem: &str) -> &'static str {
+    pub fn remedy(&self, problem: &str) -> String {
+        use DType::{Bool, C64, C128, F32, F64, Field, I32, Mod, Mod64};
         match (self.ring.dtype(), problem == COMPLEX) {
-            (DType::F32 | DType::C64, true) => "compute in c64, or save the real part alone",
-            (DType::F64 | DType::C128, true) => "compute in c128, or save the real part alone",
-            (DType::Mod(_) | DType::Bool | DType::I32, true) => "compute in floats, as residues have no imaginary part",
-            (DType::F32 | DType::C64, false) if self.takes_complex => "correct it, or compute in c128",
-            (DType::F32 | DType::C64, false) => "correct it, or compute in f64",
-            (DType::F64 | DType::C128, false) => "correct it, or scale the data",
-            (DType::Mod(_) | DType::Bool | DType::I32, false) => "correct it, or compute in floats",
+            (Some(F32 | C64), true) => "compute in c64, or save the real part alone",
+            (Some(F64 | C128), true) => "compute in c128, or save the real part alone",
+            (Some(Mod(_) | Mod64(_) | Field(_) | Bool | I32), true) => {
+                "compute in floats, as residues have no imaginary part"
+            }
+            (None, true) => "compute in floats, as fractions have no imaginary part",
+            (Some(F32 | C64), false) if self.takes_complex => "correct it, or compute in c128",
+            (Some(F32 | C64), false) => "correct it, or compute in f64",
+            (Some(F64 | C128), false) => "correct it, or scale the data",
+            (Some(Mod(_) | Mod64(_) | Bool | I32), false) => "correct it, or compute in floats",
+            (Some(Field(field)), false) => {
+                return format!("the elements of {field} are from 0 to {}", field.order() - 1);
+            }
+            (None, false) => "save integers, or text such as 0.1 or 1/3, which is taken as it is written",
         }
+        .into()
     }
 }
 
 /// Puts an imaginary part of zero after each element.
-pub(super) fn make_complex<E: Element>(data: &mut Vec<E>, name: &Name) -> crate::Result<()> {
+pub(super) fn make_complex<E: Scalar>(data: &mut Vec<E>, name: &Name) -> crate::Result<()> {
     let count = data.len();
     name.reserve(data, count)?;
     data.resize(2 * count, E::default());

@@ -1,10 +1,9 @@
-//! Fractions and hexadecimal integers as elements of a ring: exact mod m, and rounded once in floats.
+//! Fractions and hexadecimal integers on their way into a ring: exact mod m, and rounded once in floats.
 
 use num_bigint::BigUint;
 
-use super::entries::Converted;
-use crate::dtype::{DType, Sealed};
-use crate::{Modular, Ring};
+use crate::Ring;
+use crate::dtype::Modulus;
 
 /// The longest part of a fraction in floats, where the time grows with the square of the length.
 const MAX_DIGITS: usize = 10_000;
@@ -12,22 +11,13 @@ const MAX_DIGITS: usize = 10_000;
 const DECIDING_DIGITS: usize = 768;
 
 /// The quotient of two runs of decimal digits that have no zeros in front.
-pub(super) fn fraction<R: Ring>(ring: R, negative: bool, numerator: &str, denominator: &str) -> Converted<R> {
-    if denominator == "0" {
-        return Err("divides by zero");
-    }
-    let sign = if negative { -1 } else { 1 };
-    let exact_below = match ring.dtype() {
-        DType::F32 | DType::C64 => 1 << f32::MANTISSA_DIGITS,
-        DType::F64 | DType::C128 => 1 << f64::MANTISSA_DIGITS,
-        DType::Bool | DType::I32 => return Err("is not an integer"),
-        DType::Mod(residues) => {
-            let inverse = BigUint::from(residues.of_text(denominator)?).modinv(&residues.modulus().into());
-            let inverse = inverse.and_then(|inverse| i128::try_from(inverse).ok());
-            let inverse = inverse.ok_or("has a denominator with no inverse, as it shares a factor with the modulus")?;
-            return Ok(ring.of_integer(i128::from(sign) * i128::from(residues.of_text(numerator)?) * inverse));
-        }
-    };
+pub(super) fn rounded_fraction<R: Ring>(
+    ring: R,
+    negative: bool,
+    numerator: &str,
+    denominator: &str,
+) -> Result<R::Elem, &'static str> {
+    let (sign, exact_below) = (if negative { -1 } else { 1 }, 1 << ring.dtype().digits().unwrap_or(0));
     let small = |digits: &str| digits.parse::<u64>().ok().filter(|&value| value < exact_below);
     if let Some((above, below)) = small(numerator).zip(small(denominator)) {
         // A quotient of two f32 that passes through f64 is still correctly rounded.
@@ -53,10 +43,9 @@ pub(super) fn decimal_digits(hexadecimal: &str) -> Option<String> {
     Some(whole(significant, 16).unwrap_or_default().to_string())
 }
 
-/// The residue of a hexadecimal integer of any length.
-pub(super) fn residue(hexadecimal: &str, ring: Modular) -> u64 {
-    let digits = hexadecimal.chars().filter_map(|digit| digit.to_digit(16));
-    digits.fold(0, |sum, digit| (sum * 16 + u64::from(digit)) % ring.modulus())
+pub(super) fn inverse(residue: u64, ring: Modulus) -> Result<u64, &'static str> {
+    let inverse = BigUint::from(residue).modinv(&ring.value().into()).and_then(|inverse| u64::try_from(inverse).ok());
+    inverse.ok_or("has a denominator with no inverse, as it shares a factor with the modulus")
 }
 
 fn whole(digits: &str, radix: u32) -> Result<BigUint, &'static str> {

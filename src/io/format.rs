@@ -28,6 +28,8 @@ pub enum Format {
     Txt,
     /// `.mtx`: a Matrix Market array, or a list of coordinates for a matrix of more than 2²⁴ entries.
     MatrixMarket,
+    /// `.pbm`: a binary Netpbm bitmap, for a matrix of zeros and ones.
+    Pbm,
 }
 
 impl Format {
@@ -43,8 +45,9 @@ impl Format {
             Some("tsv") => Ok(Self::Tsv),
             Some("txt") => Ok(Self::Txt),
             Some("mtx") => Ok(Self::MatrixMarket),
+            Some("pbm") => Ok(Self::Pbm),
             _ => Err(Error::Input(format!(
-                "{}: the extension picks the format; end the name in .npy, .csv, .tsv, .txt or .mtx",
+                "{}: the extension picks the format; end the name in .npy, .csv, .tsv, .txt, .mtx or .pbm",
                 shown(path)
             ))),
         }
@@ -57,7 +60,8 @@ impl Format {
     /// - [`Error::Limit`] past rank 64, or for more entries than can be addressed.
     pub fn check(self, shape: &[usize]) -> Result<()> {
         if self != Self::Npy && shape.len() > 2 {
-            return Err(Error::Shape(format!("text holds two axes, but the shape is {shape:?}; write an .npy file")));
+            let kind = if self == Self::Pbm { "a bitmap" } else { "text" };
+            return Err(Error::Shape(format!("{kind} holds two axes, but the shape is {shape:?}; write an .npy file")));
         }
         if shape.len() > MAX_RANK || entry_count(shape).is_none() {
             return Err(Error::Limit(format!("the shape {shape:?} is too large for a file; ask for a part of it")));

@@ -1,10 +1,12 @@
 //! Reads Matrix Market files into dense matrices.
 
+use super::conversion::Conversion;
 use super::entries::Entries;
 use super::input::{Input, Line, Name};
 use super::listing::{dense_count, index, value, words};
 use super::quoted;
-use crate::{Result, Ring};
+use crate::Result;
+use crate::dtype::BitArray;
 
 pub(super) fn has_banner(start: &[u8]) -> bool {
     let start = String::from_utf8_lossy(start).to_lowercase();
@@ -80,7 +82,7 @@ impl Banner {
 }
 
 /// The shape, and the entries in row-major order.
-pub(super) fn read<R: Ring>(
+pub(super) fn read<R: Conversion>(
     input: &mut Input,
     entries: &mut Entries<R>,
     notes: &mut Vec<String>,
@@ -91,8 +93,9 @@ pub(super) fn read<R: Ring>(
     if banner.complex {
         entries.declare_complex().map_err(|problem| name.line_error(line.number, problem))?;
     }
-    let [rows, columns, stored] = read_size(input, &banner, &mut line)?;
-    let data = name.zeros(rows * columns * entries.parts())?;
+    let [rows, columns, stored] = read_size(input, &banner, &mut line, entries.packs)?;
+    entries.bits = entries.bits_for(&[rows, columns])?;
+    let data = name.zeros(if entries.bits.is_some() { 0 } else { rows * columns * entries.parts() })?;
     let mut matrix = Matrix { data, columns, symmetry: banner.symmetry, sides: [false; 2], repeats: 0 };
 
     let (mut row, mut column) = (banner.first_row(0), 0);
@@ -129,7 +132,7 @@ pub(super) fn read<R: Ring>(
 }
 
 /// The numbers of rows, of columns and of lines with an entry.
-fn read_size(input: &mut Input, banner: &Banner, line: &mut Line) -> Result<[usize; 3]> {
+fn read_size(input: &mut Input, banner: &Banner, line: &mut Line, packs: bool) -> Result<[usize; 3]> {
     if !next_content(input, line)? {
         return Err(input.name.error("the file ends before its size line; copy or save it again"));
     }
@@ -150,7 +153,7 @@ fn read_size(input: &mut Input, banner: &Banner, line: &mut Line) -> Result<[usi
             format!("a {rows}×{columns} matrix cannot be symmetric, skew or hermitian; correct the size or the banner");
         return Err(name.line_error(line.number, problem));
     }
-    let count = dense_count(input, line, rows, columns)?;
+    let count = dense_count(input, line, [rows, columns], packs)?;
     let stored = match banner.symmetry {
         _ if banner.coordinate => listed,
         Symmetry::General => count,
@@ -179,9 +182,9 @@ struct Matrix<E> {
     repeats: usize,
 }
 
-impl<E: crate::Element> Matrix<E> {
+impl<E: crate::Scalar> Matrix<E> {
     /// Adds an entry, which is its real part and in a complex matrix then its imaginary one.
-    fn add<R: Ring<Elem = E>>(
+    fn add<R: Conversion<Elem = E>>(
         &mut self,
         row: usize,
         column: usize,
@@ -198,7 +201,12 @@ impl<E: crate::Element> Matrix<E> {
             return Err("a hermitian matrix has a real diagonal; correct the entry or the banner".into());
         }
         let parts = entry.len();
-        let place = &mut self.data[(row * self.columns + column) * parts..][..parts];
+        let mut earlier = [E::default(); 2];
+        let place = &mut earlier[..parts];
+        match &entries.bits {
+            Some(bits) => place[0] = entries.ring.integer(bits.get(row, column).into())?,
+            None => place.copy_from_slice(&self.data[(row * self.columns + column) * parts..][..parts]),
+        }
         if !is_zero(place) {
             if mirrored && self.sides == [true; 2] {
                 return Err("both triangles are stored, but the banner promises one; change it to 'general'".into());
@@ -208,7 +216,7 @@ impl<E: crate::Element> Matrix<E> {
             }
             self.repeats += 1;
         }
-        place.copy_from_slice(entry);
+        self.set(row, column, entry, &mut entries.bits);
         if mirrored {
             let first_negated = match self.symmetry {
                 Symmetry::Skew => 0,
@@ -216,10 +224,17 @@ impl<E: crate::Element> Matrix<E> {
                 Symmetry::General | Symmetry::Symmetric => parts,
             };
             for part in &mut entry[first_negated..] {
-                *part = entries.negative(*part)?;
+                *part = entries.ring.negative(*part)?;
             }
-            self.data[(column * self.columns + row) * parts..][..parts].copy_from_slice(entry);
+            self.set(column, row, entry, &mut entries.bits);
         }
         Ok(())
+    }
+
+    fn set(&mut self, row: usize, column: usize, entry: &[E], bits: &mut Option<BitArray>) {
+        match bits {
+            Some(bits) => bits.set(row, column, (entry[0] != E::default()).into()),
+            None => self.data[(row * self.columns + column) * entry.len()..][..entry.len()].copy_from_slice(entry),
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! Arrays in files: NumPy's `.npy` and `.npz`, delimited or bracketed text, Matrix Market and Octave's text.
+//! Arrays in files: NumPy's `.npy` and `.npz`, delimited or bracketed text, Matrix Market, Octave's text and PBM bitmaps.
 //!
 //! [`read`] and [`write()`] do the whole job. [`Source`] looks at a file before the ring is chosen, and
 //! [`Writer`] and [`AtomicFile`] take a result in pieces. `docs/formats.md` has the rules of each format.
@@ -15,9 +15,11 @@
 
 mod atomic;
 mod complex;
+mod conversion;
 mod entries;
 mod exact;
 mod format;
+mod fractions;
 mod input;
 mod listing;
 mod market;
@@ -25,6 +27,7 @@ mod npy;
 mod npy_header;
 mod octave;
 mod packed;
+mod pbm;
 mod results;
 mod source;
 mod spelling;

@@ -4,18 +4,20 @@ use bytemuck::Pod;
 use half::f16;
 use ndarray::{ArrayViewD, ArrayViewMutD, IxDyn, ShapeBuilder};
 
-use super::entries::{Converted, Entries};
+use super::conversion::Conversion;
+use super::conversion::Converted;
+use super::entries::Entries;
 use super::input::{Input, Name};
 use super::npy_header::{Header, Scalar};
+use crate::Result;
 use crate::dtype::DType;
-use crate::{Result, Ring};
 
 /// Scalars in a chunk: few enough to stay in cache between the read and the conversion. It is even, so a chunk has whole
 /// complex entries.
 const CHUNK: usize = 1 << 16;
 
 /// All entries in row-major order.
-pub(super) fn read<R: Ring>(
+pub(super) fn read<R: Conversion>(
     input: &mut Input,
     header: &Header,
     entries: &mut Entries<R>,
@@ -23,15 +25,28 @@ pub(super) fn read<R: Ring>(
 ) -> Result<Vec<R::Elem>> {
     let (name, mut data) = (input.name.clone(), Vec::new());
     declare(input, header, entries)?;
+    let mut bits = entries.bits_for(&header.shape)?.filter(|_| !header.column_major || header.shape.len() == 2);
     // A file's size has vouched for its header. From a pipe, memory is taken only as data arrives.
-    if input.size.is_some() {
+    if input.size.is_some() && bits.is_none() {
         name.reserve(&mut data, header.count * header.parts())?;
     }
+    // The position of the next entry: its line, which is a row or a column, and its place in that.
+    let (length, mut next) =
+        (*if header.column_major { header.shape.first() } else { header.shape.last() }.unwrap_or(&1), [0, 0]);
     stream(input, header, entries, |chunk| {
+        if let Some(bits) = &mut bits {
+            for &entry in chunk {
+                let [row, col] = if header.column_major { [next[1], next[0]] } else { next };
+                bits.set(row, col, (entry != R::Elem::default()).into());
+                next = if next[1] + 1 == length { [next[0] + 1, 0] } else { [next[0], next[1] + 1] };
+            }
+            return Ok(());
+        }
         name.reserve(&mut data, chunk.len())?;
         data.extend_from_slice(chunk);
         Ok(())
     })?;
+    entries.bits = bits;
     if input.fill(&mut [0])? {
         notes.push("skipped the bytes that follow the array".into());
     }
@@ -57,12 +72,12 @@ where
 }
 
 /// Tells `entries` if the file is complex, which they may refuse.
-fn declare<R: Ring>(input: &Input, header: &Header, entries: &mut Entries<R>) -> Result<()> {
+fn declare<R: Conversion>(input: &Input, header: &Header, entries: &mut Entries<R>) -> Result<()> {
     if header.is_complex { entries.declare_complex().map_err(|problem| input.name.error(problem)) } else { Ok(()) }
 }
 
 /// Hands the entries to `take` in the file's order.
-pub(super) fn stream<R: Ring>(
+pub(super) fn stream<R: Conversion>(
     input: &mut Input,
     header: &Header,
     entries: &mut Entries<R>,
@@ -81,10 +96,10 @@ pub(super) fn stream<R: Ring>(
         if header.swapped {
             bytes.chunks_exact_mut(size).for_each(<[u8]>::reverse);
         }
-        if are_elements(bytes, header.scalar, entries.ring.dtype()) {
+        if entries.ring.dtype().is_some_and(|dtype| are_elements(bytes, header.scalar, dtype)) {
             let chunk: &[R::Elem] = bytemuck::cast_slice(bytes);
             if entries.integer_bound.is_some() {
-                chunk.iter().for_each(|&entry| entries.watch(entry.into()));
+                chunk.iter().for_each(|&entry| entries.watch(entries.ring.nearest(entry)));
             }
             take(chunk)?;
             continue;
@@ -108,19 +123,26 @@ fn are_elements(bytes: &[u8], scalar: Scalar, dtype: DType) -> bool {
             let largest = || bytemuck::cast_slice::<u8, u32>(bytes).iter().fold(0, |most, &word| word.max(most));
             scalar == Scalar::U32 && u64::from(largest()) < ring.modulus()
         }
-        DType::Bool | DType::I32 | DType::C64 | DType::C128 => false,
+        DType::Mod64(_) | DType::Field(_) | DType::Bool | DType::I32 | DType::C64 | DType::C128 => false,
     }
 }
 
 /// Appends to `out`, up to the first entry that is not in the ring.
-fn convert<R: Ring>(
+fn convert<R: Conversion>(
     bytes: &[u8],
     scalar: Scalar,
     entries: &mut Entries<R>,
     out: &mut Vec<R::Elem>,
 ) -> std::result::Result<(), String> {
-    fn integers<T: Pod + Into<i128>, R: Ring>(bytes: &[u8], entries: &mut Entries<R>, out: &mut Vec<R::Elem>) {
-        out.extend(bytemuck::cast_slice::<u8, T>(bytes).iter().map(|&value| entries.integer(value.into())));
+    fn integers<T: Pod + Into<i128>, R: Conversion>(
+        bytes: &[u8],
+        entries: &mut Entries<R>,
+        out: &mut Vec<R::Elem>,
+    ) -> std::result::Result<(), String> {
+        for value in bytemuck::cast_slice::<u8, T>(bytes).iter().map(|&value| value.into()) {
+            out.push(entries.integer(value).map_err(|problem| format!("{value} {problem}"))?);
+        }
+        Ok(())
     }
     let mut float = |value: f64, digits: u32, shown: &dyn std::fmt::Debug| {
         let element: Converted<R> = entries.float(value, digits);
@@ -137,15 +159,15 @@ fn convert<R: Ring>(
         Scalar::F64 => {
             bytemuck::cast_slice::<u8, f64>(bytes).iter().try_for_each(|x| float(*x, f64::MANTISSA_DIGITS, x))?
         }
-        Scalar::Bool => out.extend(bytes.iter().map(|&byte| entries.integer((byte != 0).into()))),
-        Scalar::I8 => integers::<i8, R>(bytes, entries, out),
-        Scalar::I16 => integers::<i16, R>(bytes, entries, out),
-        Scalar::I32 => integers::<i32, R>(bytes, entries, out),
-        Scalar::I64 => integers::<i64, R>(bytes, entries, out),
-        Scalar::U8 => integers::<u8, R>(bytes, entries, out),
-        Scalar::U16 => integers::<u16, R>(bytes, entries, out),
-        Scalar::U32 => integers::<u32, R>(bytes, entries, out),
-        Scalar::U64 => integers::<u64, R>(bytes, entries, out),
+        Scalar::Bool => integers::<u8, R>(&Vec::from_iter(bytes.iter().map(|&byte| byte.min(1))), entries, out)?,
+        Scalar::I8 => integers::<i8, R>(bytes, entries, out)?,
+        Scalar::I16 => integers::<i16, R>(bytes, entries, out)?,
+        Scalar::I32 => integers::<i32, R>(bytes, entries, out)?,
+        Scalar::I64 => integers::<i64, R>(bytes, entries, out)?,
+        Scalar::U8 => integers::<u8, R>(bytes, entries, out)?,
+        Scalar::U16 => integers::<u16, R>(bytes, entries, out)?,
+        Scalar::U32 => integers::<u32, R>(bytes, entries, out)?,
+        Scalar::U64 => integers::<u64, R>(bytes, entries, out)?,
     }
     Ok(())
 }

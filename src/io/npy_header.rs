@@ -195,7 +195,7 @@ pub(super) fn encode<E: crate::Scalar>(shape: &[usize]) -> Vec<u8> {
     let kind = match E::HOST_TYPE {
         HostType::F32 | HostType::F64 => 'f',
         HostType::C64 | HostType::C128 => 'c',
-        HostType::U32 => 'u',
+        HostType::U32 | HostType::U64 => 'u',
         HostType::I32 => 'i',
         HostType::Bool => 'b',
     };

@@ -1,10 +1,11 @@
 //! Reads the text that Octave's `save` writes, in which lines like `# type: matrix` say what the numbers mean.
 
+use super::conversion::Conversion;
 use super::entries::Entries;
 use super::input::{Input, Line, Name};
 use super::listing::{dense_count, index, value, words};
 use super::{counted, quoted};
-use crate::{Result, Ring};
+use crate::Result;
 
 /// Whether the comments at the start of a text are Octave's, and not a person's notes that have a `type` among them.
 pub(super) fn has_header(start: &[u8]) -> bool {
@@ -132,7 +133,7 @@ impl Header {
 }
 
 /// The shape, and the entries in row-major order.
-pub(super) fn read<R: Ring>(
+pub(super) fn read<R: Conversion>(
     input: &mut Input,
     entries: &mut Entries<R>,
     notes: &mut Vec<String>,
@@ -145,7 +146,7 @@ pub(super) fn read<R: Ring>(
         entries.declare_complex().map_err(|problem| name.line_error(line, problem))?;
     }
     let parts = entries.parts();
-    let mut data = name.zeros(dense_count(input, &line, rows, columns)? * parts)?;
+    let mut data = name.zeros(dense_count(input, &line, [rows, columns], false)? * parts)?;
     let span = |row: usize, column: usize, length: usize| {
         let first = row * columns + column;
         first * parts..(first + length) * parts
@@ -177,7 +178,7 @@ pub(super) fn read<R: Ring>(
     Ok((vec![rows, columns], data))
 }
 
-fn read_row<R: Ring>(name: &Name, line: &Line, row: &mut [R::Elem], entries: &mut Entries<R>) -> Result<()> {
+fn read_row<R: Conversion>(name: &Name, line: &Line, row: &mut [R::Elem], entries: &mut Entries<R>) -> Result<()> {
     let places = row.chunks_exact_mut(entries.parts());
     let words = || line.text.split_ascii_whitespace();
     if words().count() != places.len() {
@@ -191,7 +192,7 @@ fn read_row<R: Ring>(name: &Name, line: &Line, row: &mut [R::Elem], entries: &mu
 }
 
 /// Reads a word into the parts of an entry. Octave writes a complex one as `(1,2)`.
-fn read_entry<R: Ring>(
+fn read_entry<R: Conversion>(
     name: &Name,
     line: &Line,
     word: &str,

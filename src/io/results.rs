@@ -6,12 +6,15 @@ use crate::untyped::{Graph, Input};
 use crate::{Gpu, Report, Result, Value};
 
 /// The type in which [`stream_results`] gives a value: the graph's number type, or the complex type of that precision.
-/// So truth values and indices come as numbers.
+/// So truth values and indices come as numbers. Only pivots, and indices that are made of them, stay indices.
 ///
 /// # Errors
 /// [`Error::Input`](crate::Error::Input) if the value is another graph's.
 pub fn result_type(graph: &Graph, value: Value) -> Result<DType> {
     let (real, is_complex) = (graph.number_type(), graph.dtype(value)?.is_complex());
+    if graph.is_kept_index(value) {
+        return Ok(DType::I32);
+    }
     Ok(real.complex().filter(|_| is_complex).unwrap_or(real))
 }
 

@@ -7,12 +7,15 @@ use std::path::Path;
 use bytemuck::Pod;
 use ndarray::ArrayD;
 
+use super::conversion::Conversion;
 use super::entries::{Entries, make_complex};
+use super::fractions::FractionList;
 use super::input::Input;
 use super::npy_header::{self, Header, Scalar};
-use super::{Format, market, npy, octave, text};
-use crate::dtype::HostArray;
-use crate::{DType, Error, F32, F64, NumberSystem, Result, Ring};
+use super::{Format, market, npy, octave, pbm, text};
+use crate::dtype::{BitArray, HostArray};
+use crate::exact::Fraction;
+use crate::{DType, Error, F32, F64, Modular, NumberSystem, Result};
 
 /// An open input whose format is known, and whose entries are not read yet.
 ///
@@ -37,6 +40,7 @@ enum Content {
     Npy(Header),
     MatrixMarket,
     Octave,
+    Pbm(pbm::Header),
     Text,
 }
 
@@ -89,6 +93,8 @@ impl Source {
             Content::MatrixMarket
         } else if octave::has_header(&start) {
             Content::Octave
+        } else if let Some(header) = pbm::Header::of(&start, path) {
+            Content::Pbm(header)
         } else if is_named_mtx(path) {
             // As delimited text, a list of coordinates would pass for a matrix of three columns.
             let remedy = "add it as the first line, or rename a plain table to .txt";
@@ -137,7 +143,8 @@ impl Source {
             HostArray::U32(array) => same_type(array),
             HostArray::C64(array) => same_type(array),
             HostArray::C128(array) => same_type(array),
-            HostArray::I32(_) | HostArray::Bool(_) => None,
+            HostArray::U64(array) => same_type(array),
+            HostArray::I32(_) | HostArray::Bool(_) | HostArray::Bits(_) => None,
         };
         Ok(Loaded { array: array.ok_or_else(|| not_for_files(ring.dtype()))?, notes, integer_bound })
     }
@@ -179,39 +186,80 @@ impl Source {
                 self.read_parts(Entries::new(F64, takes_complex), wants_complex, HostArray::F64, HostArray::C128)
             }
             DType::Mod(ring) => self.read_parts(Entries::new(ring, false), false, HostArray::U32, HostArray::U32),
+            DType::Mod64(ring) => self.read_parts(Entries::new(ring, false), false, HostArray::U64, HostArray::U64),
+            DType::Field(field) => self.read_parts(Entries::new(field, false), false, HostArray::U32, HostArray::U32),
             DType::Bool | DType::I32 => Err(not_for_files(dtype)),
         }
     }
 
+    /// Reads residues mod 2. Matrices of 64 columns or more come as [`HostArray::Bits`], and any other array as
+    /// [`HostArray::U32`]. Bitmaps, `.npy` files, Matrix Market and delimited text are packed as they are read.
+    ///
+    /// # Errors
+    /// As for [`read`](Self::read).
+    pub fn read_packed(mut self) -> Result<LoadedArray> {
+        let mut entries = Entries::new(Modular::new(2)?, false);
+        entries.packs = true;
+        let (shape, data, notes) = self.elements(&mut entries)?;
+        let array = match entries.bits.take() {
+            Some(bits) => HostArray::Bits(bits),
+            None => match self.shaped(shape, data)? {
+                long if entries.packs_shape(long.shape()) => HostArray::Bits(BitArray::pack(&long.view())?),
+                short => HostArray::U32(short),
+            },
+        };
+        Ok(LoadedArray { array, notes, integer_bound: entries.integer_bound })
+    }
+
+    /// Reads exact fractions. Text is taken as it is written, so `0.1` is a tenth.
+    ///
+    /// # Errors
+    /// As for [`read`](Self::read). A binary float is refused unless it is an integer that no other rounds to, or is exactly
+    /// a short decimal number, as 0.25 is and 0.1 is not.
+    pub fn read_fractions(mut self) -> Result<Loaded<Fraction>> {
+        let mut entries = Entries::new(FractionList::new(), false);
+        let (shape, positions, notes) = self.elements(&mut entries)?;
+        let mut data = Vec::new();
+        self.input.name.reserve(&mut data, positions.len())?;
+        data.extend(positions.into_iter().map(|position| entries.ring.0[position as usize].clone()));
+        Ok(Loaded { array: self.shaped(shape, data)?, notes, integer_bound: entries.integer_bound })
+    }
+
+    /// The shape, the elements in row-major order, and the notes.
+    fn elements<R: Conversion>(&mut self, entries: &mut Entries<R>) -> Result<(Vec<usize>, Vec<R::Elem>, Vec<String>)> {
+        let (input, mut notes) = (&mut self.input, Vec::new());
+        let (shape, data) = match &self.content {
+            Content::Npy(header) => (header.shape.clone(), npy::read(input, header, entries, &mut notes)?),
+            Content::MatrixMarket => market::read(input, entries, &mut notes)?,
+            Content::Octave => octave::read(input, entries, &mut notes)?,
+            Content::Pbm(header) => pbm::read(input, header, entries, &mut notes)?,
+            Content::Text => text::read(input, entries, &mut notes)?,
+        };
+        Ok((shape, data, notes.into_iter().chain(entries.note()).map(|note| input.name.note(note)).collect()))
+    }
+
+    fn shaped<E>(&self, shape: Vec<usize>, data: Vec<E>) -> Result<ArrayD<E>> {
+        ArrayD::from_shape_vec(shape, data).map_err(|error| Error::Shape(self.input.name.note(error)))
+    }
+
     /// Reads real elements, and makes them a `real` array, or in pairs a `complex` one.
-    fn read_parts<R: Ring, C: Pod>(
+    fn read_parts<R: Conversion, C: Pod>(
         mut self,
         mut entries: Entries<R>,
         wants_complex: bool,
         real: fn(ArrayD<R::Elem>) -> HostArray,
         complex: fn(ArrayD<C>) -> HostArray,
     ) -> Result<LoadedArray> {
-        let (input, entries, mut notes) = (&mut self.input, &mut entries, Vec::new());
-        let (shape, mut data) = match &self.content {
-            Content::Npy(header) => (header.shape.clone(), npy::read(input, header, entries, &mut notes)?),
-            Content::MatrixMarket => market::read(input, entries, &mut notes)?,
-            Content::Octave => octave::read(input, entries, &mut notes)?,
-            Content::Text => text::read(input, entries, &mut notes)?,
-        };
-        notes.extend(entries.note());
+        let (shape, mut data, notes) = self.elements(&mut entries)?;
         if wants_complex && !entries.is_complex {
-            make_complex(&mut data, &input.name)?;
+            make_complex(&mut data, &self.input.name)?;
         }
         let array = if wants_complex || entries.is_complex {
-            ArrayD::from_shape_vec(shape, bytemuck::cast_slice_box(data.into_boxed_slice()).into_vec()).map(complex)
+            complex(self.shaped(shape, bytemuck::cast_slice_box(data.into_boxed_slice()).into_vec())?)
         } else {
-            ArrayD::from_shape_vec(shape, data).map(real)
+            real(self.shaped(shape, data)?)
         };
-        Ok(LoadedArray {
-            array: array.map_err(|error| Error::Shape(input.name.note(error)))?,
-            notes: notes.iter().map(|note| input.name.note(note)).collect(),
-            integer_bound: entries.integer_bound,
-        })
+        Ok(LoadedArray { array, notes, integer_bound: entries.integer_bound })
     }
 
     /// Hands the entries to `take` in row-major order, in chunks that need not be whole rows.
@@ -239,7 +287,13 @@ impl Source {
 }
 
 fn stream_bytes(input: &mut Input, header: &Header, dtype: DType, take: &mut Take) -> Result<()> {
-    fn in_ring<R: Ring>(input: &mut Input, header: &Header, ring: R, complex: bool, take: &mut Take) -> Result<()> {
+    fn in_ring<R: Conversion>(
+        input: &mut Input,
+        header: &Header,
+        ring: R,
+        complex: bool,
+        take: &mut Take,
+    ) -> Result<()> {
         let (name, mut entries) = (input.name.clone(), Entries::new(ring, complex));
         entries.integer_bound = None;
         npy::stream(input, header, &mut entries, |chunk| {
@@ -255,6 +309,8 @@ fn stream_bytes(input: &mut Input, header: &Header, dtype: DType, take: &mut Tak
         DType::F32 | DType::C64 => in_ring(input, header, F32, dtype.is_complex(), take),
         DType::F64 | DType::C128 => in_ring(input, header, F64, dtype.is_complex(), take),
         DType::Mod(ring) => in_ring(input, header, ring, false, take),
+        DType::Mod64(ring) => in_ring(input, header, ring, false, take),
+        DType::Field(field) => in_ring(input, header, field, false, take),
         DType::Bool | DType::I32 => Err(not_for_files(dtype)),
     }
 }

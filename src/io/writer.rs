@@ -8,7 +8,7 @@ use bytemuck::cast_slice;
 use rayon::prelude::*;
 use serde_json::ser::{CompactFormatter, Formatter};
 
-use super::{Format, npy_header};
+use super::{Format, npy_header, shown};
 use crate::dtype::HostType;
 use crate::{Element, Error, Result, Scalar};
 
@@ -53,7 +53,13 @@ pub struct Writer<'a, E> {
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Layout {
     Binary,
-    Rows { separator: u8 },
+    /// With the pixels so far of the byte in hand.
+    Bitmap {
+        byte: u8,
+    },
+    Rows {
+        separator: u8,
+    },
     Columns,
     Coordinates,
 }
@@ -70,10 +76,11 @@ impl<'a, E: Scalar> Writer<'a, E> {
         let field = match E::HOST_TYPE {
             HostType::F32 | HostType::F64 => "real",
             HostType::C64 | HostType::C128 => "complex",
-            HostType::U32 | HostType::I32 | HostType::Bool => "integer",
+            HostType::U32 | HostType::U64 | HostType::I32 | HostType::Bool => "integer",
         };
         let (layout, header) = match format {
             Format::Npy => (Layout::Binary, npy_header::encode::<E>(shape)),
+            Format::Pbm => (Layout::Bitmap { byte: 0 }, format!("P4\n{columns} {rows}\n").into()),
             Format::Csv => (Layout::Rows { separator: b',' }, Vec::new()),
             Format::Tsv => (Layout::Rows { separator: b'\t' }, Vec::new()),
             Format::Txt => (Layout::Rows { separator: b' ' }, Vec::new()),
@@ -117,10 +124,21 @@ impl<'a, E: Scalar> Writer<'a, E> {
     ///
     /// # Errors
     /// - [`Error::Shape`] if the shape has no room for them.
+    /// - [`Error::Input`] for an entry of a bitmap that is neither 0 nor 1.
     /// - [`Error::Io`] if writing fails; for a closed pipe its source has the kind [`io::ErrorKind::BrokenPipe`].
     pub fn push(&mut self, entries: &[E]) -> Result<()> {
         if entries.len() > self.count - self.pushed {
             return Err(self.miscount(self.pushed + entries.len()));
+        }
+        if matches!(self.layout, Layout::Bitmap { .. }) {
+            let view = E::untyped(ndarray::aview1(entries).into_dyn());
+            let is_complex = matches!(E::HOST_TYPE, HostType::C64 | HostType::C128);
+            if is_complex || view.reals().any(|entry| entry != 0.0 && entry != 1.0) {
+                return Err(Error::Input(format!(
+                    "{}: a bitmap holds only 0 and 1; write another format",
+                    shown(&self.path)
+                )));
+            }
         }
         self.write(entries).map_err(|source| Error::Io { path: self.path.clone(), source })
     }
@@ -145,6 +163,18 @@ impl<'a, E: Scalar> Writer<'a, E> {
         if self.layout == Layout::Binary {
             self.pushed += entries.len();
             return self.out.write_all(cast_slice(entries));
+        }
+        if let Layout::Bitmap { byte } = &mut self.layout {
+            let mut col = self.pushed % self.columns.max(1);
+            self.pushed += entries.len();
+            for &entry in entries {
+                *byte |= u8::from(entry != E::default()) << (7 - col % 8);
+                col = if col + 1 == self.columns { 0 } else { col + 1 };
+                if col.is_multiple_of(8) {
+                    self.out.write_all(&[std::mem::take(byte)])?;
+                }
+            }
+            return Ok(());
         }
         for batch in entries.chunks(BATCH) {
             self.pending.extend_from_slice(batch);
@@ -207,7 +237,9 @@ fn write_entry<E: Scalar>(
     match E::HOST_TYPE {
         HostType::F32 | HostType::C64 => write_floats::<f32>(text, cast_slice(entry), splits_parts)?,
         HostType::F64 | HostType::C128 => write_floats::<f64>(text, cast_slice(entry), splits_parts)?,
-        HostType::U32 | HostType::I32 | HostType::Bool => CompactFormatter.write_u32(text, cast_slice(entry)[0])?,
+        HostType::U64 => CompactFormatter.write_u64(text, cast_slice(entry)[0])?,
+        HostType::I32 => CompactFormatter.write_i32(text, cast_slice(entry)[0])?,
+        HostType::U32 | HostType::Bool => CompactFormatter.write_u32(text, cast_slice(entry)[0])?,
     }
     text.push(end);
     Ok(())

@@ -17,14 +17,19 @@ pub(crate) fn doubt_or_refuse(recorder: &mut Recorder, errors: &Tensor, bounds: 
     doubt(recorder, errors, bounds.map(|bound| LogMagnitude::of(bound).0))
 }
 
+/// A verdict that doubts each member whose word is not 0.
+pub(crate) fn doubt_where_set(recorder: &mut Recorder, words: &Tensor) -> Result<Verdict> {
+    let dense = recorder.dense(words)?;
+    doubt(recorder, &dense.reshape(&[words.len(), 1]), [0, u32::MAX])
+}
+
 /// Leaves a check that gives `rule` the members whose word is not 0, if there are any, and the size of their batch.
 pub(crate) fn check_where_set(
     recorder: &mut Recorder,
     words: &Tensor,
     rule: impl Fn(&mut Review, Vec<usize>, usize) -> Ruling + Send + Sync + 'static,
 ) -> Result<()> {
-    let (batch, dense) = (words.len(), recorder.dense(words)?);
-    let verdict = doubt(recorder, &dense.reshape(&[batch, 1]), [0, u32::MAX])?;
+    let (batch, verdict) = (words.len(), doubt_where_set(recorder, words)?);
     recorder.check(move |review: &mut Review| {
         let members: Vec<usize> = verdict.doubted(review.status, batch).collect();
         Ok(if members.is_empty() { Ruling::Accept } else { rule(review, members, batch as usize) })

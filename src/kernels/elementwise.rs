@@ -164,7 +164,11 @@ fn dispatch(recorder: &mut Recorder, launch: Launch, formula: &Formula, piece: &
     params.offsets.iter_mut().zip(&piece.operands).for_each(|(offset, operand)| *offset = operand.offset);
 
     // Small arrays gain nothing from vec4s, and share a shader without them. Nor do costly formulas.
-    let last = axes.last().copied().filter(|_| piece.volume() >= 1 << 12 && formula.cost() <= 64);
+    // WGSL has no vectors of two-word residues.
+    let last = axes
+        .last()
+        .copied()
+        .filter(|_| piece.volume() >= 1 << 12 && formula.cost() <= 64 && !formula.has_two_word_residues());
     let contiguous: Vec<bool> =
         piece.operands.iter().map(|o| last.is_some_and(|last| o.is_wide(last, piece.extent[last]))).collect();
     let operands = contiguous.len() - 1;

@@ -43,7 +43,7 @@ fn tile(target: &Target, dtype: DType, params: &Params) -> Tile {
     tall.cols = tall.cols.min(params.cols.next_multiple_of(16));
     let light = sum_words(dtype, params.depth.into()) == 1;
     let largest = match light {
-        _ if dtype.bytes() == 8 => knobs.tile_f64,
+        _ if dtype == DType::F64 => knobs.tile_f64,
         false => knobs.tile_medium,
         true if params.cols <= tall.cols => tall,
         true => knobs.tile_large,
@@ -63,6 +63,10 @@ fn tile(target: &Target, dtype: DType, params: &Params) -> Tile {
     // A slice is unrolled, and FXC takes many seconds over a thick one whose sums need several words.
     if target.adapter.fxc && !light {
         tile.depth = tile.depth.min(4);
+    }
+    // A product of two-word residues is some forty instructions.
+    if matches!(dtype, DType::Mod64(_)) {
+        tile.depth = tile.depth.min(if target.adapter.fxc { 2 } else { 4 });
     }
     let memory = |tile: Tile| 2 * tile.depth * (tile.rows + tile.cols + 8) * dtype.bytes() as u32 + 16;
     while tile.depth > 1

@@ -3,6 +3,7 @@
 
 use super::pivot_state::PivotLayout;
 use super::pivot_state::PivotState;
+use super::registers::most_unrolled;
 use crate::Result;
 use crate::dtype::DType;
 use crate::record::{Launch, Recorder, Space, TRAFFIC, Tensor, params, weight};
@@ -38,7 +39,7 @@ impl<'a> Panels<'a> {
         let lanes = threads.min(state.rows().div_ceil(held).max(1).next_multiple_of(64));
         let room = capacity / (held * lanes * dtype.bytes() / 4);
         // A residue's multiply-add is several instructions, which one workgroup should not have many of.
-        let widest = if dtype.rounds() { widest } else { widest.min(16) };
+        let widest = if dtype.rounds() { widest } else { widest.min(16).min(most_unrolled(dtype)) };
         let widest = widest.min(most).min(update_room).min(state.cols().next_power_of_two()).max(4);
         if room < 4 {
             let lanes = target.adapter.workgroup_threads.into();

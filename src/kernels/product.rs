@@ -1,7 +1,7 @@
 //! The matrix product: folds batches, cuts the work into pieces and picks a kernel for each.
 
 use super::arrays::fill;
-use super::{dot, gemm, tall, units};
+use super::{dot, gemm, product_by_residues, tall, units};
 use crate::Result;
 use crate::record::params;
 use crate::record::{Piece, Recorder, Space, Tensor, collapse, weight};
@@ -58,6 +58,9 @@ pub(crate) fn product(recorder: &mut Recorder, a: &Tensor, b: &Tensor, c: &Tenso
     debug_assert!([a, b].iter().all(|factor| factor.dtype.bytes() == c.dtype.bytes()), "a product converts nothing");
     let (batch, rows, cols) = c.matrices();
     let (rank, depth) = (batch.len(), a.matrices().2);
+    if let Some(ring) = product_by_residues::suitable(recorder, c, depth) {
+        return product_by_residues::record(recorder, ring, [a, b, c], mode);
+    }
     let a = a.broadcast(&[batch, &[rows, depth]].concat());
     let b = b.broadcast(&[batch, &[depth, cols]].concat());
 

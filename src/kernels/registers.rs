@@ -22,9 +22,15 @@ fn size_class(order: u64) -> (u64, u64) {
     (order.next_multiple_of(step), order.next_multiple_of(step) - step + 1)
 }
 
+/// The most columns over which a step of elimination is unrolled. Longer rows of costly products compile for too long.
+pub(super) fn most_unrolled(dtype: DType) -> u64 {
+    if weight(dtype) > weight(DType::WORDS) && dtype.is_exact() { 8 } else { u64::MAX }
+}
+
 pub(crate) fn fits_registers(recorder: &Recorder, dtype: DType, order: u64) -> bool {
     let target = recorder.target;
     order <= target.knobs.registers.max_order.into()
+        && order <= most_unrolled(dtype)
         && size_class(order).0 * dtype.bytes() / 4 <= THREAD_WORDS
         && 2 * order * order * dtype.bytes() <= target.adapter.max_binding
 }

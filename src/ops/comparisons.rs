@@ -164,7 +164,9 @@ fn less_or_equal(graph: &mut Graph, operands: [Value; 2]) -> Result<Value> {
 pub(super) fn chosen(graph: &mut Graph, operands: [Value; 3]) -> Result<Value> {
     let dtype = graph.dtype(operands[1])?;
     let function = match dtype {
-        DType::F32 | DType::F64 | DType::C64 | DType::C128 | DType::Mod(_) => "if_set",
+        DType::F32 | DType::F64 | DType::C64 | DType::C128 | DType::Mod(_) | DType::Mod64(_) | DType::Field(_) => {
+            "if_set"
+        }
         DType::I32 => "if_set_i32",
         DType::Bool => "if_set_bool",
     };

@@ -9,7 +9,7 @@ use crate::algorithms::forced::Role;
 use crate::algorithms::gauss_jordan::{after, blocked, pivot_product, settle_doubts};
 use crate::graph::{Arguments, Domain, Function, Graph, Growth, Lowering, OnComplex, Operation, Parameter, Value};
 use crate::kernels::{Verdict, determinant_small, determinant_value, fill, is_small_system};
-use crate::ops::complex;
+use crate::ops::{bits, complex};
 use crate::record::{Attempt, Method, Recorder, Review, Ruling, Tensor};
 use crate::resident::{Fit, Team};
 use crate::{Error, Result, Warning};
@@ -39,6 +39,9 @@ pub(crate) const SLOGDET: Function = Function {
 fn add_det(graph: &mut Graph, arguments: &Arguments) -> Result<Value> {
     let [a] = arguments.arrays();
     let (batch, _) = graph.square("det", a)?;
+    if bits::suits_elimination(graph, a) {
+        return bits::determinant(graph, a);
+    }
     graph.add(Determinant { logarithm: false }, &[a], batch)
 }
 
@@ -46,7 +49,7 @@ fn add_slogdet(graph: &mut Graph, arguments: &Arguments) -> Result<Value> {
     let [a] = arguments.arrays();
     let (batch, _) = graph.square("det", a)?;
     if !Domain::Floats.admits(arguments.dtype) {
-        return Err(Error::Unsupported("a determinant mod m has no logarithm, and never overflows".into()));
+        return Err(Error::Unsupported("an exact determinant has no logarithm, and never overflows".into()));
     }
     graph.add(Determinant { logarithm: true }, &[a], [batch, vec![2]].concat())
 }

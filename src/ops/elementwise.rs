@@ -274,7 +274,10 @@ pub(crate) const CLIP: Function = Function {
 
 /// Adds a function of the shaders, whose operands and result have one type.
 pub(super) fn add_elementwise(graph: &mut Graph, function: &'static str, operands: &[Value]) -> Result<Value> {
-    add_typed(graph, function, operands, graph.dtype(operands[0])?)
+    match super::bits::elementwise(graph, function, operands)? {
+        Some(result) => Ok(result),
+        None => add_typed(graph, function, operands, graph.dtype(operands[0])?),
+    }
 }
 
 /// Adds a function of the shaders, whose result has the type `dtype`.
@@ -313,8 +316,8 @@ fn add_clip(graph: &mut Graph, arguments: &Arguments) -> Result<Value> {
 }
 
 pub(super) fn add_quotient(graph: &mut Graph, [x, y]: [Value; 2]) -> Result<Value> {
-    let Some(ring) = graph.dtype(y)?.modulus() else { return add_elementwise(graph, "div", &[x, y]) };
-    let reciprocal = graph.add(UnitInverse(ring), &[y], graph.extents(y)?)?;
+    let Some(units) = graph.dtype(y)?.units() else { return add_elementwise(graph, "div", &[x, y]) };
+    let reciprocal = graph.add(UnitInverse { units }, &[y], graph.extents(y)?)?;
     add_elementwise(graph, "mul", &[x, reciprocal])
 }
 

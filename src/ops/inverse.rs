@@ -5,7 +5,7 @@ use crate::algorithms::careful::{Job, settled};
 use crate::algorithms::forced::Role;
 use crate::algorithms::gauss_jordan::first_inverse;
 use crate::graph::{Arguments, Domain, Function, Graph, Growth, Lowering, OnComplex, Operation, Parameter, Value};
-use crate::ops::complex;
+use crate::ops::{bits, complex};
 use crate::record::{Attempt, Method, Recorder, Tensor};
 use crate::resident::{Fit, Team};
 
@@ -23,6 +23,9 @@ pub(crate) const INV: Function = Function {
 pub(super) fn add_inverse(graph: &mut Graph, arguments: &Arguments) -> Result<Value> {
     let [a] = arguments.arrays();
     graph.square("inverse", a)?;
+    if bits::suits_elimination(graph, a) {
+        return bits::inverse(graph, a);
+    }
     graph.add(Inverse, &[a], graph.extents(a)?)
 }
 

@@ -7,7 +7,7 @@ use crate::algorithms::products::matmul;
 use crate::graph::{
     Arguments, BATCHES, Domain, Function, Graph, Growth, Lowering, OnComplex, Operation, Parameter, Value, batch_axes,
 };
-use crate::ops::complex;
+use crate::ops::{bits, complex};
 use crate::record::{Recorder, Tensor, broadcast};
 use crate::resident::{Fit, Team};
 
@@ -34,9 +34,19 @@ fn add_matmul(graph: &mut Graph, arguments: &Arguments) -> Result<Value> {
         return Err(graph.mismatch("matmul", a, b, &reason));
     }
     let mut shape = broadcast(&a_batch, &b_batch).ok_or_else(|| graph.mismatch("matmul", a, b, BATCHES))?;
-    let product = graph.add(Matmul, &[left, right], [&shape[..], &[rows, cols]].concat())?;
+    let whole = [&shape[..], &[rows, cols]].concat();
+    let product = match bits::product(graph, [left, right], &whole)? {
+        Some(product) => product,
+        None => graph.add(Matmul, &[left, right], whole)?,
+    };
     shape.extend([(a_shape.len() > 1).then_some(rows), (b_shape.len() > 1).then_some(cols)].into_iter().flatten());
     reshaped(graph, product, shape)
+}
+
+/// Each row of the left factor is on its own too.
+pub(super) fn independent_axes(operands: &[&[u64]], position: usize) -> usize {
+    let has_rows = position == 0 && operands[0].len() >= operands[1].len();
+    batch_axes(operands, position) + usize::from(has_rows)
 }
 
 #[derive(Debug, PartialEq, Eq, Hash)]
@@ -56,9 +66,7 @@ impl Operation for Matmul {
     }
 
     fn independent_axes(&self, operands: &[&[u64]], position: usize) -> usize {
-        // Each row of the left factor is on its own too.
-        let has_rows = position == 0 && operands[0].len() >= operands[1].len();
-        batch_axes(operands, position) + usize::from(has_rows)
+        independent_axes(operands, position)
     }
 
     fn resident(&self, team: &mut Team, node: &Lowering) -> Fit<Tensor> {

@@ -1,6 +1,7 @@
 //! One file an operation: its row of the table of functions, its rules for shapes, its lowering, and its checks.
 
 pub(crate) mod arange;
+mod bits;
 mod builder;
 pub(crate) mod building;
 pub(crate) mod cholesky;
@@ -15,6 +16,7 @@ pub(crate) mod expm;
 pub(crate) mod expr;
 pub(crate) mod eye;
 mod factorisation;
+pub(crate) mod field_element;
 mod fitting;
 pub(crate) mod index;
 pub(crate) mod inverse;
@@ -25,13 +27,16 @@ pub(crate) mod kron_sum_apply;
 pub(crate) mod least_squares;
 pub(crate) mod loops;
 pub(crate) mod lu;
+pub(crate) mod many_primes;
 pub(crate) mod matmul;
 pub(crate) mod power;
 pub(crate) mod qr;
 pub(crate) mod reductions;
+mod refusal;
 pub(crate) mod reshape;
 pub(crate) mod row_reduction;
 pub(crate) mod solve;
+pub(crate) mod solve_any;
 pub(crate) mod solve_triangular;
 pub(crate) mod spectrum;
 pub(crate) mod stein;
@@ -80,6 +85,8 @@ static FUNCTIONS: &[Function] = &[
     row_reduction::RANK,
     row_reduction::RREF,
     row_reduction::NULLSPACE,
+    row_reduction::PIVOTS,
+    solve_any::SOLVE_ANY,
     reductions::SUM,
     reductions::PROD,
     reductions::MEAN,

@@ -16,7 +16,7 @@ use crate::algorithms::forced::Role;
 use crate::algorithms::krylov::{advanced, on_to_steps};
 use crate::algorithms::products::identity;
 use crate::graph::{Arguments, Domain, Function, Graph, Growth, Lowering, OnComplex, Operation, Parameter, Value};
-use crate::ops::complex;
+use crate::ops::{bits, complex};
 use crate::record::{Method, Recorder, Tensor};
 
 pub(crate) const MATRIX_POWER: Function = Function {
@@ -34,6 +34,9 @@ fn add_power(graph: &mut Graph, arguments: &Arguments) -> Result<Value> {
     let ([a], exponent) = (arguments.arrays(), &arguments.integers[0]);
     graph.square("power", a)?;
     let base = if exponent.is_negative() { add_inverse(graph, arguments)? } else { a };
+    if graph.suits_bits(base) {
+        return bits::power(graph, base, exponent.0.magnitude().clone());
+    }
     graph.add(Power { exponent: exponent.0.magnitude().clone() }, &[base], graph.extents(a)?)
 }
 

@@ -212,6 +212,8 @@ fn reduced(graph: &mut Graph, x: Value, reducer: Reducer, axes: &[usize]) -> Res
 
 fn add_mean(graph: &mut Graph, arguments: &Arguments) -> Result<Value> {
     let count = terms(graph, arguments.arrays[0], &sorted_axes(graph, arguments, 1)?)?;
+    // In a binary field, a sum of so many ones is the count's parity.
+    let count = if matches!(arguments.dtype, DType::Field(_)) { count % 2 } else { count };
     let (sum, count) = (
         add_reduction(graph, arguments, Reducer::Sum, 1)?,
         graph.scalar(&Literal::Whole(count.into()), arguments.dtype)?,

@@ -1,9 +1,11 @@
-//! Row reduction mod a prime. It is one node with three results, so a rank, an echelon form and a null space that are
+//! Row reduction over a finite field. It is one node with three results, so a rank, an echelon form and a null space that are
 //! asked for in a row share one elimination. Calls that are further apart do not, or the results of all later ones would
 //! take memory from the first on.
 
 use std::sync::Arc;
 
+use super::bits;
+use super::building::filled;
 use crate::Result;
 use crate::algorithms::batches::flattened;
 use crate::algorithms::elimination::{most_rows, row_reduce};
@@ -12,7 +14,8 @@ use crate::algorithms::products::{identity, matmul};
 use crate::algorithms::spanning::{is_long, spanning};
 use crate::dtype::DType;
 use crate::graph::{
-    Arguments, ArrayType, Domain, Function, Graph, Growth, Lowering, OnComplex, Op, Operation, Parameter, Value,
+    Argument, Arguments, ArrayType, Domain, Function, Graph, Growth, Lowering, OnComplex, Op, Operation, Parameter,
+    Value,
 };
 use crate::kernels::{Eliminated, Form, arrange, copy, fill};
 use crate::record::{Recorder, Tensor};
@@ -20,8 +23,8 @@ use crate::record::{Recorder, Tensor};
 pub(crate) const RANK: Function = Function {
     name: "rank",
     parameters: &[Parameter::Array("A")],
-    help: "the rank mod a prime, as a result only",
-    domain: Domain::PrimeField,
+    help: "the rank over a finite field, as a result only",
+    domain: Domain::FiniteField,
     growth: Growth::NoIntegers,
     complex: OnComplex::Refused,
     results: &[],
@@ -31,8 +34,8 @@ pub(crate) const RANK: Function = Function {
 pub(crate) const RREF: Function = Function {
     name: "rref",
     parameters: &[Parameter::Array("A")],
-    help: "the reduced row echelon form mod a prime",
-    domain: Domain::PrimeField,
+    help: "the reduced row echelon form over a finite field",
+    domain: Domain::FiniteField,
     growth: Growth::NoIntegers,
     complex: OnComplex::Refused,
     results: &[],
@@ -42,12 +45,23 @@ pub(crate) const RREF: Function = Function {
 pub(crate) const NULLSPACE: Function = Function {
     name: "nullspace",
     parameters: &[Parameter::Array("A")],
-    help: "a basis of the null space mod a prime, in the first columns of a square matrix",
-    domain: Domain::PrimeField,
+    help: "a basis of the null space over a finite field, in the first columns of a square matrix",
+    domain: Domain::FiniteField,
     growth: Growth::NoIntegers,
     complex: OnComplex::Refused,
     results: &[],
     body: |graph, arguments| add_row_reduction(graph, arguments, "nullspace", Reduced::NullSpace),
+};
+
+pub(crate) const PIVOTS: Function = Function {
+    name: "pivots",
+    parameters: &[Parameter::Array("A")],
+    help: "the pivot columns of rref(A), as min(m, n) indices that are padded with -1",
+    domain: Domain::FiniteField,
+    growth: Growth::NoIntegers,
+    complex: OnComplex::Refused,
+    results: &[],
+    body: add_pivots,
 };
 
 /// The results of the node, in their order.
@@ -67,9 +81,41 @@ fn add_rank(graph: &mut Graph, arguments: &Arguments) -> Result<Value> {
     Ok(rank)
 }
 
+fn add_pivots(graph: &mut Graph, arguments: &Arguments) -> Result<Value> {
+    let pivots = if bits::suits_elimination(graph, arguments.arrays[0]) {
+        // A copy, since the node has other indices among its results.
+        let pivots = bits::reduced(graph, arguments.arrays[0], bits::Reduced::Pivots)?;
+        graph.call("maximum", &[pivots.into(), (-1).into()])?
+    } else {
+        let echelon = add_row_reduction(graph, arguments, "pivots", Reduced::Echelon)?;
+        leading_columns(graph, echelon)?
+    };
+    graph.keep_as_indices(pivots);
+    Ok(pivots)
+}
+
+/// For each of the first min(m, n) rows of an echelon form, the index of its first entry that is not zero, or −1.
+pub(super) fn leading_columns(graph: &mut Graph, echelon: Value) -> Result<Value> {
+    let (batch, rows, cols) = graph.matrices("pivots", echelon)?;
+    if cols == 0 {
+        return filled(graph, 0, DType::I32, [batch, vec![0]].concat());
+    }
+    let top = graph.call("getitem", &[echelon.into(), (Argument::Ellipsis, ..rows.min(cols) as i64, ..).into()])?;
+    let (is_nonzero, last_axis) = (graph.converted(top, DType::Bool)?, [("axis", (-1).into())]);
+    let has_pivot = graph.call_with("any", &[is_nonzero.into()], &last_axis)?;
+    // Only floats have an order that a reduction can search.
+    let ones = graph.converted(is_nonzero, DType::F32)?;
+    let first = graph.call_with("argmax", &[ones.into()], &last_axis)?;
+    graph.call("where", &[has_pivot.into(), first.into(), (-1).into()])
+}
+
 fn add_row_reduction(graph: &mut Graph, arguments: &Arguments, function: &str, wanted: Reduced) -> Result<Value> {
     let ([a], dtype) = (arguments.arrays(), arguments.dtype);
     let (batch, rows, cols) = graph.matrices(function, a)?;
+    if bits::suits_elimination(graph, a) {
+        let in_bits = [bits::Reduced::Rank, bits::Reduced::Echelon, bits::Reduced::NullSpace];
+        return bits::reduced(graph, a, in_bits[wanted as usize]);
+    }
     let array = |dtype, axes: &[u64]| ArrayType { dtype, shape: [&batch, axes].concat() };
     let results = vec![array(DType::I32, &[]), array(dtype, &[rows, cols]), array(dtype, &[cols, cols])];
     let (own, operand) = (Op::Array(Arc::new(RowReduction { first: wanted })), graph.output(a)?);

@@ -1,7 +1,7 @@
 //! A X = B, through LU or, up to middling orders, the inverse, and iterative refinement.
 
 use super::inverse::inverses;
-use super::reshape::add_on_columns;
+use super::reshape::{add_on_columns, as_columns, check_columns, reshaped};
 use crate::Result;
 use crate::algorithms::block_lu::BlockLu;
 use crate::algorithms::careful::{Job, settled};
@@ -12,9 +12,9 @@ use crate::algorithms::products::matmul;
 use crate::algorithms::refinement::{DOUBTFUL, Inverse, Solution, Systems, large_residual};
 use crate::algorithms::refusals::{Doubt, Refusals};
 use crate::dtype::DType;
-use crate::graph::{Domain, Function, Growth, Lowering, OnComplex, Operation, Parameter};
+use crate::graph::{Arguments, Domain, Function, Graph, Growth, Lowering, OnComplex, Operation, Parameter, Value};
 use crate::kernels::{Refinement, Verdict, doubt_above, is_small_system, solve_small};
-use crate::ops::complex;
+use crate::ops::{bits, complex};
 use crate::record::{Attempt, Check, Method, Recorder, Review, Ruling, Tensor};
 use crate::resident::{Fit, Team};
 
@@ -32,8 +32,23 @@ pub(crate) const SOLVE: Function = Function {
     growth: Growth::NoIntegers,
     complex: OnComplex::Rule(complex::solve),
     results: &[],
-    body: |graph, arguments| add_on_columns(graph, "solve", Solve, arguments.arrays(), &[]),
+    body: add_solve,
 };
+
+fn add_solve(graph: &mut Graph, arguments: &Arguments) -> Result<Value> {
+    let [a, b] = arguments.arrays();
+    let ((batch, rows, _), sides) = (check_columns(graph, "solve", [a, b])?, as_columns(graph, b)?);
+    if !bits::suits_sides(graph, [a, sides]) {
+        return add_on_columns(graph, "solve", Solve, [a, b], &[]);
+    }
+    let x = if batch == graph.square("solve", a)?.0 {
+        bits::solution(graph, [a, sides], false)?
+    } else {
+        let inverse = bits::inverse(graph, a)?;
+        graph.call("matmul", &[inverse.into(), sides.into()])?
+    };
+    if sides == b { Ok(x) } else { reshaped(graph, x, [batch, vec![rows]].concat()) }
+}
 
 #[derive(Debug, PartialEq, Eq, Hash)]
 struct Solve;

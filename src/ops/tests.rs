@@ -8,11 +8,12 @@ use std::sync::Arc;
 use naga::back::{hlsl, msl, spv};
 use rayon::prelude::*;
 
+use super::many_primes::add_many_primes;
 use crate::graph::{Attempts, Function, Graph, Lowered, lower};
 use crate::program::{SOURCES, Variant};
 use crate::record::{Attempt, Method};
 use crate::settings::{Target, Units};
-use crate::{Adapter, DType, Modular, Options};
+use crate::{Adapter, BinaryField, DType, Modular, Options};
 
 fn card() -> Adapter {
     Adapter {
@@ -49,7 +50,7 @@ fn targets() -> [Target; 3] {
 /// A formula over inputs of many shapes, with its last operation done by `method`.
 fn lowered(target: &Target, dtype: DType, formula: &str, method: Method) -> Lowered {
     // A matrix of the larger order does not fit a buffer of the default size.
-    let large = if target.options.portable { 8000 } else { 9000 };
+    let large = if target.options.portable { 8000 / (dtype.bytes() as usize / 4) } else { 9000 };
     let orders = [("S", 7), ("A", 128), ("B", 1001), ("C", 2500), ("L", large)];
     let others = [
         ("s", [7, 1]),
@@ -106,8 +107,8 @@ fn everything(dtype: DType) -> Vec<(&'static str, Method)> {
         later.extend([Method::Careful, Method::Extended, Method::Stepped].map(|method| ("lyapunov(S, S)", method)));
         formulas.push("solve(C, C[:, :2]) * det(C)");
         later.push(("inv(C)", Method::Careful));
-    } else if dtype.modulus().is_some_and(|ring| ring.is_prime()) {
-        formulas.extend(["rref(A)", "nullspace(A)", "rref(W)", "rref(T.T)"]);
+    } else if dtype.is_finite_field() {
+        formulas.extend(["rref(A)", "nullspace(A)", "rref(W)", "rref(T.T)", "solve_any(R, R)"]);
     }
     formulas.into_iter().map(|formula| (formula, Method::First)).chain(later).collect()
 }
@@ -150,9 +151,15 @@ fn check(variant: &Variant, adapter: &Adapter) {
 
 /// The variants of every operation in every class of ring.
 fn variants(target: &Target) -> HashSet<Arc<Variant>> {
-    let residues =
-        [251, 65521, 4294967291, 1 << 32, 3486784401].map(|modulus| DType::Mod(Modular::new(modulus).unwrap()));
-    let mut variants = HashSet::new();
+    let residues = [2, 251, 65521, 4294967291, 1 << 32, 3486784401, (1 << 61) - 1, 1 << 64, 3u128.pow(40)];
+    let fields = [1 << 8, 1 << 16].map(|order| DType::Field(BinaryField::new(order).unwrap()));
+    let residues = residues.map(|modulus| DType::modular(modulus).unwrap()).into_iter().chain(fields);
+
+    let mut graph = Graph::new(DType::WORDS).unwrap();
+    let [primes, systems] = [&[9, 5][..], &[1, 7, 8, 2]].map(|shape| graph.placeholder(DType::WORDS, shape).unwrap());
+    let results = add_many_primes(&mut graph, primes, systems).and_then(|results| graph.outputs(&results)).unwrap();
+    let steps = lower(&graph, &results, target, &Attempts::new()).unwrap().program.steps;
+    let mut variants = HashSet::from_iter(steps.into_iter().map(|step| step.variant));
     for dtype in [DType::F32].into_iter().chain(target.adapter.f64.then_some(DType::F64)).chain(residues) {
         for (formula, method) in everything(dtype) {
             variants.extend(lowered(target, dtype, formula, method).program.steps.into_iter().map(|step| step.variant));

@@ -23,6 +23,9 @@ fn add_transpose(graph: &mut Graph, arguments: &Arguments) -> Result<Value> {
     let [a] = arguments.arrays();
     let mut shape = graph.extents(a)?;
     let Some(rows) = shape.len().checked_sub(2) else { return Ok(a) };
+    if let Some(transposed) = super::bits::transposed(graph, a)? {
+        return Ok(transposed);
+    }
     shape.swap(rows, rows + 1);
     graph.add(Transpose, &[a], shape)
 }

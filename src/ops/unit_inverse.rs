@@ -1,15 +1,18 @@
-//! The reciprocal of each residue, by which there is division mod m.
+//! The reciprocal of each entry, by which exact rings have division.
 
 use crate::algorithms::failing::{list_failed, truths};
 use crate::algorithms::forced::Role;
-use crate::dtype::{DType, Modular};
+use crate::dtype::DType;
 use crate::graph::{Lowering, NonFinite, Operation, StandIn};
 use crate::record::{ByMember, Formula, Recorder, Review, Ruling, Tensor, Term};
 use crate::resident::{Fit, Team};
 use crate::{Error, Result};
 
 #[derive(Debug, PartialEq, Eq, Hash)]
-pub(super) struct UnitInverse(pub Modular);
+pub(super) struct UnitInverse {
+    /// The number of entries of the ring that have an inverse.
+    pub units: u64,
+}
 
 impl Operation for UnitInverse {
     fn name(&self) -> &'static str {
@@ -42,7 +45,7 @@ impl Operation for UnitInverse {
     }
 
     fn record(&self, recorder: &mut Recorder, node: &Lowering) -> Result<Vec<Tensor>> {
-        let ([x], ring, word) = (node.operands(), self.0, recorder.status(1)?);
+        let ([x], ring, word) = (node.operands(), node.operands[0].dtype, recorder.status(1)?);
         let result = recorder.watching(word, |recorder| recorder.computed(x.dtype, &x.shape, |f| self.of(f, x)))?;
         if node.attempt.by_member.is_some() {
             let is_no_unit = |f: &Formula| f.cast(f.sub(f.mul(f.read(x), f.read(&result)), f.constant(1)), DType::Bool);
@@ -51,8 +54,9 @@ impl Operation for UnitInverse {
         }
         recorder.check(move |review: &mut Review| match review.is_set(word) {
             true => Err(Error::NoSolution(format!(
-                "a divisor has no inverse mod {}: it is 0, or shares a factor with the modulus",
-                ring.modulus()
+                "a divisor has no inverse {}: it is 0{}",
+                ring.within(),
+                if ring.modulus().is_some() { ", or shares a factor with the modulus" } else { "" }
             ))),
             false => Ok(Ruling::Accept),
         });
@@ -62,6 +66,7 @@ impl Operation for UnitInverse {
 
 impl UnitInverse {
     fn of(&self, f: &Formula, x: &Tensor) -> Term {
-        f.call("unit_inverse", &[f.read(x), f.typed_constant(self.0.units() - 1, DType::WORDS)], f.ring)
+        let [low, high] = [0, 32].map(|shift| f.typed_constant((self.units - 1) >> shift & 0xffff_ffff, DType::WORDS));
+        f.call("unit_inverse", &[f.read(x), low, high], f.ring)
     }
 }

@@ -141,6 +141,13 @@ fn add_permuted(graph: &mut Graph, arguments: &Arguments) -> Result<Value> {
     let axes = arguments.axes(1, shape.len())?.filter(|axes| axes.len() == shape.len());
     let axes =
         axes.ok_or_else(|| Error::Shape(format!("permute_dims needs each axis of {} once", graph.describe(x))))?;
+    let rank = shape.len();
+    if rank >= 2
+        && axes.iter().copied().eq((0..rank - 2).chain([rank - 1, rank - 2]))
+        && let Some(transposed) = super::bits::transposed(graph, x)?
+    {
+        return Ok(transposed);
+    }
     View::of_all(shape.len(), axes.iter().map(|&axis| ViewAxis::whole(&shape, axis)).collect()).added(graph, x)
 }
 

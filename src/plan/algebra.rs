@@ -247,7 +247,7 @@ impl<R: NumberSystem> Plan<'_, R> {
     /// ```
     ///
     /// # Errors
-    /// [`Error::Unsupported`] unless the ring is mod a prime; [`Error::Shape`] unless A is a matrix.
+    /// [`Error::Unsupported`] unless the ring is mod a prime or a binary field; [`Error::Shape`] unless A is a matrix.
     pub fn rank(&mut self, a: Value) -> Result<Value> {
         self.apply(&row_reduction::RANK, &[a.into()])
     }
@@ -287,6 +287,44 @@ impl<R: NumberSystem> Plan<'_, R> {
     /// As for [`rank`](Self::rank).
     pub fn nullspace(&mut self, a: Value) -> Result<Value> {
         self.apply(&row_reduction::NULLSPACE, &[a.into()])
+    }
+
+    /// The pivot columns of [`rref`](Self::rref), as min(m, n) indices. As a result they are not reduced, and the −1 that
+    /// follows the last is the largest number of the entries' type.
+    ///
+    /// ```
+    /// # use kronwave::{Gpu, Modular, ndarray::array};
+    /// let a = array![[0, 0, 1], [0, 0, 1]];
+    /// let mut plan = Gpu::new()?.plan(Modular::new(2)?);
+    /// let a = plan.input(&a)?;
+    /// let pivots = plan.pivots(a)?;
+    /// assert_eq!(plan.run([pivots])?[0], array![2, u32::MAX].into_dyn());
+    /// # Ok::<(), kronwave::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As for [`rank`](Self::rank).
+    pub fn pivots(&mut self, a: Value) -> Result<Value> {
+        self.apply(&row_reduction::PIVOTS, &[a.into()])
+    }
+
+    /// Over a finite field, the X with A X = B whose free unknowns are 0. A may have any shape and rank. A run fails with
+    /// [`Error::Singular`] and [`Cause::Inconsistent`](crate::Cause::Inconsistent) if there is none.
+    ///
+    /// ```
+    /// # use kronwave::{Gpu, Modular, ndarray::array};
+    /// let (a, b) = (array![[1, 1], [2, 2]], array![3, 6]);
+    /// let mut plan = Gpu::new()?.plan(Modular::new(7)?);
+    /// let (a, b) = (plan.input(&a)?, plan.input(&b)?);
+    /// let x = plan.solve_any(a, b)?;
+    /// assert_eq!(plan.run([x])?[0], array![3, 0].into_dyn());
+    /// # Ok::<(), kronwave::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As for [`rank`](Self::rank), and [`Error::Shape`] unless B has as many rows as A and their batches broadcast.
+    pub fn solve_any(&mut self, a: Value, b: Value) -> Result<Value> {
+        self.apply(&crate::ops::solve_any::SOLVE_ANY, &[a.into(), b.into()])
     }
 
     /// Each matrix transposed; a vector or a scalar stays as it is.

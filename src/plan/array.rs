@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::input::device_entries;
 use super::last_run::LastRun;
-use crate::dtype::{DType, Download, HostArray, HostView};
+use crate::dtype::{BitArray, DType, Download, HostArray, HostView, Unpacking, bytes_of, mapped_entries, zeroed};
 use crate::gpu::{Span, copy_in_parallel};
 use crate::graph::within_limits;
 use crate::record::{buffer_sizes, segment_length};
@@ -48,6 +48,7 @@ impl Gpu {
         let shape: Vec<u64> = array.shape().iter().map(|&extent| extent as u64).collect();
         self.target().check_offers(dtype)?;
         within_limits(&shape)?;
+        let shape = dtype.packed_shape(&shape).unwrap_or(shape);
         let (bytes, budget) = (shape.iter().product::<u64>() * dtype.bytes(), self.adapter().max_memory);
         if bytes > budget {
             return Err(Error::TooLarge { needed: bytes.into(), available: budget.into() });
@@ -79,20 +80,56 @@ impl Array {
         self.read_into(download.bytes()).map(|()| download.finish())
     }
 
-    pub(super) fn read_into(&self, mut bytes: &mut [u8]) -> Result<()> {
-        if self.last_run.as_ref().is_some_and(|run| !run.succeeded()) {
-            return Err(Error::Input(format!("this array {FROM_A_FAILED_RUN}")));
+    /// Copies residues mod 2 to the host, with a bit for each.
+    ///
+    /// # Errors
+    /// [`Error::Input`] for any other type; those of [`read`](Self::read).
+    pub fn read_bits(&self) -> Result<BitArray> {
+        if self.dtype != DType::BITS {
+            return Err(Error::Input(format!("only residues mod 2 are bits, and this is an array of {}", self.dtype)));
+        } else if self.packed_shape().is_none() {
+            let mut entries = zeroed(&self.shape)?;
+            self.read_into(bytes_of(&mut entries))?;
+            return BitArray::pack(&entries.view());
         }
-        let sink = |part: &[u8]| {
+        let mut bits = BitArray::zeros(&self.shape)?;
+        let mut bytes = bytemuck::cast_slice_mut(&mut bits.words);
+        self.download(|part| {
+            fill_next(&mut bytes, part);
+            Ok(())
+        })?;
+        Ok(bits)
+    }
+
+    fn extents(&self) -> Vec<u64> {
+        self.shape.iter().map(|&extent| extent as u64).collect()
+    }
+
+    fn packed_shape(&self) -> Option<Vec<u64>> {
+        self.dtype.packed_shape(&self.extents())
+    }
+
+    pub(super) fn read_into(&self, mut bytes: &mut [u8]) -> Result<()> {
+        let mut sink = |part: &[u8]| {
             fill_next(&mut bytes, part);
             Ok(())
         };
+        match self.packed_shape().and(self.extents().pop()).map(Unpacking::new) {
+            Some(mut unpacking) => self.download(|part| unpacking.push(mapped_entries(part)?, &mut sink)),
+            None => self.download(sink),
+        }
+    }
+
+    fn download(&self, sink: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
+        if self.last_run.as_ref().is_some_and(|run| !run.succeeded()) {
+            return Err(Error::Input(format!("this array {FROM_A_FAILED_RUN}")));
+        }
         pollster::block_on(self.gpu.device().download(&self.span, &self.gpu.blocking(), &mut Stats::default(), sink))
     }
 
     /// Fails unless a plan on `gpu` can read it.
     pub(super) fn check_usable(&self, gpu: &Gpu) -> Result<()> {
-        let shape: Vec<u64> = self.shape.iter().map(|&extent| extent as u64).collect();
+        let shape = self.packed_shape().unwrap_or_else(|| self.extents());
         let segment = segment_length(&shape, self.dtype, gpu.adapter().max_buffer) * self.dtype.bytes();
         if !Arc::ptr_eq(self.gpu.device(), gpu.device()) {
             Err(Error::Input("this array is on another device".into()))

@@ -48,7 +48,8 @@ impl<R: NumberSystem> DeviceArray<R> {
             let limit = Bytes(gpu.adapter().max_buffer.into());
             return Err(Error::Limit(format!("an array in one buffer has at most {limit} under these options")));
         }
-        let array = Array { gpu: gpu.clone(), dtype: ring.dtype(), shape: shape.to_vec(), span, last_run: None };
+        let array =
+            Array { gpu: gpu.clone(), dtype: ring.dtype().unpacked(), shape: shape.to_vec(), span, last_run: None };
         Ok(Self { ring, array })
     }
 

@@ -35,9 +35,9 @@ pub use prepared::{Outcome, Prepared};
 pub use recorded::Recorded;
 pub(crate) use runner::Runner;
 
-use crate::dtype::{DType, NumberSystem};
+use crate::dtype::{DType, Modulus, NumberSystem};
 use crate::gpu::Wait;
-use crate::graph::{Argument, Explanation, Function, Graph, Value};
+use crate::graph::{Argument, Attempts, Explanation, Function, Graph, Value, lower};
 use crate::{Error, Gpu, Result, Script};
 
 /// A pipeline in one ring. Each call checks shapes and adds an operation; nothing runs until
@@ -120,12 +120,12 @@ impl<'a, R: NumberSystem> Plan<'a, R> {
     pub fn input_device(&mut self, array: &DeviceArray<R>) -> Result<Value> {
         array.array.check_usable(&self.gpu)?;
         if array.ring != self.ring {
-            return Err(Error::Input("this array has another modulus than the plan".into()));
+            return Err(Error::Input("this array has another modulus or polynomial than the plan".into()));
         }
         // The kernels need residues, and the words of a buffer that the caller holds may pass the modulus.
         let mut array = array.array.clone();
-        if array.span.is_lent() && array.dtype.modulus().is_some() {
-            array.dtype = DType::WORDS;
+        if array.span.is_lent() && array.dtype.is_exact() {
+            array.dtype = if array.dtype.bytes() == 4 { DType::WORDS } else { Modulus::DOUBLE_WORDS.dtype() };
         }
         let input = self.graph.placeholder(array.dtype, array.shape())?;
         self.inputs.push(Input::Device(array));
@@ -140,7 +140,7 @@ impl<'a, R: NumberSystem> Plan<'a, R> {
     /// matrix product, and `.T` and `.mT` for the transpose of one matrix and of each in a batch. The functions are those of
     /// [`Function::all`](crate::untyped::Function::all), which the manual and `kronwave eval --help` list.
     ///
-    /// Whole numbers are exact up to 16384 bits, so `2**127 - 1` can be an exponent or a residue. Truth values and indices
+    /// Whole numbers are exact up to 32768 bits, so `2**127 - 1` can be an exponent or a residue. Truth values and indices
     /// come out of a run as numbers. An expression may nest 100 levels deep, and loops 8.
     ///
     /// ```
@@ -254,7 +254,7 @@ impl<'a, R: NumberSystem> Plan<'a, R> {
     /// # Errors
     /// [`Error::TooLarge`], [`Error::Limit`] and [`Error::Unsupported`], as for [`prepare`](Self::prepare).
     pub fn explain(&self, results: &[Value]) -> Result<Explanation> {
-        self.gpu.explain(&self.graph, results)
+        Ok(lower(&self.graph, &self.graph.outputs(results)?, self.gpu.target(), &Attempts::new())?.explanation)
     }
 
     /// Compiles, allocates and takes the inputs, for a plan that runs many times or whose results stay

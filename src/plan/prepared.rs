@@ -54,7 +54,7 @@ impl<R: NumberSystem> Prepared<R> {
             .iter()
             .map(|&result| plan.graph.as_number(result, plan.ring.dtype()))
             .collect::<Result<Vec<_>>>()?;
-        let mut runner = Runner::new(&plan.gpu, plan.graph, &numbers)?;
+        let mut runner = Runner::unpacked(&plan.gpu, plan.graph, &numbers)?;
         runner.bind(&plan.inputs, wait).await?;
         Ok(Self { ring: plan.ring, results: results.to_vec(), runner })
     }

@@ -6,9 +6,9 @@ use super::array::{Array, FROM_A_FAILED_RUN, Input, allocate_array, fill_next};
 use super::input::device_entries;
 use super::last_run::LastRun;
 use super::loaded::{Bindings, Bound, Interface, Loaded, Origin};
-use crate::dtype::HostView;
+use crate::dtype::{HostView, Unpacking, mapped_entries};
 use crate::gpu::{Fetched, Span, Uploads, Wait};
-use crate::graph::{ArrayType, Attempts, Checks, Graph, Judgement, Lowered, LoweredInput, Op, Output, Value, lower};
+use crate::graph::{ArrayType, Attempts, Checks, Graph, Judgement, Lowered, LoweredInput, Output, Value, lower};
 use crate::record::{Remarks, Tensor};
 use crate::report::elapsed_ms;
 use crate::settings::Target;
@@ -17,7 +17,10 @@ use crate::{Error, ErrorKind, Gpu, Report, Result, Stats, Warning};
 pub(crate) struct Runner {
     pub(super) gpu: Gpu,
     pub(super) graph: Graph,
+    /// As they are stored, which for residues mod 2 may be packed.
     pub(super) results: Vec<Output>,
+    /// As they are delivered.
+    result_types: Vec<ArrayType>,
     interface: Interface,
     /// The memory of the first methods, with the inputs and the results.
     first_bytes: u64,
@@ -48,14 +51,26 @@ enum Next {
 
 impl Runner {
     /// Lowers the graph. Nothing is compiled or allocated yet.
-    pub fn new(gpu: &Gpu, graph: Graph, results: &[Value]) -> Result<Self> {
+    pub fn new(gpu: &Gpu, mut graph: Graph, results: &[Value]) -> Result<Self> {
+        let stored = graph.as_stored(results)?;
+        Self::storing(gpu, graph, results, stored)
+    }
+
+    /// As [`new`](Self::new), with a word or more for each entry of a result, since its buffer may be lent to the caller.
+    pub fn unpacked(gpu: &Gpu, graph: Graph, results: &[Value]) -> Result<Self> {
+        let stored = graph.outputs(results)?;
+        Self::storing(gpu, graph, results, stored)
+    }
+
+    fn storing(gpu: &Gpu, graph: Graph, values: &[Value], results: Vec<Output>) -> Result<Self> {
         let start = Instant::now();
-        let results = graph.outputs(results)?;
+        let result_types = values.iter().map(|&value| graph.array_type(value)).collect::<Result<_>>()?;
         let lowered = lower(&graph, &results, gpu.target(), &Attempts::new())?;
         Ok(Self {
             gpu: gpu.clone(),
             graph,
             results,
+            result_types,
             interface: Interface { inputs: lowered.inputs.clone(), results: lowered.results.clone() },
             first_bytes: lowered.placement.total_bytes,
             bindings: Bindings::default(),
@@ -141,8 +156,9 @@ impl Runner {
     pub(super) fn replace_input(&mut self, input: Value, view: HostView) -> Result<()> {
         let is_on_device =
             |position| matches!(self.bindings.inputs.get(&position), Some(Bound { origin: Origin::Device(_), .. }));
-        match self.graph.nodes()[self.graph.output(input)?.node].op {
-            Op::Input(position) if !is_on_device(position) => {
+        self.graph.output(input)?;
+        match self.graph.placeholders().iter().position(|&placeholder| placeholder == input) {
+            Some(position) if !is_on_device(position) => {
                 self.check_fits(position, &Input::Host(view.clone()))?;
                 pollster::block_on(self.upload(position, &view, &self.gpu.blocking()))
             }
@@ -181,7 +197,8 @@ impl Runner {
         let start = Instant::now();
         let needed = &self.interface.inputs;
         let Ok(index) = needed.binary_search_by_key(&position, |input| input.position) else { return Ok(()) };
-        let entries = device_entries(needed[index].tensor.dtype, view, needed[index].strict, self.name_of(position))?;
+        let dtype = self.graph.dtype(self.graph.placeholders()[position])?;
+        let entries = device_entries(dtype, view, needed[index].strict, self.name_of(position))?;
         let (bytes, span) = ((*entries).as_ref(), &self.bindings.inputs[&position].span);
         self.gpu.device().upload(position, bytes, span, &mut self.uploads, wait, &mut self.stats).await?;
         self.stats.total_ms += elapsed_ms(start);
@@ -273,8 +290,13 @@ impl Runner {
         &self,
         run: Accepted,
         wait: &Wait,
-        sink: impl FnMut(usize, &[u8]) -> Result<()>,
+        mut sink: impl FnMut(usize, &[u8]) -> Result<()>,
     ) -> Result<Report> {
+        let mut unpackings = Vec::from_iter((0..self.results.len()).map(|index| self.unpacking(index)));
+        let sink = |index: usize, part: &[u8]| match &mut unpackings[index] {
+            Some(unpacking) => unpacking.push(mapped_entries(part)?, |entries| sink(index, entries)),
+            None => sink(index, part),
+        };
         let (start, Accepted { mut report, fetched }) = (Instant::now(), run);
         if let Some(fetched) = fetched {
             self.gpu.device().deliver(&self.bindings.results, fetched, wait, &mut report.stats, sink).await?;
@@ -306,15 +328,26 @@ impl Runner {
     }
 
     pub(super) fn result_types(&self) -> impl Iterator<Item = &ArrayType> {
-        self.results.iter().map(|&result| self.graph.type_of(result))
+        self.result_types.iter()
+    }
+
+    /// For a result that is stored packed.
+    fn unpacking(&self, index: usize) -> Option<Unpacking> {
+        let array = &self.result_types[index];
+        array
+            .shape
+            .last()
+            .filter(|_| array != self.graph.type_of(self.results[index]))
+            .map(|&cols| Unpacking::new(cols))
     }
 
     /// The result at an index, where it lies.
     pub(super) fn result(&self, index: usize) -> Array {
-        let array = self.graph.type_of(self.results[index]);
+        let array = &self.result_types[index];
+        let seems_packed = array.dtype.packed_shape(&array.shape).is_some() && self.unpacking(index).is_none();
         Array {
             gpu: self.gpu.clone(),
-            dtype: array.dtype,
+            dtype: if seems_packed { array.dtype.unpacked() } else { array.dtype },
             shape: array.host_shape(),
             span: self.bindings.results[index].clone(),
             last_run: Some(self.last_run.clone()),

@@ -28,7 +28,7 @@ use std::fmt;
 pub use super::array::{Array, Input};
 use super::runner::Runner;
 use crate::dtype::Download;
-pub use crate::dtype::{HostArray, HostView, Literal};
+pub use crate::dtype::{BitArray, HostArray, HostView, Literal};
 pub use crate::graph::{Argument, Call, Function, Graph};
 use crate::graph::{Attempts, lower};
 pub use crate::ops::loops::OpenLoop;
@@ -63,7 +63,9 @@ impl Gpu {
     /// [`Error::TooLarge`](crate::Error::TooLarge) or [`Error::Limit`](crate::Error::Limit) if they can never be
     /// computed; [`Error::Unsupported`](crate::Error::Unsupported) for a type that the adapter lacks.
     pub fn explain(&self, graph: &Graph, results: &[Value]) -> Result<Explanation> {
-        Ok(lower(graph, &graph.outputs(results)?, self.target(), &Attempts::new())?.explanation)
+        let mut graph = graph.snapshot();
+        let stored = graph.as_stored(results)?;
+        Ok(lower(&graph, &stored, self.target(), &Attempts::new())?.explanation)
     }
 }
 

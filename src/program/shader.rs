@@ -19,6 +19,12 @@ macro_rules! sources {
 /// Every file under `shaders/`. Those at its top level are the kernels.
 pub(crate) const SOURCES: &[(&str, &str)] = sources![
     "arrange",
+    "bit_gather",
+    "bit_gemm",
+    "bit_pack",
+    "bit_panel",
+    "bit_transpose",
+    "bit_update",
     "cholesky",
     "completion",
     "convergence",
@@ -51,6 +57,9 @@ pub(crate) const SOURCES: &[(&str, &str)] = sources![
     "panel_tall",
     "panel_update",
     "parity",
+    "prime_pivot",
+    "prime_residues",
+    "prime_update",
     "probe",
     "pseudorandom",
     "ratio",
@@ -70,6 +79,7 @@ pub(crate) const SOURCES: &[(&str, &str)] = sources![
     "triangular",
     "unit_gemm",
     "unit_pack",
+    "common/bit_panel",
     "common/determinant",
     "common/epilogue",
     "common/extended",
@@ -81,6 +91,8 @@ pub(crate) const SOURCES: &[(&str, &str)] = sources![
     "common/pivot_state",
     "common/pivot_steps",
     "common/prelude",
+    "common/prime_step",
+    "common/primes",
     "common/product",
     "common/raise",
     "common/reductions",
@@ -114,10 +126,13 @@ pub(crate) const SOURCES: &[(&str, &str)] = sources![
     "resident/take",
     "resident/transfer",
     "resident/vote",
+    "ring/binary_field",
+    "ring/exact",
     "ring/f32",
     "ring/f64",
     "ring/float",
     "ring/modular",
+    "ring/modular64",
 ];
 
 /// Changes whenever a shader does.

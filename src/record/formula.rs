@@ -167,7 +167,11 @@ impl Formula {
         self.lines.borrow().iter().any(|(_, dtype)| !dtype.is_number())
     }
 
-    /// Whether it has anything else.
+    pub fn has_two_word_residues(&self) -> bool {
+        self.lines.borrow().iter().any(|(_, dtype)| matches!(dtype, DType::Mod64(_)))
+    }
+
+    /// Whether it has floats or exact numbers.
     pub fn has_numbers(&self) -> bool {
         self.lines.borrow().iter().any(|(_, dtype)| dtype.is_number())
     }
@@ -195,7 +199,7 @@ impl Formula {
     /// every 8 to 11 bits between the exponents of its operands.
     pub fn iterations_of(function: &str, dtype: DType) -> u64 {
         match function {
-            "unit_inverse" => 33,
+            "unit_inverse" => 8 * dtype.bytes() + 1,
             "floored_remainder" | "floored_quotient" => 24 * dtype.bytes(),
             _ => 0,
         }
@@ -252,20 +256,29 @@ fn append<T>(list: &RefCell<Vec<T>>, item: T) -> usize {
 
 /// The WGSL for a term in another type. The ring is whichever of the two is a number type, or `to` if both are.
 fn cast(term: Term, to: DType) -> String {
-    use DType::{Bool, C64, C128, F32, F64, I32, Mod};
-    let x = format!("t{}", term.line);
+    use DType::{Bool, C64, C128, F32, F64, Field, I32, Mod, Mod64};
+    let (x, float) = (format!("t{}", term.line), to.wgsl());
     match (term.dtype, to) {
-        (F32 | F64 | Mod(_) | Bool | I32, F32 | F64) => format!("{}({x})", to.wgsl()),
+        (F32 | F64 | Mod(_) | Field(_) | Bool | I32, F32 | F64) => format!("{float}({x})"),
+        (Mod64(_), F32 | F64) => format!("fma({float}({x}.y), 4294967296.0, {float}({x}.x))"),
         (Mod(from), Mod(to)) if from.modulus() > to.modulus() => format!("reduce_word({x})"),
-        (Mod(_) | Bool, Mod(_)) => x,
-        (I32, Mod(_)) => format!("residue_of_i32({x})"),
+        (Field(_), Mod(_)) => format!("reduce_word({x})"),
+        (Mod(_) | Bool, Mod(_)) | (Bool, Field(_)) => x,
+        (Mod64(_), Mod(_)) => format!("reduce_pair(reduce_word({x}.y), {x}.x)"),
+        (Mod64(_), Mod64(_)) => format!("reduce_words({x})"),
+        (Mod(_) | Field(_) | Bool, Mod64(_)) => format!("from_words({x}, 0u)"),
+        (I32, Mod(_) | Mod64(_)) => format!("residue_of_i32({x})"),
+        (Mod(_) | Field(_) | I32, Field(_)) => format!("element(bitcast<u32>({x}), 0u)"),
+        (Mod64(_), Field(_)) => format!("element({x}.x, {x}.y)"),
         // The graph refuses this cast, and no shader has the function.
-        (F32 | F64, Mod(_)) => format!("residue_of_a_rounded_number({x})"),
+        (F32 | F64, Mod(_) | Mod64(_) | Field(_)) => format!("residue_of_a_rounded_number({x})"),
         // The graph takes complex values apart before any formula.
         (C64 | C128, _) | (_, C64 | C128) => format!("cast_of_a_complex_number({x})"),
         (F32 | F64, I32) => format!("truncated({x})"),
-        (Mod(_) | Bool | I32, I32) => format!("bitcast<i32>({x})"),
+        (Mod(_) | Field(_) | Bool | I32, I32) => format!("bitcast<i32>({x})"),
+        (Mod64(_), I32) => format!("bitcast<i32>({x}.x)"),
         (F32 | F64, Bool) => format!("u32(!is_zero({x}))"),
-        (Mod(_) | Bool | I32, Bool) => format!("u32({x} != 0)"),
+        (Mod(_) | Field(_) | Bool | I32, Bool) => format!("u32({x} != 0)"),
+        (Mod64(_), Bool) => format!("u32(({x}.x | {x}.y) != 0u)"),
     }
 }

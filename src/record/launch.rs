@@ -1,7 +1,7 @@
 //! One dispatch in the making: a kernel's compile-time choices, and its ring's.
 
 use super::pieces::Bound;
-use crate::dtype::{DType, Modular};
+use crate::dtype::{DType, Modular, Modulus};
 use crate::program::{Define, Fields, Window};
 use crate::settings::Adapter;
 
@@ -39,7 +39,7 @@ impl Launch {
 
     /// For kernels that choose or divide by pivots.
     pub fn pivoting(self) -> Self {
-        let prime_power = self.dtype.modulus().is_some_and(|ring| !ring.is_prime());
+        let prime_power = self.dtype.is_exact() && !self.dtype.is_finite_field();
         self.define("prime_power", prime_power)
     }
 
@@ -53,44 +53,70 @@ impl Launch {
 
     /// What the ring's prelude needs at compile time.
     pub fn ring_defines(&self, adapter: &Adapter) -> Vec<(&'static str, Define)> {
-        let ring = match self.dtype {
-            DType::F32 | DType::F64 => return vec![("ring", self.dtype.wgsl().into())],
-            DType::C64 | DType::C128 => {
-                return vec![("ring", self.dtype.real().wgsl().into()), ("complex", true.into())];
+        let (arithmetic, modulus) = match self.dtype {
+            DType::F32 | DType::F64 | DType::C64 | DType::C128 => {
+                let names = ["ring", "arithmetic"].map(|name| (name, self.dtype.real().wgsl().into()));
+                return names.into_iter().chain(self.dtype.is_complex().then(|| ("complex", true.into()))).collect();
             }
-            DType::Mod(ring) => ring,
-            DType::Bool | DType::I32 => Modular::WORDS,
+            DType::Field(field) => {
+                let small = ("small", (field.degree() <= 8).into());
+                return vec![("ring", "exact".into()), ("arithmetic", "binary_field".into()), small];
+            }
+            DType::Mod(ring) => ("modular", ring.0.value()),
+            DType::Mod64(ring) => ("modular64", ring.modulus()),
+            DType::Bool | DType::I32 => ("modular", Modulus::WORDS.value()),
         };
-        let masked = ring.modulus().is_power_of_two();
+        let masked = modulus.is_power_of_two();
         vec![
-            ("ring", "modular".into()),
+            ("ring", "exact".into()),
+            ("arithmetic", arithmetic.into()),
             ("masked", masked.into()),
-            ("small", (!masked && ring.modulus() <= 1 << 16).into()),
+            ("small", (!masked && modulus <= 1 << 16).into()),
             ("words", sum_words(self.dtype, self.depth).into()),
             ("int64", adapter.int64.into()),
         ]
     }
+}
 
-    /// The last five words of the shaders' `Step`.
-    pub fn ring_words(&self) -> [u32; 5] {
-        let Some(ring) = self.dtype.modulus() else { return [0; 5] };
-        let modulus = ring.modulus();
-        let divisor = modulus << (modulus as u32).leading_zeros().min(31);
-        [
-            modulus as u32,
-            ((1 << 32) / modulus) as u32,
-            (u64::MAX / divisor) as u32,
-            ring.prime(),
-            ring.inverting_exponent(),
-        ]
+/// The last five words of the shaders' `Step`, as the ring's file describes them.
+pub(crate) fn ring_words(dtype: DType) -> [u32; 5] {
+    match dtype {
+        DType::Mod(Modular(ring)) => {
+            let modulus = ring.value() as u64;
+            let divisor = modulus << (modulus as u32).leading_zeros().min(31);
+            [modulus, (1 << 32) / modulus, u64::MAX / divisor, ring.prime(), ring.inverting_exponent()]
+                .map(|word| word as u32)
+        }
+        DType::Mod64(ring) => {
+            let (modulus, prime) = (ring.modulus() as u64, ring.0.prime());
+            let divisor = (modulus << modulus.leading_zeros().min(63)).max(1);
+            let reciprocal = (((1 << 96) - 1) / u128::from(divisor)) as u64;
+            let inverse = Modulus::WORDS.pow(prime, Modulus::WORDS.inverting_exponent());
+            [modulus, modulus >> 32, reciprocal, prime, inverse].map(|word| word as u32)
+        }
+        DType::Field(field) => {
+            [field.polynomial() - field.order(), field.reciprocal() - field.order(), field.degree(), 0, 0]
+        }
+        DType::F32 | DType::F64 | DType::C64 | DType::C128 | DType::Bool | DType::I32 => [0; 5],
     }
 }
 
 /// The 32-bit words that hold any sum of `depth` products without a reduction.
 pub(crate) fn sum_words(dtype: DType, depth: u64) -> u32 {
-    match dtype.modulus().map(|ring| ring.modulus()).filter(|modulus| !modulus.is_power_of_two()) {
-        Some(modulus) => (u128::from(modulus - 1).pow(2) * u128::from(depth)).max(1).ilog2() / 32 + 1,
-        None => dtype.bytes() as u32 / 4,
+    match dtype {
+        DType::Mod(ring) if !ring.modulus().is_power_of_two() => {
+            (u128::from(ring.modulus() - 1).pow(2) * u128::from(depth)).max(1).ilog2() / 32 + 1
+        }
+        DType::Mod64(ring) if !ring.modulus().is_power_of_two() => 5,
+        DType::Field(field) => 2 + u32::from(field.degree() > 8),
+        DType::Mod(_)
+        | DType::Mod64(_)
+        | DType::F32
+        | DType::F64
+        | DType::C64
+        | DType::C128
+        | DType::Bool
+        | DType::I32 => dtype.bytes() as u32 / 4,
     }
 }
 
@@ -100,7 +126,8 @@ pub(crate) fn weight(dtype: DType) -> u64 {
         DType::F32 | DType::Bool | DType::I32 => 1,
         DType::C64 => 4,
         DType::F64 | DType::Mod(_) => 8,
-        DType::C128 => 32,
+        DType::Field(_) => 16,
+        DType::C128 | DType::Mod64(_) => 32,
     }
 }
 

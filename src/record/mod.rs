@@ -12,7 +12,7 @@ mod tensor;
 
 pub(crate) use check::{Attempt, ByMember, Check, Method, Remarks, Review, Ruling, Suspects};
 pub(crate) use formula::{Formula, Term};
-pub(crate) use launch::{Launch, Parameters, TRAFFIC, params, sum_words, weight};
+pub(crate) use launch::{Launch, Parameters, TRAFFIC, params, ring_words, sum_words, weight};
 pub(crate) use log_magnitude::LogMagnitude;
 pub(crate) use pieces::{Bound, Piece, Space};
 pub(crate) use recorder::Recorder;

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
 use super::check::Check;
-use super::launch::{Launch, Parameters, params};
+use super::launch::{Launch, Parameters, params, ring_words};
 use super::pieces::Piece;
 use super::small_step::SmallStep;
 use super::tensor::{Tensor, buffer_sizes, dense_strides, segment_length};
@@ -239,7 +239,7 @@ impl<'a> Recorder<'a> {
         }
 
         let mut words = vec![groups as u32, self.watch, self.gate];
-        words.extend(launch.ring_words());
+        words.extend(ring_words(launch.dtype));
         words.extend(bytemuck::cast_slice::<P, u32>(std::slice::from_ref(params)));
         words.resize(words.len().next_multiple_of(4), 0);
         // One buffer cannot be bound both ways in a dispatch, even for disjoint ranges.

@@ -19,7 +19,7 @@ impl Team {
         let (batch, order, _) = a.matrices();
         if order > MOST_ORDER {
             return Err(Obstacle::LargeOrder(MOST_ORDER));
-        } else if a.dtype.modulus().is_some_and(|ring| ring.prime_powers().len() > 1) {
+        } else if a.dtype.residues().is_some_and(|ring| ring.prime_powers().len() > 1) {
             return Err(Obstacle::CompositeModulus);
         }
         let inverse = self.scratch(a.dtype, batch, order * order)?.reshape(&a.shape);
@@ -37,7 +37,7 @@ impl Team {
             self.bind(&mut step, name, tensor, batch.len(), Use::Write)?;
         }
         // A thread takes a column's pivot in about three loops over a line, and mod m a power for its reciprocal.
-        let pivot_share = (3 * order + if a.dtype.rounds() { 0 } else { 128 }).div_ceil(order);
+        let pivot_share = (3 * order + if a.dtype.rounds() { 0 } else { 32 * a.dtype.bytes() }).div_ceil(order);
         let passes = |items: u64| (items * self.layout.members).div_ceil(self.layout.threads);
         (step.items, step.inner_iterations) = (
             count * order * order,

@@ -66,7 +66,9 @@ impl Adapter {
     pub fn offers(&self, dtype: DType) -> bool {
         match dtype {
             DType::F64 | DType::C128 => self.f64,
-            DType::F32 | DType::C64 | DType::Mod(_) | DType::Bool | DType::I32 => true,
+            DType::F32 | DType::C64 | DType::Mod(_) | DType::Mod64(_) | DType::Field(_) | DType::Bool | DType::I32 => {
+                true
+            }
         }
     }
 

@@ -5,6 +5,7 @@ mod commands;
 mod complex;
 #[cfg(unix)]
 mod cookbook;
+mod fields;
 mod formulas;
 mod messages;
 mod output;

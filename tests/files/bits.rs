@@ -1,7 +1,9 @@
-use kronwave::Modular;
+use kronwave::io::{self, Source};
 use kronwave::ndarray::{Array2, ArrayD, array};
+use kronwave::untyped::{BitArray, HostArray};
+use kronwave::{F64, Modular};
 
-use crate::load;
+use crate::{load, npy_with, reads_as, refused};
 
 fn residues(text: &str, modulus: u64) -> (ArrayD<u32>, String) {
     let loaded = load(text, Modular::new(modulus).unwrap()).unwrap();
@@ -34,4 +36,61 @@ fn other_columns_stay_numbers() {
         assert_eq!(numbers, array![[column[0]], [column[1]]].into_dyn(), "{text:?}");
         assert!(notes.contains(note) && notes.is_empty() == note.is_empty(), "{text:?}: {notes}");
     }
+}
+
+#[test]
+fn bitmaps_are_read_in_both_forms_and_in_any_ring() {
+    let wanted = array![[1.0, 0.0, 1.0], [0.0, 1.0, 1.0]];
+    for content in [&b"P1\n3 2\n1 0 1\n0 1 1\n"[..], b"P1 # made by hand\r\n3 2\r\n101011", b"P4\n#\n3 2\n\xbf\x60"] {
+        assert_eq!(reads_as(content, &wanted), "");
+    }
+    assert!(reads_as("P1\n3\n2\n", &array![[3.0], [2.0]]).contains("P1"));
+    for (content, words) in
+        [("P4\n9 99999999999\n", "ends before"), ("P1\n2 1\n1 2", "0 or 1"), ("P1\n1 1\n1 1\n", "more than")]
+    {
+        refused(content, F64, words);
+    }
+}
+
+#[test]
+fn every_format_gives_the_same_bits() {
+    let (folder, mut rng) = (tempfile::tempdir().unwrap(), fastrand::Rng::with_seed(1));
+    for cols in [63, 64, 65, 127, 128, 129] {
+        let a = Array2::from_shape_simple_fn((5, cols), || rng.u32(..2));
+        let wanted = if cols < 64 {
+            HostArray::U32(a.clone().into_dyn())
+        } else {
+            HostArray::Bits(BitArray::pack(&a.view().into_dyn()).unwrap())
+        };
+        let lines = |separator: &str| {
+            Vec::from_iter(a.rows().into_iter().map(|row| row.map(u32::to_string).to_vec().join(separator)))
+        };
+        let header = format!("{{'descr': '|i1', 'fortran_order': True, 'shape': (5, {cols}), }}");
+        let listed = a
+            .indexed_iter()
+            .map(|((row, col), entry)| format!("{0} {1} 3\n{0} {1} {2}\n", row + 1, col + 1, 1 - entry));
+        let contents = [
+            lines("").join("\n").into(),
+            format!("[[{}]]", lines(", ").join("],\n [")).into(),
+            npy_with(1, &header, &Vec::from_iter(a.t().iter().map(|&entry| 254 + entry as u8))),
+            format!(
+                "%%MatrixMarket matrix coordinate integer general\n5 {cols} {}\n{}",
+                10 * cols,
+                String::from_iter(listed)
+            )
+            .into(),
+        ];
+        let mut paths = Vec::from_iter(["a.npy", "a.csv", "a.mtx", "a.PBM"].map(|name| folder.path().join(name)));
+        paths.iter().for_each(|path| io::write(path, &a).unwrap());
+        for (index, content) in contents.iter().enumerate() {
+            paths.push(folder.path().join(index.to_string()));
+            std::fs::write(&paths[paths.len() - 1], content).unwrap();
+        }
+        for path in paths {
+            assert_eq!(Source::open(&path).unwrap().read_packed().unwrap().array, wanted, "{path:?}");
+        }
+    }
+    assert!(
+        io::write(folder.path().join("b.pbm"), &array![[0u32, 2]]).unwrap_err().to_string().contains("only 0 and 1")
+    );
 }

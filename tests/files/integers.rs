@@ -69,7 +69,7 @@ fn an_integer_may_be_a_sum_of_products_of_powers() {
         assert_eq!(value(text).unwrap(), Integer::from(2_013_265_921), "{text}");
     }
     assert_eq!(value("-2^2*3+1e+2").unwrap(), Integer::from(88));
-    assert_eq!(value("2^16384-1").unwrap().bits().count(), 16384);
+    assert_eq!(value("2^32768-1").unwrap().bits().count(), 32768);
     for text in ["2*", "(2", "2)", "1 000", "0xg", "4/2", "2***3", "2^-1", "1.5*2"] {
         assert!(matches!(value(text), Err(Error::Input(_))), "{text}");
     }

@@ -4,6 +4,7 @@ mod atomic;
 mod bits;
 mod brackets;
 mod complex;
+mod fractions;
 mod fuzz;
 mod integers;
 mod market;

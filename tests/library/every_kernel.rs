@@ -7,6 +7,7 @@ use fastrand::Rng;
 use kronwave::ndarray::{ArrayD, Axis, IxDyn, concatenate};
 use kronwave::{Cause, Error, F32, Gpu};
 
+use crate::exact_oracle::{Exact, Matrix};
 use crate::families::{companion, growth, vandermonde};
 use crate::oracle::{eye, part, stacked};
 use crate::support::{Operation, TestRing, attempt, cramped, matrix, modular, tuned, with};
@@ -84,6 +85,9 @@ tours! {
     solutions: solve_small, doubt, row_order, gather;
     determinants: determinant_small, determinant, determinant_value, parity;
     an_echelon_form: full_rank;
+    bits: bit_pack, bit_transpose, bit_gemm, bit_panel, bit_update, bit_gather;
+    wide_rings: gemm, panel, panel_update, invert_small;
+    fractions: prime_residues, prime_pivot, prime_update;
     a_recurrence: jump, seams;
     a_kronecker_sum: rebalance, term_sizes;
     a_stein_equation: convergence;
@@ -168,6 +172,30 @@ fn an_echelon_form(tour: &mut Tour) {
     let echelon = concatenate![Axis(1), eye(5), ring.host().random(rng, &[5, 30])];
     let a = ring.host().matmul(&ring.host().regular(rng, 5), &echelon);
     assert_eq!(tour.run(ring, &[&a], &|plan, x| plan.rref(x[0])), echelon);
+}
+
+fn bits(tour: &mut Tour) {
+    let (ring, rng) = (Exact::modular(2), &mut Rng::with_seed(10));
+    let [echelon, a] = ring.with_pivots(rng, [300, 330], &Vec::from_iter((0..330).step_by(3)));
+    let (got, report) = ring.attempt(&tour.gpu, "rref(A.T.T + 0) | A.T @ A[:, 0]", &[a.clone().into_dyn()]).unwrap();
+    assert_eq!(got[0], echelon.into_dyn());
+    assert_eq!(got[1], (a.t().dot(&a.column(0)) % 2).into_dyn());
+    tour.dispatched.extend(report.stats.kernels.iter().map(|share| share.kernel));
+}
+
+fn wide_rings(tour: &mut Tour) {
+    for ring in [Exact::modular((1 << 64) - 59), Exact::field(8)] {
+        let rng = &mut Rng::with_seed(11);
+        let (a, b) = (ring.regular(rng, 19), ring.regular(rng, 3));
+        let (got, report) = ring.attempt(&tour.gpu, "inv(A) @ A | inv(B) @ B", &[a.into_dyn(), b.into_dyn()]).unwrap();
+        assert_eq!(got, [19, 3].map(|order| Matrix::eye(order).into_dyn()));
+        tour.dispatched.extend(report.stats.kernels.iter().map(|share| share.kernel));
+    }
+}
+
+fn fractions(tour: &mut Tour) {
+    let report = crate::fractions::check_order(&tour.gpu, 9, 5);
+    tour.dispatched.extend(report.stats.kernels.iter().map(|share| share.kernel));
 }
 
 fn a_recurrence(tour: &mut Tour) {

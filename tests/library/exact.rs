@@ -248,7 +248,7 @@ fn integers_parse_or_are_refused() {
     {
         assert_eq!(text.parse::<Integer>().unwrap(), Integer::from(want), "{text}");
     }
-    for text in ["", "-", "1.5", "1e-3", "2^", "^2", "2^-1", "--1", "0x", "1_000", "é", "2^16384", "9e99999999999"] {
+    for text in ["", "-", "1.5", "1e-3", "2^", "^2", "2^-1", "--1", "0x", "1_000", "é", "2^32768", "9e99999999999"] {
         assert!(text.parse::<Integer>().is_err(), "{text}");
     }
 }

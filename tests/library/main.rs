@@ -1,8 +1,11 @@
 //! The library against host oracles, on whatever adapter is present.
 
+mod bits;
 mod every_kernel;
 mod exact;
+mod exact_oracle;
 mod families;
+mod fractions;
 mod inverses;
 mod kronecker;
 mod lifecycle;
@@ -16,3 +19,4 @@ mod structured_elimination;
 mod structured_recurrences;
 mod support;
 mod wide;
+mod wide_rings;

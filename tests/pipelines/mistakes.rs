@@ -45,7 +45,7 @@ fn a_caret_marks_the_place() {
         ("matrix_power(S, 1 / 2)", 16, "whole number"),
         ("eye(-1)", 4, "negative"),
         ("v * 1e39", 4, "too large for f32"),
-        ("9 ** 9 ** 9", 2, "16384 bits"),
+        ("9 ** 9 ** 9", 2, "32768 bits"),
     ];
     for (formula, column, words) in cases {
         assert_refused(F32, formula, column, words);

@@ -80,7 +80,7 @@ def cond(x: Matrices, p: float | str | None = None) -> Array:
 
 
 def _condition_by_inverse(x: Array, p: float | str) -> Array:
-    if x._kind.is_modular:
+    if x._kind.is_exact:
         raise TypeError("cond needs floats; it has no meaning mod m")
     if x.shape[-1] == 0:
         raise ShapeError(f"cond needs matrices with entries, not the shape {x.shape}")

@@ -28,6 +28,6 @@ def tolerances(given: ArrayLike | None, x: Array) -> Array | None:
     """One for all matrices of `x`, or one for each. They never widen its type."""
     if given is None:
         return None
-    if x._kind.is_modular:
-        raise TypeError("arithmetic mod m is exact, and takes no tolerance")
+    if x._kind.is_exact:
+        raise TypeError("arithmetic mod m or in a finite field is exact, and takes no tolerance")
     return converted(given, x._kind.real)

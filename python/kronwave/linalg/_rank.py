@@ -40,7 +40,7 @@ def matrix_rank(
         return _count_above(call("svdvals", x), relative)
     rank = call("matrix_rank", x, tolerances(tol, x))
     # The library keeps a rank from being taken for a residue, unless it is cast.
-    return reinterpreted(reinterpreted(rank, WORDS), WIDE) if x._kind.is_modular else rank
+    return reinterpreted(reinterpreted(rank, WORDS), WIDE) if x._kind.is_exact else rank
 
 
 def _count_above(values: Array, relative: Array) -> Array:
@@ -51,8 +51,29 @@ def _count_above(values: Array, relative: Array) -> Array:
 
 @operation
 def rref(a: Matrices) -> Array:
-    """The reduced row echelon form of each matrix mod a prime."""
+    """The reduced row echelon form of each matrix over a finite field."""
     return call("rref", *matrices(a))
+
+
+@operation
+def pivots(a: Matrices) -> Array:
+    """The pivot columns of `rref`, as min(m, n) indices that are padded with -1.
+
+    >>> kw.linalg.pivots(kw.asarray([[0, 1, 2], [0, 2, 4]], dtype=kw.Mod(5)))
+    Array([ 1, -1], dtype=int32)
+    """
+    return call("pivots", *matrices(a))
+
+
+@operation
+def solve_any(a: Matrices, b: Matrices) -> Array:
+    """Over a finite field, the X with A X = B whose free unknowns are 0. A may have any shape and rank. A system that is
+    inconsistent raises `SingularError`.
+
+    >>> kw.linalg.solve_any(kw.asarray([[1, 1], [2, 2]], dtype=kw.Mod(7)), [3, 6])
+    Array([3, 0], dtype=Mod(7))
+    """
+    return call("solve_any", *matrices(a, b))
 
 
 @operation
@@ -60,7 +81,7 @@ def _null_space(a: Matrices, rcond: ArrayLike | None) -> tuple[Array, Array]:
     """The padded bases, and the ranks."""
     [x] = matrices(a)
     relative = tolerances(rcond, x)
-    if x._kind.is_modular:
+    if x._kind.is_exact:
         return call("nullspace", x), matrix_rank(x)
     _, values, vh = call_for_results("svd", x, x.ndim > 1 and x.shape[-2] < x.shape[-1])
     if relative is None:

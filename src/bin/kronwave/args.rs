@@ -14,7 +14,7 @@ Start with 'kronwave demo'. 'kronwave COMMAND --help' has an example of each com
 Exit status: 0 done; 1 the device or the system failed; 2 the call or an input is wrong, or past a limit; \
 3 the problem has no answer.";
 
-/// Dense matrix pipelines on any GPU, in floats or exactly mod m
+/// Dense matrix pipelines on any GPU, in floats or in exact arithmetic
 #[derive(Debug, Parser)]
 #[command(name = "kronwave", version, after_help = AFTER_HELP, max_term_width = 110)]
 pub struct Cli {
@@ -34,7 +34,7 @@ pub enum Command {
         /// The .npy files that 'kron-sum --shard' or '--rows' wrote, in any order, or patterns with *
         #[arg(required = true, value_name = "SHARD")]
         shards: Vec<PathBuf>,
-        /// The file to write: .npy, .csv, .tsv, .txt, .mtx or .png
+        /// The file to write: .npy, .csv, .tsv, .txt, .mtx, .pbm or .png
         #[arg(short, long, value_name = "FILE")]
         output: PathBuf,
     },

@@ -18,6 +18,8 @@ macro_rules! with_system {
                 $body
             })*
             kronwave::DType::Mod($system) => $body,
+            kronwave::DType::Mod64($system) => $body,
+            kronwave::DType::Field($system) => $body,
             other => Err($crate::arrays::unsupported(other).into()),
         }
     };
@@ -34,6 +36,7 @@ pub fn typed<E: Scalar>(array: &HostArray) -> Result<&ArrayD<E>> {
         HostArray::F32(array) => array,
         HostArray::F64(array) => array,
         HostArray::U32(array) => array,
+        HostArray::U64(array) => array,
         HostArray::C64(array) => array,
         HostArray::C128(array) => array,
         other => other,
@@ -58,6 +61,8 @@ pub fn bytes<'a>(view: &HostView<'a>) -> Result<&'a [u8]> {
         HostView::F32(view) => view.to_slice().map(bytemuck::cast_slice),
         HostView::F64(view) => view.to_slice().map(bytemuck::cast_slice),
         HostView::U32(view) => view.to_slice().map(bytemuck::cast_slice),
+        HostView::U64(view) => view.to_slice().map(bytemuck::cast_slice),
+        HostView::I32(view) => view.to_slice().map(bytemuck::cast_slice),
         HostView::C64(view) => view.to_slice().map(bytemuck::cast_slice),
         HostView::C128(view) => view.to_slice().map(bytemuck::cast_slice),
         _ => None,

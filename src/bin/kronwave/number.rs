@@ -47,7 +47,7 @@ impl Number for u32 {
 
 /// A number for the eye: all of a residue, or a float to some significant digits.
 pub fn brief(value: f64, dtype: DType, digits: usize) -> String {
-    if dtype.modulus().is_some() || value == 0.0 || !value.is_finite() {
+    if dtype.is_exact() || value == 0.0 || !value.is_finite() {
         return value.to_string().to_lowercase();
     }
     let rounded: f64 = format!("{value:.*e}", digits - 1).parse().unwrap_or(value);

@@ -1,9 +1,10 @@
 //! Rows of bits with no separators, which is how matrices mod 2 are often printed.
 
-use crate::dtype::DType;
+use crate::Result;
+use crate::dtype::{BitArray, DType};
+use crate::io::conversion::Conversion;
 use crate::io::entries::Entries;
 use crate::io::input::Name;
-use crate::{Result, Ring};
 
 /// Watches a table of one column for cells that are all runs of 0s and 1s.
 pub(super) struct Bits {
@@ -13,34 +14,36 @@ pub(super) struct Bits {
     longest: usize,
     /// Whether some run starts with a zero that a number would not have.
     padded: bool,
-    /// The runs, one after another. They are kept only mod 2.
-    digits: String,
+    /// The runs so far. They are kept only mod 2, and while they have one length.
+    rows: Option<BitArray>,
 }
 
 impl Bits {
-    pub fn new(columns: usize, ring: impl Ring) -> Self {
-        let mod_2 = matches!(ring.dtype(), DType::Mod(ring) if ring.modulus() == 2);
-        Self { mod_2, all_runs: columns == 1, shortest: usize::MAX, longest: 0, padded: false, digits: String::new() }
+    pub fn new(columns: usize, dtype: Option<DType>) -> Self {
+        let mod_2 = dtype == Some(DType::BITS);
+        Self { mod_2, all_runs: columns == 1, shortest: usize::MAX, longest: 0, padded: false, rows: None }
     }
 
-    pub fn see(&mut self, cell: &str) {
+    pub fn see(&mut self, cell: &str) -> Result<()> {
         self.all_runs = self.all_runs && cell.bytes().all(|digit| matches!(digit, b'0' | b'1'));
         if self.all_runs {
             (self.shortest, self.longest) = (self.shortest.min(cell.len()), self.longest.max(cell.len()));
             self.padded |= cell.len() > 1 && cell.starts_with('0');
-            if self.mod_2 {
-                self.digits.push_str(cell);
-            }
         }
+        if self.all_runs && self.mod_2 && self.shortest == self.longest && cell.len() > 1 {
+            let rows = self.rows.take().map_or_else(|| BitArray::zeros(&[0, cell.len()]), Ok)?;
+            self.rows.insert(rows).push_row(cell.bytes().map(|digit| digit == b'1'))?;
+        }
+        Ok(())
     }
 
-    /// An entry for each bit, if the rows are to be read as bits.
-    pub fn finish<R: Ring>(
+    /// The length of a row and an entry for each bit, if the rows are to be read as bits.
+    pub fn finish<R: Conversion>(
         self,
         name: &Name,
         entries: &mut Entries<R>,
         notes: &mut Vec<String>,
-    ) -> Result<Option<Vec<R::Elem>>> {
+    ) -> Result<Option<(usize, Vec<R::Elem>)>> {
         let Self { shortest, longest, .. } = self;
         if !self.all_runs || longest < 2 {
             return Ok(None);
@@ -57,11 +60,16 @@ impl Bits {
             return Ok(None);
         }
         notes.push(format!("read each line as a row of {longest} bits, not as one number"));
-        let mut data = Vec::new();
-        name.reserve(&mut data, self.digits.len())?;
+        let (Some(rows), mut data) = (self.rows, Vec::new()) else { return Ok(None) };
         entries.integer_bound = Some(0.0);
-        let [zero, one] = [0, i128::from(self.digits.contains('1'))].map(|bit| entries.integer(bit));
-        data.extend(self.digits.bytes().map(|digit| if digit == b'1' { one } else { zero }));
-        Ok(Some(data))
+        let one =
+            entries.integer(rows.words.iter().any(|&word| word != 0).into()).map_err(|problem| name.error(problem))?;
+        if entries.packs_shape(rows.shape()) {
+            entries.bits = Some(rows);
+        } else {
+            name.reserve(&mut data, rows.shape().iter().product())?;
+            data.extend(rows.entries().map(|bit| if bit == 1 { one } else { R::Elem::default() }));
+        }
+        Ok(Some((longest, data)))
     }
 }

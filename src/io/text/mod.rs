@@ -14,10 +14,11 @@ use content::Content;
 
 use super::entries::Entries;
 use super::input::Input;
-use crate::{Result, Ring};
+use crate::Result;
+use crate::io::conversion::Conversion;
 
 /// The shape, and the entries in row-major order.
-pub(super) fn read<R: Ring>(
+pub(super) fn read<R: Conversion>(
     input: &mut Input,
     entries: &mut Entries<R>,
     notes: &mut Vec<String>,

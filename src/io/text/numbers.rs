@@ -2,12 +2,13 @@
 
 use super::cells::{Separator, is_grouped, is_missing};
 use super::spaced::Neighbours;
+use crate::Result;
 use crate::io::complex::{Parts, is_unit, lacks_unit};
+use crate::io::conversion::Conversion;
 use crate::io::entries::Entries;
 use crate::io::input::Name;
 use crate::io::quoted;
 use crate::io::spelling::is_number;
-use crate::{Result, Ring};
 
 /// The first cell with a point, or with a comma.
 struct Mark {
@@ -29,7 +30,7 @@ pub(super) struct Numbers<'a, R> {
     neighbours: Neighbours,
 }
 
-impl<'a, R: Ring> Numbers<'a, R> {
+impl<'a, R: Conversion> Numbers<'a, R> {
     pub fn new(entries: &'a mut Entries<R>, name: &'a Name, separator: Separator) -> Self {
         let (with_point, neighbours) = Default::default();
         Self { entries, name, separator, point: None, comma: None, with_point, neighbours }
@@ -56,7 +57,7 @@ impl<'a, R: Ring> Numbers<'a, R> {
             text = &self.with_point;
         }
         let entry = self.entries.entry(text).map_err(|problem| {
-            let remedy = if is_number(text) { self.entries.remedy(problem) } else { remedy(cell, column) };
+            let remedy = if is_number(text) { self.entries.remedy(problem) } else { remedy(cell, column).into() };
             self.name.cell_error(line, column, format_args!("{} {problem}; {remedy}", quoted(cell)))
         })?;
         if self.separator == Separator::Space {

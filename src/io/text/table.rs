@@ -6,13 +6,15 @@ use super::content::Content;
 use super::doubts::Doubts;
 use super::layout::Layout;
 use super::numbers::Numbers;
+use crate::Result;
+use crate::dtype::BitArray;
+use crate::io::conversion::Conversion;
 use crate::io::counted;
 use crate::io::entries::Entries;
 use crate::io::input::{Line, Name};
-use crate::{Result, Ring};
 
 /// The shape, and the entries in row-major order.
-pub(super) fn read<R: Ring>(
+pub(super) fn read<R: Conversion>(
     head: Vec<Line>,
     content: &mut Content,
     name: &Name,
@@ -26,7 +28,8 @@ pub(super) fn read<R: Ring>(
         layout: &layout,
         first_line: head[layout.skipped].number,
         splitter: Splitter::new(layout.separator),
-        bits: Bits::new(columns, entries.ring),
+        bits: Bits::new(columns, entries.ring.dtype()),
+        packed: entries.bits_for(&[0, columns])?,
         numbers: Numbers::new(entries, name, layout.separator),
         doubts: Doubts::new(&layout),
         data: Vec::new(),
@@ -34,17 +37,18 @@ pub(super) fn read<R: Ring>(
     };
     content.for_each(head.into_iter().skip(layout.skipped), |line| table.add_row(line))?;
 
-    let Table { numbers, doubts, bits, data, rows, .. } = table;
+    let Table { numbers, doubts, bits, packed, data, rows, .. } = table;
     numbers.finish(notes)?;
+    entries.bits = packed;
     let array = match bits.finish(name, entries, notes)? {
-        Some(bits) => (vec![rows, bits.len() / rows], bits),
+        Some((length, bits)) => (vec![rows, length], bits),
         None => doubts.finish(rows, columns, name, notes).map(|()| (vec![rows, columns], data))?,
     };
     content.note_skipped(true, notes);
     Ok(array)
 }
 
-struct Table<'a, R: Ring> {
+struct Table<'a, R: Conversion> {
     name: &'a Name,
     layout: &'a Layout,
     first_line: usize,
@@ -52,11 +56,13 @@ struct Table<'a, R: Ring> {
     numbers: Numbers<'a, R>,
     doubts: Doubts,
     bits: Bits,
+    /// The finished rows, if they are to be packed. `data` then has only the row in hand.
+    packed: Option<BitArray>,
     data: Vec<R::Elem>,
     rows: usize,
 }
 
-impl<R: Ring> Table<'_, R> {
+impl<R: Conversion> Table<'_, R> {
     fn add_row(&mut self, line: &Line) -> Result<()> {
         let (name, width, labels) = (self.name, self.layout.width, usize::from(self.layout.labelled));
         let ragged = |column, what| {
@@ -81,10 +87,13 @@ impl<R: Ring> Table<'_, R> {
             }
             self.numbers.read(cell, line.number, length, &mut self.data)?;
             self.doubts.see_cell(cell, length - 1);
-            self.bits.see(cell);
+            self.bits.see(cell)?;
         }
         if length < width {
             return ragged(length + 1, "short");
+        }
+        if let Some(packed) = &mut self.packed {
+            packed.push_row(self.data.drain(..).map(|entry| entry != R::Elem::default()))?;
         }
         self.doubts.see_row(line);
         self.rows += 1;

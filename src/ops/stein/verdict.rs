@@ -146,7 +146,14 @@ fn unsolvable(singular: &Singular, dtype: DType) -> Error {
             format!("the determinant of its Kronecker system shares a factor of {factor} with the modulus")
         }
         (None, Cause::Singular) => "an eigenvalue of the left factor times one of the right is 1".into(),
-        (None, Cause::Unspecified | Cause::NoSolution | Cause::NotPositiveDefinite | Cause::NotConverged) => {
+        (
+            None,
+            Cause::Unspecified
+            | Cause::NoSolution
+            | Cause::NotPositiveDefinite
+            | Cause::NotConverged
+            | Cause::Inconsistent,
+        ) => {
             format!("it is singular, or too ill-conditioned for {dtype}")
         }
         (None, Cause::IllConditioned) => {

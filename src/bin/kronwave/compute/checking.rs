@@ -8,7 +8,7 @@ use super::inputs::Operand;
 use crate::arrays::{entries, typed, unsupported};
 use crate::failure::Failure;
 use crate::number::Number;
-use crate::verify::{Check, Finding, complex_formula, judge};
+use crate::verify::{Check, Finding, judge, whole_formula, wide_call};
 
 /// A result that is to be checked.
 #[derive(Clone, Copy)]
@@ -39,6 +39,12 @@ impl<'a> Subject<'a> {
             DType::F32 => self.real_checker(F32),
             DType::F64 => self.real_checker(F64),
             DType::Mod(ring) => self.real_checker(ring),
+            wide @ (DType::Mod64(_) | DType::Field(_)) if self.is_formula => Err(Error::Unsupported(format!(
+                "the host's check cannot follow a formula in this ring, {wide}; leave out --verify"
+            ))),
+            DType::Mod64(_) => Held::boxed(self, HostArray::U64),
+            DType::Field(_) => Held::boxed(self, HostArray::U32),
+            DType::I32 => Held::boxed(self, HostArray::I32),
             other => Err(unsupported(other)),
         }
     }
@@ -77,7 +83,7 @@ impl<E: Number> Checker for Check<'_, E> {
     }
 }
 
-/// The whole result of a graph that has complex values.
+/// The whole result of a graph that has complex values or wide exact ones, or that gives indices.
 struct Held<'a, E> {
     subject: Subject<'a>,
     entries: Vec<E>,
@@ -99,10 +105,13 @@ impl<E: Scalar> Checker for Held<'_, E> {
     }
 
     fn finish(self: Box<Self>) -> Result<Finding> {
-        let Subject { gpu, graph, value, shape, operands, .. } = self.subject;
+        let Subject { gpu, graph, value, shape, operands, is_formula } = self.subject;
         let incomplete = |_| Error::Device("it gave a result of the wrong length".into());
         let result = (self.untyped)(ArrayD::from_shape_vec(shape, self.entries).map_err(incomplete)?);
         let inputs: Vec<HostView> = operands.iter().map(|operand| operand.array.view()).collect();
-        complex_formula(gpu, graph, value, &inputs, &result)
+        if graph.number_type().is_exact() && !is_formula {
+            return wide_call(&graph.calls()[0], &inputs, &result.view());
+        }
+        whole_formula(gpu, graph, value, &inputs, &result)
     }
 }

@@ -4,14 +4,14 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use kronwave::{DType, Modular};
+use kronwave::{BinaryField, DType, Integer};
 
 use crate::global::count;
 
 #[derive(Debug, Args)]
 #[command(next_help_heading = "Result")]
 pub struct Flags {
-    /// Write a .npy, .csv, .tsv, .txt or .mtx file, or a .png heat map [default: CSV on standard output]
+    /// Write a .npy, .csv, .tsv, .txt, .mtx or .pbm file, or a .png heat map [default: CSV on standard output]
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
     /// Write .npy to standard output, for a pipe
@@ -21,9 +21,16 @@ pub struct Flags {
     /// less, else double; complex for complex inputs]
     #[arg(long, value_name = "TYPE")]
     pub dtype: Option<Dtype>,
-    /// Compute exactly, in the integers mod M, from 2 to "2**32"; M may be written "2**31-2**27+1" or 0x78000001
+    /// Compute exactly, in the integers mod M, from 2 to "2**64"; M may be written "2**31-2**27+1" or 0x78000001. Mod
+    /// "2**8" is not the field GF(2^8): that is --field
     #[arg(long = "mod", value_name = "M", value_parser = modulus, conflicts_with = "dtype", allow_negative_numbers = true)]
-    pub modulus: Option<Modular>,
+    modulus: Option<DType>,
+    /// Compute in the field GF(2^K), for K up to 16, as in --field "2**8". The bits of an entry are its coefficients
+    #[arg(long, value_name = "2**K", value_parser = count::<u64>, conflicts_with_all = ["dtype", "modulus"])]
+    field: Option<u64>,
+    /// The field's irreducible polynomial, such as AES's 0x11b [default: Conway's, which for "2**8" is 0x11d]
+    #[arg(long, value_name = "P", value_parser = count::<u64>, requires = "field")]
+    poly: Option<u64>,
     /// Check the result on the host by another method, and print its error or residual
     #[arg(long)]
     pub verify: bool,
@@ -33,6 +40,15 @@ pub struct Flags {
     /// End standard error with a line of JSON: submissions, dispatches and times
     #[arg(long)]
     pub stats: bool,
+}
+
+impl Flags {
+    /// The residues or the field, if either was asked for.
+    pub fn exact_ring(&self) -> kronwave::Result<Option<DType>> {
+        let field =
+            |order| self.poly.map_or_else(|| BinaryField::new(order), |poly| BinaryField::with_polynomial(order, poly));
+        Ok(self.field.map(field).transpose()?.map(DType::Field).or(self.modulus))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
@@ -77,7 +93,8 @@ pub fn rows(text: &str) -> Result<Range<usize>, String> {
     if rows.start <= rows.end { Ok(rows) } else { Err("FROM must not be after TO".into()) }
 }
 
-fn modulus(text: &str) -> Result<Modular, &'static str> {
-    let ring = count(text).ok().and_then(|modulus| Modular::new(modulus).ok());
-    ring.ok_or(r#"a modulus is an integer from 2 to "2**32", such as 251, "2**31-1", "15*2**27+1" or 0x78000001"#)
+fn modulus(text: &str) -> Result<DType, &'static str> {
+    let modulus = text.parse::<Integer>().ok().and_then(|modulus| modulus.to_string().parse().ok());
+    let ring = modulus.and_then(|modulus| DType::modular(modulus).ok());
+    ring.ok_or(r#"a modulus is an integer from 2 to "2**64", such as 251, "2**61-1", "15*2**27+1" or 0x78000001"#)
 }

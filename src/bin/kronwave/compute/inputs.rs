@@ -8,7 +8,7 @@ use kronwave::ndarray::Axis;
 use kronwave::untyped::HostArray;
 use kronwave::{DType, Error, Gpu, Result};
 
-use super::flags::Flags;
+use super::Operation;
 use crate::messages::shown;
 
 /// An input file's array.
@@ -26,11 +26,15 @@ pub struct Operand {
 }
 
 impl Operand {
-    /// Unless a type was asked for, a complex file gives a complex array.
-    fn read(path: &Path, source: Source, dtype: DType, was_asked: bool) -> Result<Self> {
-        let name = if is_stdin(path) { "standard input".into() } else { shown(path) };
+    /// Unless a type was asked for, a complex file gives a complex array. With `packs`, residues mod 2 may be bits.
+    fn read(path: &Path, source: Source, dtype: DType, was_asked: bool, packs: bool) -> Result<Self> {
+        let name = name_of(path);
         let (is_text, is_float) = (source.is_text(), source.dtype().is_some_and(|dtype| dtype.starts_with("float")));
-        let loaded = if was_asked { source.read_as(dtype) } else { source.read_real_or_complex(dtype) }?;
+        let loaded = match dtype.modulus() {
+            Some(2) if packs => source.read_packed(),
+            _ if was_asked => source.read_as(dtype),
+            _ => source.read_real_or_complex(dtype),
+        }?;
         loaded.notes.iter().for_each(|note| log::warn!("{note}"));
         let shape = loaded.array.view().shape().to_vec();
         log::info!("read {name}: shape {shape:?}");
@@ -64,6 +68,7 @@ impl Operand {
             HostArray::F32(array) => array.index_axis_inplace(Axis(axis), 0),
             HostArray::F64(array) => array.index_axis_inplace(Axis(axis), 0),
             HostArray::U32(array) => array.index_axis_inplace(Axis(axis), 0),
+            HostArray::U64(array) => array.index_axis_inplace(Axis(axis), 0),
             HostArray::C64(array) => array.index_axis_inplace(Axis(axis), 0),
             HostArray::C128(array) => array.index_axis_inplace(Axis(axis), 0),
             _ => return,
@@ -81,14 +86,14 @@ pub struct Inputs {
 }
 
 impl Inputs {
-    pub fn read(paths: &[&Path], flags: &Flags) -> Result<Self> {
-        if paths.iter().filter(|path| is_stdin(path)).count() > 1 {
-            return Err(Error::Input("standard input can be read only once; give the other operands as files".into()));
-        }
-        let sources: Vec<Source> = paths.iter().map(Source::open).collect::<Result<_>>()?;
+    pub fn read(operation: &Operation) -> Result<Self> {
+        let (paths, flags) = operation.parts();
+        let (ring, sources) = (flags.exact_ring()?, open_all(&paths)?);
+        // Bands and the host's check take a word for each entry.
+        let packs = !flags.verify && !operation.runs_in_bands();
         let floats = FloatChoice::new(flags.dtype.map(DType::from), sources.iter().map(Source::is_single_precision));
-        let dtype = flags.modulus.map_or(floats.wanted(), DType::Mod);
-        let read = |(path, source): (&&Path, Source)| Operand::read(path, source, dtype, flags.dtype.is_some());
+        let dtype = ring.unwrap_or(floats.wanted());
+        let read = |(path, source): (&&Path, Source)| Operand::read(path, source, dtype, flags.dtype.is_some(), packs);
         let operands = paths.iter().zip(sources).map(read).collect::<Result<_>>()?;
         Ok(Self { operands, number_type: dtype.real(), floats })
     }
@@ -118,6 +123,18 @@ impl Inputs {
         let operands = self.operands.into_iter().map(narrowed).collect::<Result<_>>()?;
         Ok(Self { operands, number_type: DType::F32, floats: self.floats })
     }
+}
+
+pub fn open_all(paths: &[&Path]) -> Result<Vec<Source>> {
+    if paths.iter().filter(|path| is_stdin(path)).count() > 1 {
+        return Err(Error::Input("standard input can be read only once; give the other operands as files".into()));
+    }
+    paths.iter().map(Source::open).collect()
+}
+
+/// An input's name in messages.
+pub fn name_of(path: &Path) -> String {
+    if is_stdin(path) { "standard input".into() } else { shown(path) }
 }
 
 fn is_stdin(path: &Path) -> bool {

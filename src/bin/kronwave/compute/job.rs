@@ -3,13 +3,13 @@
 use kronwave::advice::IntegerWatch;
 use kronwave::ndarray::{ArrayD, Axis, Slice};
 use kronwave::untyped::{Graph, HostView};
-use kronwave::{DType, Error, Gpu, NumberSystem, Report, Result, Value, io};
+use kronwave::{DType, Error, Gpu, NumberSystem, Report, Result, Scalar, Value, io};
 
 use super::Operation;
 use super::broadcast::warn_of_columns;
 use super::checking::Subject;
 use super::inputs::{Inputs, Operand};
-use super::remedies::{Circumstances, EXACT_INTEGERS};
+use super::remedies::{Circumstances, EXACT_FLAG, EXACT_INTEGERS, refused_graph};
 use super::script::ScriptArgs;
 use crate::arrays::{entries, part, typed, with_system};
 use crate::failure::Failure;
@@ -52,8 +52,7 @@ impl<'a> Job<'a> {
             operands[1].make_vector();
         }
         // The two operands of bands have one type.
-        if dtype.is_complex() && matches!(operation, Operation::KronSum { apply: None, .. } | Operation::Iterate { .. })
-        {
+        if dtype.is_complex() && operation.runs_in_bands() {
             operands.iter_mut().for_each(Operand::make_complex);
         }
         Self { gpu, number_type, dtype, operation, operands }
@@ -73,7 +72,7 @@ impl<'a> Job<'a> {
 
     /// `outputs` has one for each name that a script saves, and then the command's own.
     pub fn run(&self, mut outputs: Vec<Output>) -> Outcome {
-        let (graph, results) = &self.graph()?;
+        let (graph, results) = &self.graph().map_err(|error| refused_graph(error, self.dtype))?;
         let onlookers = |&result: &Value| {
             let origins = self.operands.iter().map(Operand::origin).collect();
             let is_script = matches!(self.operation, Operation::Eval { .. });
@@ -87,6 +86,10 @@ impl<'a> Job<'a> {
             dtype: self.dtype,
             has_f64: self.gpu.adapter().f64,
             expects_integers: first.integers.expects_integers(),
+            is_solve: matches!(self.operation, Operation::Solve { .. }),
+            has_exact_form: matches!(self.operation, Operation::Det { .. })
+                && self.operands[0].integer_bound.is_some()
+                && !self.dtype.is_complex(),
             inverted: inverts_a.then(|| self.operands[0].name.as_str()),
         };
         let outcome = if let Operation::Eval { script, .. } = self.operation {
@@ -125,16 +128,14 @@ impl<'a> Job<'a> {
     fn dispatch(&self, mut output: Output, onlookers: Onlookers) -> Outcome {
         let shape = onlookers.graph.shape(onlookers.result)?;
         let report = match self.operation {
-            Operation::Nullspace { .. } => {
-                let (basis, report) = self.trimmed_basis(&shape)?;
-                let entries: Vec<_> = basis.iter().copied().collect();
-                let produce = |push: &mut Push| Ok(push(&part(&entries)).map(|()| report)?);
-                self.write(&mut output, onlookers, basis.shape(), Box::new(produce))?
+            Operation::Nullspace { .. } if matches!(self.dtype, DType::Mod64(_)) => {
+                self.write_basis::<u64>(&mut output, onlookers, &shape)?
             }
+            Operation::Nullspace { .. } => self.write_basis::<u32>(&mut output, onlookers, &shape)?,
             Operation::KronSum { rows, shard, .. } if rows.is_some() || shard.is_some() => {
                 return self.band(&shape, output, onlookers);
             }
-            Operation::KronSum { apply: None, .. } | Operation::Iterate { .. } => {
+            _ if self.operation.runs_in_bands() => {
                 self.write(&mut output, onlookers, &shape, Box::new(|push| self.stream_bands(push)))?
             }
             _ => self.write(&mut output, onlookers, &shape, Box::new(|push| self.stream(&mut |_, part| push(part))))?,
@@ -146,8 +147,10 @@ impl<'a> Job<'a> {
     fn write(&self, output: &mut Output, onlookers: Onlookers, shape: &[usize], produce: Produce) -> Outcome {
         let (Onlookers { graph, result, mut integers }, flags) = (onlookers, self.operation.parts().1);
         let is_formula = matches!(self.operation, Operation::Eval { .. });
-        let warn =
-            |warning: Option<String>| warning.inspect(|warning| log::warn!("{warning}; {EXACT_INTEGERS}")).is_some();
+        let takes_exact =
+            matches!(self.operation, Operation::Det { .. } | Operation::Solve { .. } | Operation::Inverse { .. });
+        let remedy = if takes_exact { EXACT_FLAG } else { EXACT_INTEGERS };
+        let warn = |warning: Option<String>| warning.inspect(|warning| log::warn!("{warning}; {remedy}")).is_some();
         let has_rounded_input = warn(integers.of_inputs());
         let subject = Subject { gpu: self.gpu, graph, value: result, shape, operands: &self.operands, is_formula };
         let mut checker = None;
@@ -165,8 +168,11 @@ impl<'a> Job<'a> {
         })?;
         // The other commands may be far too large to compute twice more.
         let has_steps = is_formula || matches!(self.operation, Operation::Power { .. });
-        if !has_rounded_input {
-            warn(integers.of_result().or_else(|| has_steps.then(|| integers.of_steps(self.gpu))?));
+        let has_warned =
+            has_rounded_input || warn(integers.of_result().or_else(|| has_steps.then(|| integers.of_steps(self.gpu))?));
+        let is_det = matches!(self.operation, Operation::Det { .. }) && self.operands[0].integer_bound.is_some();
+        if is_det && !has_warned && !report.warnings.is_empty() && !self.dtype.is_complex() {
+            log::warn!("the matrix has only integers; {EXACT_FLAG}");
         }
         if let Some(checker) = checker {
             subject.announce(checker.finish()?, flags.force)?;
@@ -235,13 +241,18 @@ impl<'a> Job<'a> {
         format!("{dtype}{fast} {}", self.operation.terms(&self.operands))
     }
 
-    /// Runs a null space of this shape and its rank, and drops the columns that the library left zero.
-    fn trimmed_basis(&self, shape: &[usize]) -> std::result::Result<(ArrayD<u32>, Report), Failure> {
-        let mut results: [Vec<u32>; 2] = Default::default();
+    /// Runs a null space of this shape and its rank, and writes it without the columns that the library left zero.
+    fn write_basis<E: Scalar + Into<u64>>(
+        &self,
+        output: &mut Output,
+        onlookers: Onlookers,
+        shape: &[usize],
+    ) -> Outcome {
+        let mut results: [Vec<E>; 2] = Default::default();
         let report =
             self.stream(&mut |index, part| entries(part).map(|entries| results[index].extend_from_slice(entries)))?;
         let [basis, ranks] = results;
-        let ranks: Vec<usize> = ranks.into_iter().map(|rank| rank as usize).collect();
+        let ranks: Vec<usize> = ranks.into_iter().map(|rank| rank.into() as usize).collect();
         let incomplete = |_| Error::Device("it gave a result of the wrong length".into());
         let mut basis = ArrayD::from_shape_vec(shape, basis).map_err(incomplete)?;
         let columns = Axis(basis.ndim() - 1);
@@ -254,6 +265,8 @@ impl<'a> Job<'a> {
             log::warn!("the null space holds only zero, so its basis has no columns");
         }
         basis.slice_axis_inplace(columns, Slice::from(..nullity));
-        Ok((basis, report))
+        let entries: Vec<_> = basis.iter().copied().collect();
+        let produce = |push: &mut Push| Ok(push(&part(&entries)).map(|()| report)?);
+        self.write(output, onlookers, basis.shape(), Box::new(produce))
     }
 }

@@ -2,6 +2,7 @@
 
 mod broadcast;
 mod checking;
+mod exact;
 mod flags;
 mod inputs;
 mod job;
@@ -31,14 +32,18 @@ pub fn run(global: &Global, mut operation: Operation) -> std::result::Result<(),
         script.load()?;
     }
     let operation = &operation;
-    let (paths, flags) = operation.parts();
-    let output = open_outputs(operation)?;
+    let flags = operation.parts().1;
+    let mut output = open_outputs(operation)?;
     let mut options = global.options();
     options.force = flags.force;
     options.profile = flags.stats && global.verbose > 0;
 
+    if operation.is_exact() {
+        return exact::run(&options, operation, output.remove(0));
+    }
+
     // A driver takes about as long to start as a large file takes to read.
-    let (gpu, inputs) = rayon::join(|| Gpu::with_options(&options), || Inputs::read(&paths, flags));
+    let (gpu, inputs) = rayon::join(|| Gpu::with_options(&options), || Inputs::read(operation));
     // The system frees a device faster than its driver does.
     let (inputs, gpu) = (inputs?, ManuallyDrop::new(gpu?));
     let adapter = gpu.adapter();

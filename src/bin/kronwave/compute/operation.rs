@@ -106,16 +106,27 @@ pub enum Operation {
     Inverse {
         /// A square matrix, or a batch of them
         a: PathBuf,
+        /// Compute in integers and fractions of any size, which print like -3/7
+        #[arg(long, conflicts_with_all = ["dtype", "modulus", "field"])]
+        exact: bool,
         #[command(flatten)]
         flags: Flags,
     },
     /// X with A X = B
-    #[command(after_help = "Example:\n  kronwave solve a.mtx b.csv")]
+    #[command(
+        after_help = "Examples:\n  kronwave solve a.mtx b.csv\n  kronwave solve a.mtx b.csv --mod 2 --any\n  kronwave solve a.csv b.csv --exact"
+    )]
     Solve {
         /// A square matrix, or a batch of them
         a: PathBuf,
         /// A vector, or right-hand sides as a matrix's columns
         b: PathBuf,
+        /// Mod a prime or in a field, take A of any shape and rank, and give the solution whose free unknowns are 0
+        #[arg(long)]
+        any: bool,
+        /// Compute in integers and fractions of any size, which print like -3/7
+        #[arg(long, conflicts_with_all = ["dtype", "modulus", "field", "any"])]
+        exact: bool,
         #[command(flatten)]
         flags: Flags,
     },
@@ -125,12 +136,15 @@ pub enum Operation {
         /// A square matrix, or a batch of them
         a: PathBuf,
         /// Give the sign, which for complex A has magnitude 1, and then the natural logarithm of the absolute value
-        #[arg(long, conflicts_with = "modulus")]
+        #[arg(long, conflicts_with_all = ["modulus", "field"])]
         log: bool,
+        /// Compute in integers and fractions of any size, which print like -3/7
+        #[arg(long, conflicts_with_all = ["dtype", "modulus", "field", "log"])]
+        exact: bool,
         #[command(flatten)]
         flags: Flags,
     },
-    /// The rank of A, mod a prime
+    /// The rank of A, mod a prime or in a field
     #[command(after_help = "Example:\n  kronwave rank a.mtx --mod 2")]
     Rank {
         /// A matrix, or a batch of them
@@ -138,7 +152,7 @@ pub enum Operation {
         #[command(flatten)]
         flags: Flags,
     },
-    /// The reduced row echelon form of A, mod a prime
+    /// The reduced row echelon form of A, mod a prime or in a field
     #[command(after_help = "Example:\n  kronwave rref a.csv --mod 7")]
     Rref {
         /// A matrix, or a batch of them
@@ -146,9 +160,17 @@ pub enum Operation {
         #[command(flatten)]
         flags: Flags,
     },
-    /// A basis of A's null space, in columns, mod a prime
+    /// A basis of A's null space, in columns, mod a prime or in a field
     #[command(after_help = "Example:\n  kronwave nullspace checks.mtx --mod 2 -o code.npy")]
     Nullspace {
+        /// A matrix, or a batch of them
+        a: PathBuf,
+        #[command(flatten)]
+        flags: Flags,
+    },
+    /// The pivot columns of A, counted from 0 and padded with -1, mod a prime or in a field
+    #[command(after_help = "Example:\n  kronwave pivots a.csv --mod 7")]
+    Pivots {
         /// A matrix, or a batch of them
         a: PathBuf,
         #[command(flatten)]
@@ -196,20 +218,33 @@ pub enum Operation {
 }
 
 impl Operation {
+    /// Whether it has `--exact`.
+    pub fn is_exact(&self) -> bool {
+        matches!(
+            self,
+            Self::Det { exact: true, .. } | Self::Solve { exact: true, .. } | Self::Inverse { exact: true, .. }
+        )
+    }
+
+    pub fn runs_in_bands(&self) -> bool {
+        matches!(self, Self::KronSum { apply: None, .. } | Self::Iterate { .. })
+    }
+
     /// The input files, in the order of the operands, and the options that every operation has.
     pub fn parts(&self) -> (Vec<&Path>, &Flags) {
         match self {
             Self::Power { a, flags, .. }
-            | Self::Inverse { a, flags }
+            | Self::Inverse { a, flags, .. }
             | Self::Det { a, flags, .. }
             | Self::Rank { a, flags }
             | Self::Rref { a, flags }
+            | Self::Pivots { a, flags }
             | Self::Nullspace { a, flags } => (vec![a], flags),
             Self::KronSum { a, b, apply: None, flags, .. }
             | Self::Kron { a, b, flags }
             | Self::Matmul { a, b, flags }
             | Self::Iterate { m: a, v: b, flags, .. }
-            | Self::Solve { a, b, flags }
+            | Self::Solve { a, b, flags, .. }
             | Self::Lyapunov { a, q: b, flags } => (vec![a, b], flags),
             Self::KronSum { a, b, apply: Some(c), flags, .. } | Self::Stein { a, b, c, flags } => {
                 (vec![a, b, c], flags)

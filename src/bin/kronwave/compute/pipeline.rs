@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use kronwave::untyped::Graph;
-use kronwave::{Argument, DType, Integer, Result, Value};
+use kronwave::{Argument, DType, Error, Integer, Result, Value};
 
 use super::Operation;
 use super::inputs::Operand;
@@ -41,7 +41,9 @@ impl Operation {
                 &["iterate"]
             }
             Self::Inverse { .. } => &["inv"],
-            Self::Solve { .. } => &["solve"],
+            Self::Solve { any: false, .. } => &["solve"],
+            Self::Solve { any: true, .. } => &["solve_any"],
+            Self::Pivots { .. } => &["pivots"],
             Self::Det { log: false, .. } => &["det"],
             Self::Det { log: true, .. } => &["slogdet"],
             Self::Rank { .. } => &["rank"],
@@ -51,6 +53,16 @@ impl Operation {
             Self::Lyapunov { .. } => &["lyapunov"],
             Self::Eval { script, .. } => return script.results(&mut graph, &arrays).map(|results| (graph, results)),
         };
+        // A matrix that is not square is most likely meant for the other kind of solve.
+        if let (Self::Solve { any: false, .. }, [.., rows, cols]) = (self, &operands[0].shape[..])
+            && rows != cols
+            && number_type.is_finite_field()
+        {
+            let name = &operands[0].name;
+            return Err(Error::Shape(format!(
+                "solve needs a square matrix, not {name} ({rows}×{cols}); --any takes one of any shape"
+            )));
+        }
         let results = functions.iter().map(|function| graph.call(function, &arguments)).collect::<Result<_>>()?;
         Ok((graph, results))
     }

@@ -70,7 +70,9 @@ fn cell(part: &HostView, at: usize, dtype: DType) -> String {
     match part {
         HostView::F32(view) => real(view[at].into()),
         HostView::F64(view) => real(view[at]),
-        HostView::U32(view) => real(view[at].into()),
+        HostView::U32(view) => view[at].to_string(),
+        HostView::U64(view) => view[at].to_string(),
+        HostView::I32(view) => view[at].to_string(),
         HostView::C64(view) => complex(Complex64::new(view[at].re.into(), view[at].im.into())),
         HostView::C128(view) => complex(view[at]),
         _ => GAP.into(),

@@ -48,13 +48,15 @@ impl HeatMap {
             DType::F64 => self.add::<f64>(entries(part)?, f64::from),
             DType::C64 => self.add(entries(part)?, |entry: Complex32| f64::from(entry.re).hypot(entry.im.into())),
             DType::C128 => self.add(entries(part)?, Complex64::norm),
+            DType::Mod64(_) => self.add(entries(part)?, |entry: u64| entry as f64),
+            DType::I32 => self.add::<i32>(entries(part)?, f64::from),
             _ => self.add::<u32>(entries(part)?, f64::from),
         }
         Ok(())
     }
 
     fn add<E: Scalar>(&mut self, mut entries: &[E], shown: impl Fn(E) -> f64) {
-        let (cols, width, is_residue) = (self.shape[1], self.block[1], self.dtype.modulus().is_some());
+        let (cols, width, is_residue) = (self.shape[1], self.block[1], self.dtype.is_exact());
         while !entries.is_empty() {
             let (row, col) = (self.pushed / cols, self.pushed % cols);
             let (run, rest) = entries.split_at((width - col % width).min(cols - col).min(entries.len()));

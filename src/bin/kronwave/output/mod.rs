@@ -9,9 +9,12 @@ use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 
 use indicatif::{BinaryBytes, ProgressBar, ProgressFinish, ProgressStyle};
+use kronwave::exact::Fraction;
 use kronwave::io::{AtomicFile, Format, Writer};
+use kronwave::ndarray::ArrayD;
 use kronwave::untyped::HostView;
-use kronwave::{DType, Error, NumberSystem, Result};
+use kronwave::{DType, Error, NumberSystem, Result, Scalar};
+use rayon::prelude::*;
 
 use crate::arrays::{entries, with_system};
 use crate::messages::{STDOUT, print, shown};
@@ -56,7 +59,7 @@ impl<'a> Output<'a> {
             Ok(format) => Form::Data(format),
             Err(_) if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png")) => Form::HeatMap,
             Err(_) => {
-                let remedy = "end the name in .npy, .csv, .tsv, .txt, .mtx or .png";
+                let remedy = "end the name in .npy, .csv, .tsv, .txt, .mtx, .pbm or .png";
                 return Err(Error::Input(format!("{}: the extension picks the format; {remedy}", shown(path))));
             }
         };
@@ -121,6 +124,41 @@ impl<'a> Output<'a> {
         }
     }
 
+    /// Refuses an output that cannot take fractions of this shape, and gives the separator of any other.
+    pub fn check_fractions(&self, shape: &[usize]) -> Result<&'static str> {
+        let separator = match self.form {
+            Form::Data(Format::Csv) => ",",
+            Form::Data(Format::Tsv) => "\t",
+            Form::Data(Format::Txt) => " ",
+            _ => {
+                return Err(Error::Input(
+                    "exact numbers have any size, so they are written as .csv, .tsv or .txt".into(),
+                ));
+            }
+        };
+        if shape.len() > 2 {
+            return Err(Error::Shape(format!(
+                "text holds two axes, but the shape is {shape:?}; give one matrix at a time"
+            )));
+        }
+        Ok(separator)
+    }
+
+    /// Writes exact numbers as text, with all their digits.
+    pub fn write_fractions(&mut self, fractions: &ArrayD<Fraction>) -> Result<()> {
+        let (separator, [_, cols]) = (self.check_fractions(fractions.shape())?, as_matrix(fractions.shape()));
+        let (path, out): (&Path, Box<dyn Write>) = match &mut self.file {
+            Some((path, file)) => (path, Box::new(file)),
+            None => (STDOUT.as_ref(), Box::new(io::stdout())),
+        };
+        let mut out = io::BufWriter::new(out);
+        let written = fractions.as_slice().unwrap_or_default().chunks(cols.max(1)).try_for_each(|row| {
+            let cells: Vec<String> = row.par_iter().map(Fraction::to_string).collect();
+            writeln!(out, "{}", cells.join(separator))
+        });
+        written.and_then(|()| out.flush()).map_err(|source| Error::Io { path: path.into(), source })
+    }
+
     /// Puts the file in its place.
     pub fn commit(self) -> Result<()> {
         self.file.map_or(Ok(()), |(_, file)| file.commit())
@@ -134,14 +172,25 @@ fn encoder<'a>(
     dtype: DType,
     shape: &[usize],
 ) -> Result<Encoder<'a>> {
-    fn of_writer<'a, R: NumberSystem>(_: R, writer: Writer<'a, R::Scalar>) -> Encoder<'a> {
+    fn of_writer<'a, E: Scalar>(writer: Writer<'a, E>) -> Encoder<'a> {
         let mut writer = Some(writer);
         Box::new(move |part| match (part, &mut writer) {
             (Some(part), Some(writer)) => writer.push(entries(part)?),
             _ => writer.take().map_or(Ok(()), Writer::finish),
         })
     }
-    with_system!(dtype, |system| Ok(of_writer(system, Writer::new(out, format, shape)?.labelled(name))))
+    fn typed<'a, R: NumberSystem>(
+        _: R,
+        out: impl Write + 'a,
+        format: Format,
+        shape: &[usize],
+    ) -> Result<Writer<'a, R::Scalar>> {
+        Writer::new(out, format, shape)
+    }
+    match dtype {
+        DType::I32 => Ok(of_writer::<i32>(Writer::new(out, format, shape)?.labelled(name))),
+        _ => with_system!(dtype, |system| Ok(of_writer(typed(system, out, format, shape)?.labelled(name)))),
+    }
 }
 
 fn write_data<T, F: From<Error>>(
@@ -159,13 +208,14 @@ fn check_space(path: &Path, file: &AtomicFile, format: Format, dtype: DType, cou
     let Some(free) = space.filter(|space| space.total_space() > 0).map(|space| space.available_space()) else {
         return Ok(());
     };
-    let (part_bytes, hedge) = match (format, dtype.real()) {
-        (Format::Npy, DType::F64) => (8, ""),
-        (Format::Npy, _) => (4, ""),
-        (_, DType::Mod(_)) => (2, "at least "),
-        _ => (4, "at least "),
+    let (part_bits, hedge) = match (format, dtype.real()) {
+        (Format::Pbm, _) => (1, "at least "),
+        (Format::Npy, DType::F64 | DType::Mod64(_)) => (64, ""),
+        (Format::Npy, _) => (32, ""),
+        _ if dtype.digits().is_none() => (16, "at least "),
+        _ => (32, "at least "),
     };
-    let needed = count.saturating_mul(part_bytes << u8::from(dtype.is_complex()));
+    let needed = count.saturating_mul(part_bits << u8::from(dtype.is_complex())) / 8;
     if needed <= free {
         return Ok(());
     }

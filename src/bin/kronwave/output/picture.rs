@@ -29,7 +29,7 @@ pub fn png(map: &HeatMap) -> io::Result<Vec<u8>> {
     let [height, width] = [0, 1].map(|axis| map.grid[axis] * zoom[axis]);
     let labels: Vec<String> = (0..TICKS)
         .map(|tick| scale.value(1.0 - tick as f64 / (TICKS - 1) as f64))
-        .map(|value| brief(if map.dtype.modulus().is_some() { value.round() } else { value }, map.dtype, 3))
+        .map(|value| brief(if map.dtype.is_exact() { value.round() } else { value }, map.dtype, 3))
         .collect();
     let caption = caption(map);
 
@@ -64,7 +64,7 @@ fn caption(map: &HeatMap) -> Vec<String> {
         lines.push("magnitudes of complex entries".into());
     }
     if map.block != [1, 1] {
-        let rule = if map.dtype.modulus().is_some() { "first nonzero" } else { "largest magnitude" };
+        let rule = if map.dtype.is_exact() { "first nonzero" } else { "largest magnitude" };
         lines.push(format!("{rule} of each {block_rows} x {block_cols}"));
     }
     if map.cells.iter().any(|cell| !cell.is_finite()) {

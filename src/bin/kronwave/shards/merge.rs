@@ -31,7 +31,7 @@ pub fn merge(arguments: &[PathBuf], target: &Path) -> Result<()> {
     parts.sort_by_key(|(_, record)| (record.rows.start, record.rows.end));
     check_cover(&parts, &mut problems);
     let words = DType::Mod(Modular::new(1 << 32)?);
-    let written = [DType::C64, DType::C128, DType::F32, DType::F64, words];
+    let written = [DType::C64, DType::C128, DType::F32, DType::F64, DType::modular(1 << 64)?, words];
     let name = check_files(&parts, &written.map(DType::numpy_name), &mut problems);
     refuse(&problems)?;
     join(&parts, written.into_iter().find(|dtype| Some(dtype.numpy_name()) == name).unwrap_or(words), output)

@@ -48,6 +48,7 @@ impl<'a, E: Number> Check<'a, E> {
             ("matmul", &[a, b]) => Box::new(move |y| Ok(verify::matmul(ring, a, b, y))),
             ("inv", &[a]) => Box::new(move |y| Ok(verify::inverse(ring, a, y))),
             ("solve", &[a, b]) => Box::new(move |y| Ok(verify::solve(ring, a, b, y))),
+            ("solve_any", &[a, b]) => Box::new(move |y| Ok(verify::solve_any(ring, a, b, y))),
             ("det", &[a]) => Box::new(move |y| Ok(verify::det(ring, a, y))),
             ("slogdet", &[a]) => Box::new(move |y| Ok(verify::log_det(ring, a, y))),
             ("rank" | "matrix_rank", &[a]) => Box::new(move |y| Ok(verify::rank(ring, a, y))),
@@ -84,7 +85,7 @@ impl<'a, E: Number> Check<'a, E> {
     }
 }
 
-fn size(call: &Call, position: usize) -> Option<usize> {
+pub(super) fn size(call: &Call, position: usize) -> Option<usize> {
     usize::try_from(call.arguments.get(position)?.whole()?.to_u64()?).ok()
 }
 

@@ -1,7 +1,7 @@
 //! Checks mod m against the host's own Gaussian elimination, in O(n³).
 
 use kronwave::Ring;
-use kronwave::ndarray::{Array2, ArrayView2, Axis};
+use kronwave::ndarray::{Array2, ArrayD, ArrayView2, Axis};
 use rayon::prelude::*;
 
 use super::gap::Gap;
@@ -127,4 +127,28 @@ pub fn nullspace<R: Ring>(ring: R, a: &Array<R>, basis: &Array<R>) -> Finding {
     };
     let shape = Stack::new(basis);
     against_echelon(ring, a, basis, compare, (shape.rows, shape.cols))
+}
+
+/// A X must be B.
+pub fn solve_any<R: Ring>(ring: R, a: &Array<R>, b: &Array<R>, x: &Array<R>) -> Finding {
+    let (host, a, b) = (Host::of(ring), Stack::new(a), Stack::new(b));
+    let batch = Batch::of(&[&a, &b]);
+    let x = Stack::shaped(x, &batch.0, a.cols, b.cols);
+    Finding::over(if b.rows * b.cols == 0 { 0 } else { batch.count() }, |index| {
+        let product = host.product(a.widened(&batch, index).view(), x.widened(&batch, index).view());
+        Finding::of(Gap::between(product, b.widened(&batch, index)).error(host))
+    })
+}
+
+/// The host's own pivot columns, padded with −1, in an array of this shape.
+pub(super) fn pivots(host: Host, a: &ArrayD<f64>, shape: &[usize]) -> ArrayD<f64> {
+    let (a, mut pivots) = (Stack::new(a), ArrayD::from_elem(shape, -1.0));
+    let (batch, length) = (Batch::of(&[&a]), a.rows.min(a.cols).max(1));
+    for (index, member) in pivots.as_slice_mut().unwrap_or_default().chunks_mut(length).enumerate() {
+        member
+            .iter_mut()
+            .zip(Echelon::new(host, a.at(&batch, index)).pivots)
+            .for_each(|(entry, col)| *entry = col as f64);
+    }
+    pivots
 }

@@ -29,11 +29,11 @@ impl Host {
     /// The arithmetic that checks this ring.
     pub fn of<R: Ring>(ring: R) -> Self {
         let dtype = ring.dtype();
-        match (dtype, dtype.modulus()) {
-            (DType::F32, _) => Self::F32,
-            (DType::F64, _) => Self::F64,
-            (_, Some(ring)) => Self::modular(ring.modulus()),
-            (_, None) => unreachable!("every ring is one of those; a wider number system is not a `Ring`"),
+        match dtype {
+            DType::F32 => Self::F32,
+            DType::F64 => Self::F64,
+            DType::Mod(ring) => Self::modular(ring.modulus()),
+            _ => unreachable!("every ring is one of those; a wider number system is not a `Ring`"),
         }
     }
 

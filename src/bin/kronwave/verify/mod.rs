@@ -24,19 +24,21 @@ mod stack;
 #[cfg(test)]
 mod tests;
 mod verdict;
+mod wide;
 
 pub use check::Check;
 pub use determinants::{det, log_det};
-pub use elimination::{nullspace, rank, rref};
+pub use elimination::{nullspace, rank, rref, solve_any};
 pub use equations::{inverse, lyapunov, lyapunov_residual, solve, stein};
 pub use finding::Finding;
 use finding::TWO_DIGITS;
-pub use formula::complex_formula;
+pub use formula::whole_formula;
 pub use host::Host;
 pub use iterate::IterateCheck;
 pub use kron_sum::{KronSumCheck, kron_sum_apply};
 pub use products::{kron, matmul, power};
 pub use verdict::judge;
+pub use wide::{fractions_mod_a_prime, wide_call};
 
 /// An operand or a result: any owned array or view of dynamic rank coerces to a reference to it.
 type Array<R> = kronwave::ndarray::ArrayRef<<R as kronwave::Ring>::Elem, kronwave::ndarray::IxDyn>;

@@ -14,14 +14,15 @@ use token::{Token, Tokens, is_ellipsis, number_in};
 use super::content::Content;
 use super::numbers::remedy;
 use super::spaced::Neighbours;
+use crate::io::conversion::Conversion;
 use crate::io::entries::Entries;
 use crate::io::input::{Line, Name};
 use crate::io::quoted;
 use crate::io::spelling::is_number;
-use crate::{Error, Result, Ring};
+use crate::{Error, Result};
 
 /// The shape, and the entries in row-major order.
-pub(super) fn read<R: Ring>(
+pub(super) fn read<R: Conversion>(
     opening: Opening,
     mut head: Vec<Line>,
     content: &mut Content,
@@ -81,7 +82,7 @@ enum Previous {
     Closing,
 }
 
-struct Reader<'a, R: Ring> {
+struct Reader<'a, R: Conversion> {
     name: &'a Name,
     entries: &'a mut Entries<R>,
     nesting: Nesting<'a>,
@@ -100,7 +101,7 @@ struct Reader<'a, R: Ring> {
     padding: Padding,
 }
 
-impl<R: Ring> Reader<'_, R> {
+impl<R: Conversion> Reader<'_, R> {
     fn read_line(&mut self, line: &Line) -> Result<()> {
         let text = line.text.trim_end();
         if is_rule(text.trim_start()) {
@@ -172,9 +173,9 @@ impl<R: Ring> Reader<'_, R> {
         let number = number_in(word);
         let entry = self.entries.entry(number).map_err(|problem| {
             let remedy = match word.starts_with('"') && !is_number(number) {
-                true => "JSON must be one array of numbers, with no object around it",
+                true => "JSON must be one array of numbers, with no object around it".into(),
                 false if is_number(number) => self.entries.remedy(problem),
-                false => remedy(word, 0),
+                false => remedy(word, 0).into(),
             };
             self.name.cell_error(line, column, format_args!("{} {problem}; {remedy}", quoted(word)))
         })?;

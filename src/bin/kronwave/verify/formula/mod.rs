@@ -21,6 +21,7 @@ use kronwave::untyped::{Call, Function, Graph, HostArray, HostView};
 use kronwave::{DType, F32, F64, Gpu, Result, Ring, Value};
 
 use super::check::{cannot_follow, room_for};
+use super::elimination::pivots;
 use super::linalg::LinalgCheck;
 use super::{Check, Finding, Host, TWO_DIGITS};
 use crate::number::Number;
@@ -49,9 +50,9 @@ impl<'a, E: Number> Check<'a, E> {
     }
 }
 
-/// Checks the result of a graph in floats, any of whose values may be complex. It takes an input for each placeholder.
+/// Checks the result of a graph that has complex values, or whose result is indices. It takes an input for each placeholder.
 /// If the graph is one matrix operation, the finding is about the members of that, and has its residual.
-pub fn complex_formula(
+pub fn whole_formula(
     gpu: &Gpu,
     graph: &Graph,
     value: Value,
@@ -62,7 +63,8 @@ pub fn complex_formula(
     let findings = match graph.number_type() {
         DType::F32 => formula.check(F32, inputs, &result.view())?,
         DType::F64 => formula.check(F64, inputs, &result.view())?,
-        _ => return Err(cannot_follow("complex numbers mod m")),
+        DType::Mod(ring) => formula.check(ring, inputs, &result.view())?,
+        other => return Err(cannot_follow(&format!("a formula in {other}"))),
     };
     let Findings { result, steps } = findings;
     let is_one_operation = formula.calls.iter().filter(|call| call.function != "cast").count() == 1;
@@ -188,6 +190,9 @@ impl<'a> Formula<'a> {
                     known.extend(wanted.map(|wanted| (wanted.result, made)));
                 }
                 steps = steps.followed_by(finding);
+            } else if call.function == "pivots" {
+                let a = on_host.array(&call.arguments[0], call.dtype, &known)?.into_owned();
+                known.insert(call.result, pivots(host, &a, &shape).into());
             } else if let Some(made) = on_host.call(call, &known, &shape)? {
                 known.insert(call.result, made);
             } else if call.dtype.is_complex() {
@@ -202,8 +207,9 @@ impl<'a> Formula<'a> {
             }
         }
 
-        // A rank is a count, which no modulus reduces.
-        let is_rank = calls.last().is_some_and(|call| matches!(call.function, "rank" | "matrix_rank"));
+        // No modulus reduces a rank or a pivot.
+        let is_rank = calls.last().is_some_and(|call| matches!(call.function, "rank" | "matrix_rank"))
+            || kronwave::io::result_type(graph, value)? == DType::I32;
         let wanted = match known.remove_entry(&value) {
             Some((_, rank)) if is_rank => rank,
             made => on_host.parts(&value.into(), &made.into_iter().collect())?,

@@ -6,7 +6,7 @@ use kronwave::num_complex::{Complex64, c64};
 use super::matrices::{in_precision, linalg_arrays};
 use super::*;
 use crate::bench::shared_gpu;
-use crate::verify::complex_formula;
+use crate::verify::whole_formula;
 
 /// The operands, the results and the witness of a call on the placeholders of its graph.
 pub fn arrays_for_check(
@@ -32,7 +32,7 @@ fn findings(dtype: DType, text: &str, z: &ArrayD<Complex64>) -> Result<[Finding;
     let value = graph.eval(text, &[("Z", input)])?;
     let input = in_precision(dtype, &Parts::complex(z.mapv(|z| z.re), z.mapv(|z| z.im))).1;
     let mut result = matrices::run(gpu, &graph, &[value], &[input.view()])?.remove(0);
-    let check = |result: &Parts| complex_formula(gpu, &graph, value, &[input.view()], &in_precision(dtype, result).1);
+    let check = |result: &Parts| whole_formula(gpu, &graph, value, &[input.view()], &in_precision(dtype, result).1);
     let right = check(&result)?;
     result.imaginary.as_mut().unwrap_or(&mut result.real).mapv_inplace(|entry| entry + 1e30);
     Ok([right, check(&result)?])
