@@ -54,8 +54,8 @@ class Mod:
 
 
 class GF:
-    """The dtype of the field GF(2**k), for k up to 16. An element is the integer whose bits are its coefficients, and is
-    `uint32` on the host. `poly` is an irreducible polynomial of degree k, and Conway's if it is left out.
+    """The dtype of the field GF(2**k), for k up to 16. An element is the integer whose bits are its coefficients, and
+    is `uint32` on the host. `poly` is an irreducible polynomial of degree k, and Conway's if it is left out.
 
     >>> kw.asarray([0x57], dtype=kw.GF(2**8, poly=0x11B)) * 0x83
     Array([193], dtype=GF(2**8, poly=0x11b))
@@ -304,7 +304,7 @@ def _floats(array: HostArray, name: str) -> HostArray:
 
 
 def _residues(array: HostArray, modulus: int) -> HostArray:
-        """The library reduces entries of the host's type for itself."""
+    """The library reduces entries of the host's type for itself."""
     host = np.uint32 if modulus <= 2**32 else np.uint64
     if array.dtype == object:
         return np.array([entry % modulus for entry in _whole_numbers(array)], host).reshape(array.shape)

@@ -99,9 +99,7 @@ class Program:
         trace = traced.trace
         self._context, self._constants, self._lines = trace.context, trace.constants, trace.lines
         self._results, self._stays_loaded = traced.results, stays_loaded
-        self._is_exact = any(
-            isinstance(leaf, Output) and leaf.kind.is_exact for leaf in _trees.leaves(self._results)
-        )
+        self._is_exact = any(isinstance(leaf, Output) and leaf.kind.is_exact for leaf in _trees.leaves(self._results))
         self._ignores_invalid, self._doubts = trace.ignores_invalid, [doubt[1] for doubt in trace.doubts]
         self._notices = trace.notices
         self._values = traced.values + [doubt[0] for doubt in trace.doubts]

@@ -73,7 +73,7 @@ def _fraction(entry: object) -> int | Fraction:
     if not isinstance(entry, float | np.floating):
         raise TypeError(f"an exact number is an integer or a fraction, not {entry!r}")
     about = np.finfo(type(entry))
-    if abs(entry) < 2.0 ** (about.nmant + 1):
+    if float(entry) == entry and abs(float(entry)) < 2.0 ** (about.nmant + 1):
         exact = Decimal(float(entry))
         if entry == int(entry) or len(exact.as_tuple().digits) <= about.precision:
             return Fraction(exact)

@@ -67,8 +67,8 @@ def pivots(a: Matrices) -> Array:
 
 @operation
 def solve_any(a: Matrices, b: Matrices) -> Array:
-    """Over a finite field, the X with A X = B whose free unknowns are 0. A may have any shape and rank. A system that is
-    inconsistent raises `SingularError`.
+    """Over a finite field, the X with A X = B whose free unknowns are 0. A may have any shape and rank. A system that
+    is inconsistent raises `SingularError`.
 
     >>> kw.linalg.solve_any(kw.asarray([[1, 1], [2, 2]], dtype=kw.Mod(7)), [3, 6])
     Array([3, 0], dtype=Mod(7))
