@@ -21,7 +21,7 @@ def parser() -> argparse.ArgumentParser:
     measure = commands.add_parser("measure", help="time and check the cases, and write one JSON file")
     measure.add_argument("binary", type=Path, help="a release build of kronwave")
     measure.add_argument("-o", "--output", type=Path, default=Path("peers.json"), help="saved after each case")
-    measure.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS[:-1], help="default: all but large")
+    measure.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS[:6], help="default: up to commands")
     measure.add_argument("--peers", nargs="*", choices=PEERS, default=PEERS, help="default: all; may be empty")
     measure.add_argument("--cases", nargs="+", type=Case.parse, help="these in place of the standard cases")
     measure.add_argument("--small", action="store_true", help="small sizes, to try this on a software adapter")

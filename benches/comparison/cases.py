@@ -4,8 +4,9 @@ import re
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-PARTS = ["cases", "loops", "python", "sweeps", "crossover", "commands", "large"]
-PEERS = ["torch", "cpu", "cupy", "jax"]
+CALLS = ["factorisations", "exact", "shapes"]
+PARTS = ["cases", "loops", "python", "sweeps", "crossover", "commands", *CALLS, "large"]
+PEERS = ["torch", "cpu", "cupy", "jax", "flint", "m4ri"]
 
 NAME = re.compile(
     r"(?P<stem>kron-sum|iterate|matmul-tall|matmul|matvec|inverse-batch|inverse|recip-add|lyapunov|kalman|sinkhorn)"
@@ -47,7 +48,7 @@ class Case:
         return Case(name, workload, sizes, ring == "-f64", modulus, bool(match["fast"]), bool(match["host"]))
 
     def for_peers(self) -> "Case":
-        """Peers keep TF32 off, so --fast changes nothing for them."""
+        """Peers have no --fast. The runner `tf32` stands in for it."""
         return replace(self, name=self.name.replace("-fast", ""), fast=False)
 
     def entries(self) -> int:

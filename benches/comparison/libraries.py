@@ -1,5 +1,6 @@
 """NumPy, PyTorch and CuPy behind one small interface, and how a call is timed in each."""
 
+import os
 import statistics
 import sys
 import time
@@ -156,6 +157,15 @@ class Torch(Cuda):
             return plain
         replayed = super().timing(graph.replay, capturable)
         return Timing(min(plain.device_ms or 0, replayed.device_ms or 0), min(plain.wall_ms, replayed.wall_ms))
+
+
+class TorchTF32(Torch):
+    """PyTorch with the matrix units, on which an f32 operand keeps 11 bits."""
+
+    def __init__(self) -> None:
+        os.environ.pop("NVIDIA_TF32_OVERRIDE", None)
+        super().__init__()
+        self.xp.set_float32_matmul_precision("high")
 
 
 class CuPy(Cuda):

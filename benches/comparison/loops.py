@@ -6,14 +6,14 @@ checked against itself in NumPy's f64, and the fastest right one counts.
 
 import json
 import os
-import statistics
 import sys
-import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import numpy as np
+
+from .libraries import clocked_ms, median_ms
 
 # An array of NumPy's, JAX's or kronwave's, and that library's namespace.
 Array = Any
@@ -30,13 +30,8 @@ def loops_of(xp: Namespace) -> Namespace:
     return xp if hasattr(xp, "scan") else sys.modules["jax"].lax
 
 
-def median_ms(call: Callable[[], object]) -> float:
-    times: list[float] = []
-    while len(times) < 3 or sum(times) < TIMED_MS:
-        start = time.perf_counter()
-        call()
-        times.append((time.perf_counter() - start) * 1e3)
-    return statistics.median(times)
+def wall_ms(call: Callable[[], object]) -> float:
+    return median_ms(partial(clocked_ms, call), TIMED_MS)
 
 
 def judged(result: Array, wanted: Array) -> dict[str, Any]:
@@ -131,7 +126,7 @@ def measure(name: str) -> dict[str, Any]:
         return {
             "method": method,
             "device_ms": None,
-            "wall_ms": median_ms(lambda: call(*sent).block_until_ready()),
+            "wall_ms": wall_ms(lambda: call(*sent).block_until_ready()),
             **verdict,
         }
 

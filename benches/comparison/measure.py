@@ -1,6 +1,7 @@
 """Runs kronwave and each peer in turn, never two at once, and saves every figure as it comes."""
 
 import argparse
+import ctypes.util
 import json
 import os
 import platform
@@ -15,7 +16,8 @@ from pathlib import Path
 from typing import Any
 
 from . import commands
-from .cases import FULL, SMALL, Case, Suite
+from .calls import calls_of
+from .cases import CALLS, FULL, SMALL, Case, Suite
 
 # A process that prints nothing for so many seconds is stopped.
 PATIENCE = 90
@@ -125,6 +127,18 @@ def machine(binary: Path) -> dict[str, Any]:
     }
 
 
+def measure_calls(journal: Journal, args: argparse.Namespace, deadline: float) -> None:
+    for library in ["kronwave", *(peer for peer in args.peers if peer not in ("cpu", "jax"))]:
+        is_exact = {"flint": True, "m4ri": True, "torch": False, "cupy": False}.get(library)
+        parts = [part for part in CALLS if part in args.parts and is_exact in (None, part == "exact")]
+        names = [name for part in parts for name in calls_of(part, args.small)]
+        if names and not (ctypes.util.find_library(library) if library == "m4ri" else util.find_spec(library)):
+            journal.say(f"{library} is not installed")
+        else:
+            command = [sys.executable, "-B", "-m", "comparison.callers", library]
+            collect(journal, f"calls in {library}", command, names, deadline)
+
+
 def measure(args: argparse.Namespace) -> int:
     """Returns the exit status: 1 if anything failed."""
     binary, deadline = args.binary.resolve(), time.monotonic() + args.limit
@@ -143,7 +157,11 @@ def measure(args: argparse.Namespace) -> int:
             collect(journal, "python", [sys.executable, "-B", "-m", "comparison.package"], suite.of_package(), deadline)
         elif "python" in args.parts:
             journal.say("the package kronwave is not installed")
-        for peer in args.peers:
+        measure_calls(journal, args, deadline)
+        if "cases" in args.parts and "torch" in args.peers and util.find_spec("torch"):
+            fast = [case.for_peers().name for case in suite.of_part("cases") if case.fast]
+            collect(journal, "tf32", [sys.executable, "-B", "-m", "comparison.worker", "tf32"], fast, deadline)
+        for peer in (peer for peer in args.peers if peer not in ("flint", "m4ri")):
             if peer == "cpu" or util.find_spec(peer):
                 module = ["comparison.loops"] if peer == "jax" else ["comparison.worker", peer]
                 worker = [sys.executable, "-B", "-m", *module]

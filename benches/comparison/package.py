@@ -15,7 +15,7 @@ from typing import Any
 import kronwave as kw
 import numpy as np
 
-from .loops import judged, median_ms, problem
+from .loops import judged, problem, wall_ms
 
 IMPORTS = 5
 TIMED_IMPORT = "import numpy, time; start = time.perf_counter(); import kronwave; print(time.perf_counter() - start)"
@@ -25,7 +25,7 @@ def timed(call: Callable[[], Any], wanted: Any) -> dict[str, Any]:
     start = time.perf_counter()
     result = call()
     first_ms = (time.perf_counter() - start) * 1e3
-    return {"first_ms": first_ms, "wall_ms": median_ms(call), **judged(result, wanted)}
+    return {"first_ms": first_ms, "wall_ms": wall_ms(call), **judged(result, wanted)}
 
 
 def measure(name: str) -> dict[str, Any]:

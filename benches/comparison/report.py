@@ -7,7 +7,7 @@ markers is printed instead, and one with no figures leaves the page as it is.
 from pathlib import Path
 
 from . import charts, tables
-from .cases import Peaks
+from .cases import CALLS, Peaks
 from .results import Results
 
 
@@ -17,6 +17,8 @@ def report(files: list[Path], page: Path, peaks: Peaks) -> None:
         "machine": tables.machine(results),
         "cases": tables.cases(results, peaks),
         "methods": tables.methods(results),
+        "fast": tables.fast(results),
+        **{part: tables.calls(results, part) for part in CALLS},
         "loops": tables.loops(results),
         "python": tables.python(results),
         "cpu": tables.cpu(results),

@@ -1,8 +1,10 @@
 """The tables of the performance page, in Markdown. Times are in milliseconds."""
 
 import math
+import statistics
 from collections.abc import Iterable
 
+from .calls import calls_of
 from .cases import Case, Peaks, Series
 from .results import Record, Results, time_of
 
@@ -22,6 +24,8 @@ def ratio_text(ratio: float | None) -> str:
 def error_text(record: Record | None) -> str:
     if not record:
         return ""
+    if not record.get("checked", True):
+        return "not checked"
     text = "not finite" if record["error"] is None else f"{record['error']:.0e}" if record["error"] else "0"
     return text if record["right"] else f"**{text}, wrong**"
 
@@ -75,6 +79,42 @@ def methods(results: Results) -> str:
 
     found = [(case, best) for case in results.suite.of_part("cases") if not case.fast and (best := results.cuda(case))]
     return table("case | PyTorch ms | CuPy ms | the fastest formulation", (row(*pair) for pair in found))
+
+
+def fast(results: Results) -> str:
+    rows = [
+        [f"`{case.name}`", field(own, "device_ms"), field(peer, "device_ms")]
+        + [ratio_text(results.ratio(case, peer)), error_text(own), error_text(peer)]
+        for case, own in measured(results, "cases")
+        if case.fast and (peer := results.peer("tf32", case))
+    ]
+    return table("case | device ms | TF32 device ms | ratio | error | TF32 error", rows)
+
+
+def calls(results: Results, part: str) -> str:
+    """Each call beside the fastest library that is right, after the median and the worst of the ratios."""
+    rows, ratios = [], {}
+    for name in calls_of(part, results.runs[0]["small"]):
+        if not (own := results.records("calls in kronwave").get(name)):
+            continue
+        peers = [
+            {**record, "method": title + record["method"]}
+            for library, title in [("torch", "PyTorch: "), ("cupy", "CuPy: "), ("flint", ""), ("m4ri", "")]
+            if (record := results.records(f"calls in {library}").get(name)) and record["right"]
+        ]
+        peer = min(peers, key=lambda record: record["wall_ms"], default=None)
+        if peer and own["right"]:
+            ratios[name] = peer["wall_ms"] / own["wall_ms"]
+        beside = [peer["method"] if peer else "none", field(peer, "wall_ms"), ratio_text(ratios.get(name))]
+        rows.append([f"`{name}`", field(own, "wall_ms"), *beside, error_text(own), error_text(peer)])
+    text = table("case | wall ms | peer | peer's wall ms | ratio | error | peer's error", rows)
+    if not ratios:
+        return text
+    worst, losses = min(ratios, key=ratios.__getitem__), sum(ratio < 1 for ratio in ratios.values())
+    return (
+        f"kronwave loses {losses} of these {len(ratios)} comparisons. The median ratio is "
+        f"{statistics.median(ratios.values()):.2f}, and the worst is {ratios[worst]:.2f}, for `{worst}`.\n\n{text}"
+    )
 
 
 def cpu(results: Results) -> str:

@@ -16,13 +16,14 @@ import numpy as np
 
 from . import problems
 from .cases import Case
-from .libraries import CuPy, Job, Library, Timing, Torch
+from .libraries import CuPy, Job, Library, Timing, Torch, TorchTF32
 from .methods import Method, methods, round_trips
 from .problems import Host
 
 Record = dict[str, Any]
 # A call that takes longer is timed once, without a warm-up.
 SLOW_MS = 1000
+TF32_TOLERANCE = 0.1
 
 
 def judged(name: str, case: Case, timing: Timing, error: float) -> Record:
@@ -89,6 +90,8 @@ def measure(lib: Library, case: Case) -> Record:
             guarded(method.name, partial(attempts, lib, method, case, given, sent))
     elif lib.name == "cpu" and case.workload == "inverse" and case.sizes[0] == 1 and util.find_spec("flint"):
         guarded("FLINT", lambda: [flint_inverse(lib, case)])
+    if isinstance(lib, TorchTF32):
+        tried = [{**record, "right": record["error"] is not None and record["error"] < TF32_TOLERANCE} for record in tried]
     failures += [f"{record['method']}: a wrong result" for record in tried if not record["right"]]
     right = [record for record in tried if record["right"]]
     best = min(right, key=lambda record: record["device_ms"] or record["wall_ms"], default={})
@@ -96,7 +99,7 @@ def measure(lib: Library, case: Case) -> Record:
 
 
 def main(peer: str, *names: str) -> None:
-    lib = {"torch": Torch, "cupy": CuPy, "cpu": Library}[peer]()
+    lib = {"torch": Torch, "tf32": TorchTF32, "cupy": CuPy, "cpu": Library}[peer]()
     versions = lib.versions()
     for title, module, package in [("SciPy", "scipy", "scipy"), ("python-flint", "flint", "python-flint")]:
         if peer == "cpu" and util.find_spec(module):
