@@ -19,7 +19,7 @@ from typing import Any
 import numpy as np
 
 from ._device import context
-from ._dtypes import MAX_AXES, HostArray
+from ._dtypes import GF, MAX_AXES, HostArray, Mod
 from ._program import keep_figures
 
 __all__ = ["det", "inv", "solve"]
@@ -49,6 +49,8 @@ def _computed(function: str, *operands: object) -> HostArray:
 
 
 def _operand(x: Any) -> object:
+    if isinstance(getattr(x, "dtype", None), Mod | GF):
+        raise TypeError(f"kw.exact is for integers and fractions; for {x.dtype}, use kw.linalg")
     # NumPy would make floats of a list whose integers do not all fit one type.
     array = np.asarray(x) if hasattr(x, "dtype") else np.array(x, object)
     if array.ndim > MAX_AXES:

@@ -80,6 +80,8 @@ def test_bad_rings_and_elements_are_refused():
             kw.asarray([entry], dtype=kw.GF(16))
     with pytest.raises(TypeError, match="cannot be mixed"):
         kw.asarray([1], dtype=kw.GF(16)) + kw.asarray([1], dtype=kw.Mod(16))
+    with pytest.raises(TypeError, match="integers and fractions"):
+        kw.exact.det(kw.asarray([[3]], dtype=kw.GF(16)))
     with pytest.raises(kw.ShapeError):
         kw.from_packbits(np.uint8([[1, 2]]), 8)
 
@@ -96,7 +98,7 @@ def test_exact_results_are_pythons_numbers():
     assert kw.exact.solve(np.float32([[3]]), np.array([2**64 - 1], np.uint64)).tolist() == [(2**64 - 1) // 3]
 
 
-@pytest.mark.parametrize("entry", [0.1, np.float32(0.1), 2.0**53, np.nan, np.inf])
+@pytest.mark.parametrize("entry", [0.1, np.float32(0.1), 2.0**53, np.longdouble(1) / 3, np.nan, np.inf])
 def test_a_rounded_float_is_no_exact_number(entry):
     with pytest.raises(ValueError, match="Fraction"):
         kw.exact.det([[entry]])

@@ -1,6 +1,6 @@
 //! The primes of one run, the residues that the device finds, and the integers that have those.
 
-use ndarray::{ArrayD, ArrayView};
+use ndarray::{ArrayD, aview1, aview2};
 use num_bigint::{BigInt, BigUint, Sign};
 use rayon::prelude::*;
 
@@ -103,23 +103,21 @@ impl Residues {
                 solutions: zeroed(&[count, batch, 0, 0])?,
             });
         };
-        let entries = || systems.iter().flat_map(|system| &system.entries);
-        let limbs = entries().map(BigInt::bits).max().unwrap_or(0) as usize / 32 + 1;
-        let (mut graph, shape) = (Graph::of_numbers(DType::WORDS), [batch, order, order + sides, limbs]);
-        let operands = [graph.placeholder(DType::WORDS, &[count, 5])?, graph.placeholder(DType::WORDS, &shape)?];
-        let results = add_many_primes(&mut graph, operands[0], operands[1])?;
-        let mut compiled = gpu.compile(&graph, &results)?;
-
-        let mut words = zeroed(&shape)?;
-        words
-            .as_slice_mut()
-            .unwrap_or_default()
-            .chunks_mut(limbs)
-            .zip(entries())
-            .for_each(|(limbs, entry)| write_limbs(limbs, entry));
+        let (mut runs, mut limbs) = (zeroed(&[batch, order, order + sides, 2])?, Vec::new());
+        let entries = systems.iter().flat_map(|system| &system.entries);
+        for (run, entry) in runs.as_slice_mut().unwrap_or_default().chunks_mut(2).zip(entries) {
+            // Limbs that a word cannot count do not fit a binding either, and are refused for that.
+            run[0] = limbs.len() as u32;
+            push_limbs(&mut limbs, entry);
+            run[1] = limbs.len() as u32;
+        }
         let constants = Vec::from_iter(primes.primes.iter().map(|ring| ring_words(ring.dtype())));
-        let inputs = [ndarray::aview2(&constants).into_dyn(), words.view()];
-        let results = compiled.call_to_host(&inputs.map(|input: ArrayView<u32, _>| Input::Host(input.into())))?;
+        let inputs = [aview2(&constants).into_dyn(), runs.view(), aview1(&limbs).into_dyn()];
+
+        let mut graph = Graph::of_numbers(DType::WORDS);
+        let [constants, runs, limbs] = inputs.each_ref().map(|input| graph.placeholder(DType::WORDS, input.shape()));
+        let results = add_many_primes(&mut graph, [constants?, runs?, limbs?])?;
+        let results = gpu.compile(&graph, &results)?.call_to_host(&inputs.map(|input| Input::Host(input.into())))?;
         report.absorb(results.report);
         match <[HostArray; 2]>::try_from(results.arrays) {
             Ok([HostArray::U32(determinants), HostArray::U32(solutions)]) => Ok(Self { determinants, solutions }),
@@ -137,9 +135,12 @@ impl Residues {
     }
 }
 
-/// An integer in two's complement, into zeros.
-fn write_limbs(limbs: &mut [u32], integer: &BigInt) {
-    limbs.iter_mut().zip(integer.iter_u32_digits()).for_each(|(limb, digit)| *limb = digit);
+/// Appends an integer in two's complement.
+fn push_limbs(all: &mut Vec<u32>, integer: &BigInt) {
+    let start = all.len();
+    all.extend(integer.iter_u32_digits());
+    all.resize(start + integer.bits() as usize / 32 + 1, 0);
+    let limbs = &mut all[start..];
     if integer.sign() == Sign::Minus {
         let mut carry = true;
         limbs.iter_mut().for_each(|limb| (*limb, carry) = (!*limb).overflowing_add(carry.into()));

@@ -7,7 +7,7 @@ use super::complex::{OnComplex, complex_type};
 use super::function::{Function, Growth, IntegerBound, Parameter};
 use super::{ArrayType, Graph, Node, Op, Value};
 use crate::dtype::{DType, Literal};
-use crate::ops::field_element::cast_between;
+use crate::ops::field_element::{cast_between, integers_in_field};
 use crate::{Error, Result};
 
 /// One call that was made on a [`Graph`], as its caller wrote it.
@@ -169,6 +169,9 @@ impl Graph {
         if let Some(most) = index_bound {
             self.bound_indices(result, most);
         }
+        if dtype == DType::I32 && matches!(function.name, "add" | "subtract" | "multiply" | "power") {
+            self.computed_indices.insert(result.output.node);
+        }
         self.calls.push(Call { function: function.name, arguments: given, dtype, result, position: wanted });
         Ok(result)
     }
@@ -206,6 +209,10 @@ impl Graph {
             return Ok(value);
         } else if self.dtype(value)?.is_complex() || dtype.is_complex() {
             return self.converted_by_parts(value, dtype);
+        } else if matches!((self.dtype(value)?, dtype), (DType::I32, DType::Field(_)))
+            && self.computed_indices.contains(&value.output.node)
+        {
+            return Err(integers_in_field(dtype));
         }
         self.add_node(
             cast_between(self.dtype(value)?, dtype),

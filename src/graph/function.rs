@@ -51,6 +51,13 @@ impl Function {
         self.parameters.get(position).or(repeated).copied()
     }
 
+    /// Whether a number at this position, or under this keyword, becomes an entry of an array.
+    pub(crate) fn takes_entries(&self, position: usize, keyword: Option<&str>) -> bool {
+        let named = |keyword| self.parameters.iter().copied().find(|parameter| parameter.name() == keyword);
+        let parameter = keyword.map_or(self.parameter(position), named);
+        matches!(parameter, Some(Parameter::Array(_) | Parameter::OptionalArray(_) | Parameter::Arrays(_)))
+    }
+
     /// All arguments in the order of the parameters, with [`Argument::None`] for one that is left out before another.
     pub(crate) fn in_order(&self, positional: &[Argument], keywords: &[(&str, Argument)]) -> Result<Vec<Argument>> {
         let mut given: Vec<Option<Argument>> = positional.iter().cloned().map(Some).collect();

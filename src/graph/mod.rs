@@ -140,6 +140,8 @@ pub struct Graph {
     results_only: HashMap<Output, &'static str>,
     /// The nodes whose indices stay indices as results, and are not reduced by a modulus: pivots, and those made of them.
     kept_indices: HashSet<usize>,
+    /// The nodes whose indices come of the user's own arithmetic, which is not that of a binary field.
+    computed_indices: HashSet<usize>,
     /// For indices that the graph makes itself, a bound on their magnitudes.
     index_bounds: HashMap<Output, f64>,
     /// Whether no such bounds are kept, so that all indices wrap.
@@ -182,6 +184,7 @@ impl Graph {
             labels: HashMap::new(),
             results_only: HashMap::new(),
             kept_indices: HashSet::new(),
+            computed_indices: HashSet::new(),
             index_bounds: HashMap::new(),
             indices_wrap: false,
             spares_non_finite: false,
@@ -353,8 +356,14 @@ impl Graph {
         let index = *self.known.entry(node.clone()).or_insert(self.nodes.len());
         if index == self.nodes.len() {
             self.index_ranges.extend(self.range_of(&node).map(|range| (Output { node: index, result }, range)));
-            if node.operands.iter().any(|&operand| self.is_kept_index(self.value(operand))) {
-                self.kept_indices.insert(index);
+            let indices = node
+                .operands
+                .iter()
+                .filter(|operand| self.nodes[operand.node].results[operand.result].dtype == DType::I32);
+            for marked in [&mut self.kept_indices, &mut self.computed_indices] {
+                if indices.clone().any(|operand| marked.contains(&operand.node)) {
+                    marked.insert(index);
+                }
             }
             self.scopes.push(self.scope_of(&node));
             self.lines.push(self.line);

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use super::conversion::Conversion;
 use super::entries::Entries;
-use super::entry_count;
 use super::input::Input;
+use super::{Format, entry_count};
 use crate::Result;
 use crate::dtype::BitArray;
 
@@ -18,8 +18,8 @@ pub(super) struct Header {
 }
 
 impl Header {
-    /// The header that a file starts with. A column of numbers may have the title P1, so unless the file is named as a
-    /// bitmap, its width and height must share a line.
+    /// The header that a file starts with. A table may have the title P1, so a file that is named as one is no bitmap. In one
+    /// that is named as neither, the width and the height must share a line.
     pub fn of(start: &[u8], path: &Path) -> Option<Self> {
         let is_binary = start.strip_prefix(b"P4").is_some();
         let mut rest = start.strip_prefix(if is_binary { b"P4" } else { b"P1" })?;
@@ -36,8 +36,8 @@ impl Header {
             (has_line_end, rest) =
                 (rest[..gap].iter().any(|byte| matches!(byte, b'\n' | b'\r')), &rest[gap + digits..]);
         }
-        let is_named = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("pbm"));
-        (rest.first()?.is_ascii_whitespace() && (is_named || !has_line_end)).then_some(Self {
+        let may_be_bitmap = Format::of(path).map_or(!has_line_end, |format| format == Format::Pbm);
+        (rest.first()?.is_ascii_whitespace() && may_be_bitmap).then_some(Self {
             is_binary,
             shape: [sizes[1], sizes[0]],
             length: start.len() - rest.len() + 1,
@@ -50,7 +50,6 @@ pub(super) fn read<R: Conversion>(
     input: &mut Input,
     &Header { is_binary, shape: [rows, cols], length }: &Header,
     entries: &mut Entries<R>,
-    notes: &mut Vec<String>,
 ) -> Result<(Vec<usize>, Vec<R::Elem>)> {
     let name = input.name.clone();
     let cut_short =
@@ -81,13 +80,8 @@ pub(super) fn read<R: Conversion>(
         }
     }
     if next_symbol(input)?.is_some() {
-        // A table under the title P1 is seldom as long as its first row would say.
-        if !is_binary {
-            return Err(name.error(format_args!(
-                "there are more than the {rows} rows of {cols} pixels that the header gives; correct it"
-            )));
-        }
-        notes.push("skipped the bytes that follow the first image".into());
+        let problem = format!("there are more than the {rows} rows of {cols} pixels that the bitmap's header gives");
+        return Err(name.error(format_args!("{problem}; save one image, or end the name of a table in .txt")));
     }
 
     let has_ones = bits.words.iter().any(|&word| word != 0);

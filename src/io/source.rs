@@ -232,7 +232,7 @@ impl Source {
             Content::Npy(header) => (header.shape.clone(), npy::read(input, header, entries, &mut notes)?),
             Content::MatrixMarket => market::read(input, entries, &mut notes)?,
             Content::Octave => octave::read(input, entries, &mut notes)?,
-            Content::Pbm(header) => pbm::read(input, header, entries, &mut notes)?,
+            Content::Pbm(header) => pbm::read(input, header, entries)?,
             Content::Text => text::read(input, entries, &mut notes)?,
         };
         Ok((shape, data, notes.into_iter().chain(entries.note()).map(|note| input.name.note(note)).collect()))

@@ -6,7 +6,7 @@ use crate::Result;
 use crate::dtype::{DType, Modulus};
 use crate::record::{Launch, Recorder, Space, TRAFFIC, Tensor, params};
 
-params!(Residues { primes, integers, out, out_prime, count, entries, limbs });
+params!(Residues { primes, runs, limbs, out, out_prime, count, entries });
 params!(Step { primes, determinants, matrices, count, batch, rows, cols, column, first_row });
 
 const THREADS: u64 = 256;
@@ -19,14 +19,19 @@ fn launch(kernel: &'static str) -> Launch {
     Launch::new(kernel, CLASS.dtype()).define("per_member", true)
 }
 
-/// The residues, [primes, entries], of dense integers, [entries, limbs].
-pub(crate) fn prime_residues(recorder: &mut Recorder, primes: &Tensor, integers: &Tensor, out: &Tensor) -> Result<()> {
-    let limbs = integers.shape[1];
-    let tensors = [&primes.repeat(1, out.shape[1]), &integers.repeat(0, out.shape[0]), out];
-    for piece in Space::new(&out.shape, &tensors, TRAFFIC + 32 * limbs).pieces(recorder.target)? {
-        let [primes, integers, out] = [0, 1, 2].map(|index| piece.operands[index].offset);
-        let (out_prime, count, entries) = (piece.operands[2].strides[0], piece.extent[0], piece.extent[1]);
-        let params = Residues { primes, integers, out, out_prime, count, entries, limbs: limbs as u32 };
+/// The residues, [primes, entries], of the integers whose `runs`, dense and [entries, 2], lie in a vector of `limbs`.
+pub(crate) fn prime_residues(
+    recorder: &mut Recorder,
+    primes: &Tensor,
+    [runs, limbs]: [&Tensor; 2],
+    out: &Tensor,
+) -> Result<()> {
+    let [count, entries] = [out.shape[0], out.shape[1]];
+    let tensors = [&primes.repeat(1, entries), &runs.repeat(0, count), &limbs.repeat(0, count).repeat(1, entries), out];
+    for piece in Space::new(&out.shape, &tensors, TRAFFIC + 32 * limbs.len() / entries).pieces(recorder.target)? {
+        let [primes, runs, limbs, out] = [0, 1, 2, 3].map(|index| piece.operands[index].offset);
+        let (out_prime, count, entries) = (piece.operands[3].strides[0], piece.extent[0], piece.extent[1]);
+        let params = Residues { primes, runs, limbs, out, out_prime, count, entries };
         let groups = piece.volume().div_ceil(THREADS);
         recorder.dispatch(launch("prime_residues").bind(&piece.operands, 1), &params, groups, piece.work)?;
     }

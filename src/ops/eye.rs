@@ -17,7 +17,10 @@ pub(crate) const EYE: Function = Function {
     growth: Growth::Bounded(|_| Some(1.0)),
     complex: OnComplex::Refused,
     results: &[],
-    body: |graph, arguments| identity_of(graph, arguments.dtype, arguments.sizes[0]),
+    body: |graph, arguments| match super::bits::identity(graph, arguments.dtype, arguments.sizes[0])? {
+        Some(identity) => Ok(identity),
+        None => identity_of(graph, arguments.dtype, arguments.sizes[0]),
+    },
 };
 
 pub(super) fn identity_of(graph: &mut Graph, dtype: DType, order: u64) -> Result<Value> {

@@ -14,6 +14,14 @@ pub(crate) fn cast_between(from: DType, to: DType) -> Op {
     if matches!(to, DType::Field(_)) && from != DType::Bool { Op::Array(Arc::new(FieldElement)) } else { Op::Cast }
 }
 
+/// For a sum or a product of whole numbers or indices that is to become an element. The user may have meant the field's own.
+pub(crate) fn integers_in_field(field: DType) -> Error {
+    Error::Input(format!(
+        "this was worked out in the integers, and in {field} it would be another element; for the field's arithmetic, make \
+         an operand an array first, as in 3 * ones(1) or arange(4) * ones(4)"
+    ))
+}
+
 #[derive(Debug, PartialEq, Eq, Hash)]
 struct FieldElement;
 

@@ -9,14 +9,13 @@ use crate::graph::{ArrayType, Graph, Lowering, Op, Operation, Value};
 use crate::kernels::{copy, eliminate_mod_primes, prime_residues};
 use crate::record::{Recorder, Tensor};
 
-/// For `primes` as `kernels/many_primes.rs` describes them, and the limbs of [A | B], [batch, n, n + k, limbs]: the
-/// determinants, [primes, batch], and the solutions, [primes, batch, n, k].
-pub(crate) fn add_many_primes(graph: &mut Graph, primes: Value, systems: Value) -> Result<[Value; 2]> {
-    let (count, shape) = (graph.extents(primes)?[0], graph.extents(systems)?);
+/// The operands are the primes, the runs of [A | B], [batch, n, n + k, 2], and its limbs, as the kernels take them. The results are
+/// the determinants, [primes, batch], and the solutions, [primes, batch, n, k].
+pub(crate) fn add_many_primes(graph: &mut Graph, operands: [Value; 3]) -> Result<[Value; 2]> {
+    let (count, shape) = (graph.extents(operands[0])?[0], graph.extents(operands[1])?);
     let shapes = [vec![count, shape[0]], vec![count, shape[0], shape[1], shape[2] - shape[1]]];
     let results = shapes.map(|shape| ArrayType { dtype: DType::WORDS, shape });
-    let mut add =
-        |wanted| graph.add_with_results(Op::Array(Arc::new(ManyPrimes)), &[primes, systems], results.to_vec(), wanted);
+    let mut add = |wanted| graph.add_with_results(Op::Array(Arc::new(ManyPrimes)), &operands, results.to_vec(), wanted);
     Ok([add(0)?, add(1)?])
 }
 
@@ -33,8 +32,8 @@ impl Operation for ManyPrimes {
     }
 
     fn record(&self, recorder: &mut Recorder, node: &Lowering) -> Result<Vec<Tensor>> {
-        let [primes, systems] = node.operands();
-        let [batch, rows, cols, limbs] = [0, 1, 2, 3].map(|axis| systems.shape[axis]);
+        let [primes, runs, limbs] = node.operands();
+        let [batch, rows, cols] = [0, 1, 2].map(|axis| runs.shape[axis]);
         let results = node.results.iter().map(|result| recorder.alloc(result.dtype, &result.shape));
         let (results, entries) = (results.collect::<Result<Vec<_>>>()?, batch * rows * cols);
         // If the budget has no room for all primes at once, groups of them take turns in the same memory.
@@ -47,7 +46,7 @@ impl Operation for ManyPrimes {
             prime_residues(
                 recorder,
                 &primes,
-                &systems.reshape(&[entries, limbs]),
+                [&runs.reshape(&[entries, 2]), limbs],
                 &matrices.reshape(&[count, entries]),
             )?;
             let determinants = eliminate_mod_primes(recorder, &primes, &matrices)?;

@@ -156,8 +156,8 @@ fn variants(target: &Target) -> HashSet<Arc<Variant>> {
     let residues = residues.map(|modulus| DType::modular(modulus).unwrap()).into_iter().chain(fields);
 
     let mut graph = Graph::new(DType::WORDS).unwrap();
-    let [primes, systems] = [&[9, 5][..], &[1, 7, 8, 2]].map(|shape| graph.placeholder(DType::WORDS, shape).unwrap());
-    let results = add_many_primes(&mut graph, primes, systems).and_then(|results| graph.outputs(&results)).unwrap();
+    let operands = [&[9, 5][..], &[1, 7, 8, 2], &[99]].map(|shape| graph.placeholder(DType::WORDS, shape).unwrap());
+    let results = add_many_primes(&mut graph, operands).and_then(|results| graph.outputs(&results)).unwrap();
     let steps = lower(&graph, &results, target, &Attempts::new()).unwrap().program.steps;
     let mut variants = HashSet::from_iter(steps.into_iter().map(|step| step.variant));
     for dtype in [DType::F32].into_iter().chain(target.adapter.f64.then_some(DType::F64)).chain(residues) {

@@ -37,7 +37,12 @@ impl Team {
             self.bind(&mut step, name, tensor, batch.len(), Use::Write)?;
         }
         // A thread takes a column's pivot in about three loops over a line, and mod m a power for its reciprocal.
-        let pivot_share = (3 * order + if a.dtype.rounds() { 0 } else { 32 * a.dtype.bytes() }).div_ceil(order);
+        // Mod a power of an odd prime, each comparison of two entries also divides out their factors of it, one by one.
+        let odd_power = a.dtype.residues().filter(|ring| !ring.is_prime() && ring.prime() > 2);
+        let factors = odd_power.map_or(0, |ring| u64::from(ring.value().ilog(ring.prime().into())) + 1);
+        let pivot_share =
+            (3 * order + 2 * factors * (order + 1) + if a.dtype.rounds() { 0 } else { 32 * a.dtype.bytes() })
+                .div_ceil(order);
         let passes = |items: u64| (items * self.layout.members).div_ceil(self.layout.threads);
         (step.items, step.inner_iterations) = (
             count * order * order,

@@ -3,9 +3,11 @@
 use std::collections::BTreeMap;
 
 use super::caret::{Located, Mistake};
+use super::number::has_carry;
 use super::syntax::{Action, MAX_NESTING, Operator, Step};
-use crate::dtype::Literal;
+use crate::dtype::{DType, Literal};
 use crate::graph::{Argument, BadCall, Function, Graph, Value, shape_text};
+use crate::ops::field_element::integers_in_field;
 use crate::ops::{comparisons, elementwise, index, matmul, transpose};
 use crate::text::excerpt;
 use crate::{Error, Result};
@@ -14,7 +16,7 @@ use crate::{Error, Result};
 const MAX_ITEMS: usize = 4096;
 
 /// What each name stands for, or why it cannot be read.
-pub(super) type Names<'n> = BTreeMap<&'n str, std::result::Result<Argument, String>>;
+pub(super) type Names<'n> = BTreeMap<&'n str, std::result::Result<Operand<'n>, String>>;
 
 /// What a part of an expression came to, and the byte where that part starts.
 #[derive(Clone)]
@@ -22,11 +24,23 @@ pub(super) struct Operand<'f> {
     pub argument: Argument,
     pub at: usize,
     keyword: Option<&'f str>,
+    /// Whether it has a number that was worked out as an integer, and would be another in a binary field.
+    has_carried: bool,
 }
 
 impl Operand<'_> {
     pub fn new(argument: Argument, at: usize) -> Self {
-        Self { argument, at, keyword: None }
+        Self { argument, at, keyword: None, has_carried: false }
+    }
+
+    /// One of its items, or itself under a name.
+    pub fn part(&self, argument: Argument) -> Self {
+        Self { has_carried: self.has_carried && argument.array().is_none(), ..Self::new(argument, self.at) }
+    }
+
+    /// Fails if it is to become an entry of this type, and could be either of two.
+    pub fn check_meaning(&self, dtype: DType) -> Result<()> {
+        if self.has_carried && matches!(dtype, DType::Field(_)) { Err(integers_in_field(dtype)) } else { Ok(()) }
     }
 }
 
@@ -35,13 +49,37 @@ pub(super) fn evaluate<'f>(graph: &mut Graph, steps: &[Step<'f>], names: &Names)
     for &(action, at) in steps {
         let operands = stack.split_off(stack.len() - action.operand_count());
         let keyword = if let Action::Keyword(keyword) = action { Some(keyword) } else { None };
-        let argument = step(graph, (action, at), &operands, names)?;
-        stack.push(Operand { argument, at: operands.first().map_or(at, |first| first.at.min(at)), keyword });
+        stack.push(Operand { keyword, ..step(graph, (action, at), &operands, names)? });
     }
     Ok(stack.swap_remove(0))
 }
 
-pub(super) fn step(graph: &mut Graph, (action, at): Step, operands: &[Operand], names: &Names) -> Located<Argument> {
+pub(super) fn step<'f>(
+    graph: &mut Graph,
+    (action, at): Step,
+    operands: &[Operand],
+    names: &Names,
+) -> Located<Operand<'f>> {
+    let argument = outcome(graph, (action, at), operands, names)?;
+    let carries = match (action, operands, &argument) {
+        (Action::Name(name), ..) => {
+            names.get(name).is_some_and(|known| known.as_ref().is_ok_and(|known| known.has_carried))
+        }
+        (Action::Binary(operator), [a, b], result) => match [&a.argument, &b.argument, result].map(Argument::whole) {
+            [Some(a), Some(b), Some(result)] => has_carry(a, operator, b, result),
+            _ => false,
+        },
+        _ => false,
+    };
+    // The index into a list does not become an entry.
+    let passed_on = if matches!(action, Action::Subscript) { &operands[..1] } else { operands };
+    let has_numbers =
+        matches!(argument, Argument::Literal(_) | Argument::Sequence(_)) && !matches!(action, Action::Call(..));
+    let has_carried = has_numbers && (carries || passed_on.iter().any(|operand| operand.has_carried));
+    Ok(Operand { has_carried, ..Operand::new(argument, operands.first().map_or(at, |first| first.at.min(at))) })
+}
+
+fn outcome(graph: &mut Graph, (action, at): Step, operands: &[Operand], names: &Names) -> Located<Argument> {
     let (floats, here) = (graph.number_type().rounds(), |error| Mistake::new(at, error));
     let arguments: Vec<&Argument> = operands.iter().map(|operand| &operand.argument).collect();
     let call = |graph: &mut Graph, function: &Function| call(graph, function, operands, at);
@@ -101,6 +139,12 @@ pub(super) fn call(graph: &mut Graph, function: &Function, operands: &[Operand],
         Mistake::new(argument.and_then(|index| positional.get(index)).map_or(at, |operand| operand.at), error)
     };
     let results = graph.apply_for_all(function, &arguments, &keywords).map_err(located)?;
+    let dtype = graph.calls().last().map_or(graph.number_type(), |call| call.dtype);
+    for (position, operand) in operands.iter().enumerate() {
+        if function.takes_entries(position, operand.keyword) {
+            operand.check_meaning(dtype).map_err(|error| Mistake::new(operand.at, error))?;
+        }
+    }
     Ok(if let [only] = results[..] { only.into() } else { results.into_iter().collect() })
 }
 
@@ -159,6 +203,7 @@ pub(super) fn named(name: &str, names: &Names, floats: bool) -> Result<Argument>
         (Some(known), _) => {
             return known
                 .clone()
+                .map(|known| known.argument)
                 .map_err(|reason| Error::Input(format!("{} cannot be read here: {reason}", excerpt(name))));
         }
         (None, "pi") if floats => return Ok(std::f64::consts::PI.into()),

@@ -38,21 +38,24 @@ impl<'f> Interpreter<'_, 'f> {
         };
         self.block(others, None)?;
         self.go_to(*at);
-        let Operand { argument, at, .. } = self.evaluate(last)?;
+        let last = self.evaluate(last)?;
         let several = || {
             Error::Input("the result must be one array; pick one as in qr(A)[0], join several with stack([x, y]), or give each a name".into())
         };
-        self.array(&argument)
+        self.array(&last)
             .and_then(|result| result.ok_or_else(several))
             .map(Some)
-            .map_err(|error| Mistake::new(at, error))
+            .map_err(|error| Mistake::new(last.at, error))
     }
 
     /// An array, a number or a truth value as an array.
-    pub fn array(&mut self, argument: &Argument) -> Result<Option<Value>> {
-        match argument {
+    pub fn array(&mut self, operand: &Operand) -> Result<Option<Value>> {
+        match &operand.argument {
             Argument::Array(value) => Ok(Some(*value)),
-            Argument::Literal(literal) => self.graph.number(literal.clone()).map(Some),
+            Argument::Literal(literal) => {
+                operand.check_meaning(self.graph.number_type())?;
+                self.graph.number(literal.clone()).map(Some)
+            }
             Argument::Truth(truth) => {
                 self.graph.constant(Literal::Whole(u8::from(*truth).into()), DType::Bool).map(Some)
             }
@@ -103,7 +106,7 @@ impl<'f> Interpreter<'_, 'f> {
                         targets
                             .iter()
                             .zip(items)
-                            .try_for_each(|(target, item)| self.assign(target, Operand::new(item, value.at)))?;
+                            .try_for_each(|(target, item)| self.assign(target, value.part(item)))?;
                     }
                 }
                 Statement::Update { target, operator: (operator, operator_at), value } => {
@@ -115,8 +118,10 @@ impl<'f> Interpreter<'_, 'f> {
                             .flat_map(|index| index.iter().copied().chain([(Action::Subscript, index[0].1)])),
                     );
                     let operands = [self.evaluate(&read)?, self.evaluate(value)?];
-                    let updated = step(self.graph, (Action::Binary(*operator), *operator_at), &operands, &self.names)?;
-                    self.assign(target, Operand::new(updated, operands[1].at))?;
+                    let mut updated =
+                        step(self.graph, (Action::Binary(*operator), *operator_at), &operands, &self.names)?;
+                    updated.at = operands[1].at;
+                    self.assign(target, updated)?;
                 }
                 Statement::For { counter, range, body } => self.for_loop(counter, range, body, at)?,
                 Statement::BreakIf(condition) => {
@@ -150,13 +155,14 @@ impl<'f> Interpreter<'_, 'f> {
     fn assign(&mut self, target: &Target<'f>, value: Operand<'f>) -> Located<()> {
         let mut argument = value.argument.clone();
         if let Some(index) = &target.index {
-            let operands = [self.evaluate(&[(Action::Name(target.name), target.at)])?, self.evaluate(index)?, value];
+            let operands =
+                [self.evaluate(&[(Action::Name(target.name), target.at)])?, self.evaluate(index)?, value.clone()];
             argument = call(self.graph, &SETITEM, &operands, operands[1].at)?;
         }
         if let Some(array) = argument.array().filter(|&array| self.graph.label_of(array).is_none()) {
             self.graph.label(array, &excerpt(target.name)).map_err(|error| Mistake::new(target.at, error))?;
         }
-        self.names.insert(target.name, Ok(argument));
+        self.names.insert(target.name, Ok(value.part(argument)));
         Ok(())
     }
 
@@ -165,15 +171,16 @@ impl<'f> Interpreter<'_, 'f> {
         self.count_traced(variables.len(), at)?;
         let mut state = State::new();
         for name in variables {
-            let argument = self.names.get(name).and_then(|known| known.clone().ok()).unwrap_or(Argument::None);
-            state.push(self.array(&argument).map_err(|error| Mistake::new(at, error))?);
+            let known =
+                self.names.get(name).and_then(|known| known.clone().ok()).unwrap_or(Operand::new(Argument::None, at));
+            state.push(self.array(&known).map_err(|error| Mistake::new(at, error))?);
         }
         Ok(state)
     }
 
     fn for_loop(&mut self, counter: &'f str, range: &Expression<'f>, body: &Block<'f>, at: usize) -> Located<()> {
         let here = |error| Mistake::new(at, error);
-        let range = self.evaluate(range)?;
+        let (range, array) = (self.evaluate(range)?, |value: Value| Operand::new(value.into(), at));
         let rounds = rounds(range.argument.items()).map_err(|error| Mistake::new(range.at, error))?;
         let mut variables = BTreeSet::from([counter]);
         assigned_in(body, &mut variables);
@@ -186,11 +193,11 @@ impl<'f> Interpreter<'_, 'f> {
                 self.names.insert(
                     name,
                     entering
-                        .map(Argument::Array)
+                        .map(array)
                         .ok_or("the loop sets it, so it needs to be an array or a number before the loop".into()),
                 );
             }
-            self.names.insert(counter, Ok(trace.counter.into()));
+            self.names.insert(counter, Ok(array(trace.counter)));
             let next = match self
                 .block(body, Some(Round { trace: &mut trace, variables: &variables }))
                 .and_then(|()| self.state(&variables, at))
@@ -204,7 +211,7 @@ impl<'f> Interpreter<'_, 'f> {
             if let Some(last) = tracer.end(self.graph, trace, &next).map_err(here)? {
                 for (name, last) in variables.into_iter().zip(last) {
                     last.iter().try_for_each(|&value| self.graph.label(value, &excerpt(name))).map_err(here)?;
-                    self.names.insert(name, last.map(Argument::Array));
+                    self.names.insert(name, last.map(array));
                 }
                 return Ok(());
             }

@@ -14,7 +14,7 @@ use std::collections::BTreeMap;
 use crate::graph::{Argument, Graph, Value};
 use crate::text::excerpt;
 use crate::{Error, Result};
-use evaluate::Names;
+use evaluate::{Names, Operand};
 use interpret::Interpreter;
 
 /// What a script has computed, from [`Plan::script`](crate::Plan::script).
@@ -69,7 +69,7 @@ impl Graph {
                 .into_iter()
                 .filter_map(Argument::array)
                 .try_for_each(|value| self.output(value).map(drop))?;
-            if known.insert(name, Ok(argument.clone())).is_some() {
+            if known.insert(name, Ok(Operand::new(argument.clone(), 0))).is_some() {
                 return Err(Error::Input(format!("the name {} is given twice", excerpt(name))));
             }
         }
@@ -81,8 +81,8 @@ impl Graph {
         interpreter.graph.line = None;
         let (result, mut names) = (result.map_err(|mistake| mistake.shown_in(script))?, BTreeMap::new());
         for (name, known) in std::mem::take(&mut interpreter.names) {
-            let array = |argument| {
-                interpreter.array(&argument).map_err(|error| error.to_string())?.ok_or("it is no array".into())
+            let array = |operand| {
+                interpreter.array(&operand).map_err(|error| error.to_string())?.ok_or("it is no array".into())
             };
             names.insert(name.to_owned(), known.and_then(array));
         }

@@ -105,6 +105,19 @@ fn exactly(a: &BigInt, operator: Operator, b: &Integer) -> Result<Option<BigInt>
     }))
 }
 
+/// Whether an operator on whole numbers had a carry. Only then does it differ from that on polynomials mod 2, and each carry
+/// loses a one.
+pub(super) fn has_carry(a: &Integer, operator: Operator, b: &Integer, result: &Integer) -> bool {
+    let [left, right, ones] = [a, b, result].map(|whole| whole.0.magnitude().count_ones());
+    let without_carries = match operator {
+        Operator::Add => Some(left + right),
+        Operator::Sub => left.checked_sub(right),
+        Operator::Mul => Some(left * right),
+        _ => u32::try_from(&b.0).ok().and_then(|exponent| left.checked_pow(exponent)),
+    };
+    without_carries != Some(ones) || [a, b, result].iter().any(|whole| whole.is_negative())
+}
+
 fn refused(text: &str, reason: &str) -> Error {
     Error::Input(format!("{} {reason}", excerpt(text)))
 }

@@ -1,7 +1,7 @@
 //! The words of a script.
 
 use winnow::Parser;
-use winnow::ascii::{digit0, digit1, line_ending};
+use winnow::ascii::{digit0, digit1, hex_digit1, line_ending};
 use winnow::combinator::{alt, opt, repeat};
 use winnow::error::EmptyError;
 use winnow::token::{any, one_of, take_till, take_while};
@@ -49,6 +49,7 @@ fn kind(input: &mut &str) -> Result<Kind, EmptyError> {
         (one_of(|c: char| c.is_alphabetic() || c == '_'), take_while(0.., |c: char| c.is_alphanumeric() || c == '_'));
     let with_equals = (one_of(['+', '-', '*', '/', '@', '&', '|', '<', '>', '=', '!']), '=');
     alt((
+        (alt(("0x", "0X")), hex_digit1).value(Kind::Number),
         (mantissa, opt(exponent), opt(one_of(['j', 'J']))).value(Kind::Number),
         name.value(Kind::Name),
         ('\n', blank(false)).value(Kind::Newline),

@@ -75,3 +75,20 @@ fn refusals_point_to_the_right_kind_of_exactness() {
     desk.put("big.csv", "100003,1\n1,100003\n");
     desk.run("det big.csv --dtype f32").mentions(&["--exact"]);
 }
+
+#[test]
+fn integer_arithmetic_never_passes_for_that_of_a_field() {
+    let desk = desk();
+    let cauchy = "1 / (arange(2)[:, None] + arange(4, 6))";
+    for formula in
+        ["3 * 3 * v", "n + n", "c = [n * n]; c[0] * v", "n += 1; stack([n, 1])", "arange(4) * arange(4)", cauchy]
+    {
+        desk.refuses(2, &format!("eval '{formula}' v=v.csv n=3 --field 2**8"), &["in the integers"]);
+    }
+    desk.gives("eval 'v * 3 * 3 + (2**3 + 1)' v=v.csv --field 2**8", "3;12");
+    desk.gives(
+        "eval 'take(v, arange(2) * 0 + 1, axis=n - 3) * ones(n - 1) * 0x57 ** 1' v=v.csv n=3 --field 2**8",
+        "87,87;87,87",
+    );
+    desk.gives("eval '1 / (arange(2)[:, None] * ones(1) + arange(4, 6))' --field 2**8", "71,167;167,71");
+}

@@ -45,6 +45,9 @@ fn bitmaps_are_read_in_both_forms_and_in_any_ring() {
         assert_eq!(reads_as(content, &wanted), "");
     }
     assert!(reads_as("P1\n3\n2\n", &array![[3.0], [2.0]]).contains("P1"));
+    let table = tempfile::Builder::new().suffix(".txt").tempfile().unwrap();
+    std::fs::write(&table, "P1\n2 1\n1 0\n").unwrap();
+    assert_eq!(io::read(&table, F64).unwrap(), array![[2.0, 1.0], [1.0, 0.0]].into_dyn());
     for (content, words) in
         [("P4\n9 99999999999\n", "ends before"), ("P1\n2 1\n1 2", "0 or 1"), ("P1\n1 1\n1 1\n", "more than")]
     {

@@ -106,7 +106,7 @@ fn a_loop_that_stops_works_in_bits() {
 fn a_rank_never_unpacks_its_matrix() {
     let mut graph = Graph::new(bits().0).unwrap();
     let a = graph.placeholder(bits().0, &[16384, 16384]).unwrap();
-    let rank = graph.call("rank", &[a.into()]).unwrap();
+    let rank = graph.eval("rank(A @ A.T + eye(16384))", &[("A", a)]).unwrap();
     let explanation = gpu().explain(&graph, &[rank]).unwrap();
     assert!(
         explanation.stages.iter().flat_map(|stage| &stage.kernels).all(|(kernel, _)| *kernel != "bit_pack"),

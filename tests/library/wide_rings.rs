@@ -173,3 +173,12 @@ fn what_is_no_field_or_no_element_is_refused() {
         assert!(matches!(error, Error::Input(_)) && error.to_string().contains("element"), "{error}");
     }
 }
+
+/// Each entry then takes 39 divisions to compare, which must not pass a software adapter's cap on iterations.
+#[test]
+fn a_loop_takes_determinants_whose_entries_are_high_powers_of_the_prime() {
+    let ring = Exact::modular(3u128.pow(40));
+    let a = Matrix::from_shape_fn((28, 28), |(row, col)| if col == (row + 1) % 28 { 1 } else { 3u64.pow(39) });
+    let [once, summed] = ring.run(&gpu(), "det(A) | c = 0\nfor t in range(30):\n    c = c + det(A + 0 * c)\nc", &[&a]);
+    assert_eq!((once[[0, 0]], summed[[0, 0]]), (ring.neg(1), ring.neg(30)));
+}

@@ -4,6 +4,7 @@ mod reduction;
 
 use num_bigint::BigUint;
 
+use super::building::filled;
 use super::elementwise::add_elementwise;
 use crate::Result;
 use crate::algorithms::batches::{common_batch, flattened};
@@ -32,6 +33,14 @@ pub(super) fn power(graph: &mut Graph, a: Value, exponent: BigUint) -> Result<Va
     let ((_, order), words) = (graph.square("power", a)?, graph.packed(a)?);
     let power = graph.add(InBits::Power(exponent), &[words], graph.extents(words)?)?;
     graph.unpacked(power, order)
+}
+
+/// The identity, if a matrix of this type and order is packed.
+pub(super) fn identity(graph: &mut Graph, dtype: DType, order: u64) -> Result<Option<Value>> {
+    let Some(shape) = dtype.packed_shape(&[order; 2]) else { return Ok(None) };
+    let zeros = filled(graph, 0, DType::WORDS, shape.clone())?;
+    let words = graph.add(InBits::Power(BigUint::ZERO), &[zeros], shape)?;
+    graph.unpacked(words, order).map(Some)
 }
 
 /// The transposes, if the matrices are packed already and those would be too.

@@ -81,6 +81,7 @@ impl Circumstances<'_> {
             Error::Singular(singular) if singular.batch > singular.matrices.len() => {
                 (self.inverted, "use --force to write the others")
             }
+            Error::Singular(_) if self.dtype.modulus().is_none() => (self.inverted, "choose another matrix"),
             Error::Singular(_) => (self.inverted, "choose another matrix or modulus"),
             // One with a reason lists its own causes, and a wider type mends only one of them.
             Error::Overflow(_) if error.reason().is_none() => {
