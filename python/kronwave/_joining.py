@@ -12,7 +12,7 @@ from . import _trees
 from ._array import Array, ArrayLike, Axes, Result, implements
 from ._creation import Shape, shape_of
 from ._operation import operation
-from ._primitives import as_array, call, converted, promoted
+from ._primitives import as_array, call, converted, kind_of, promoted
 from ._reductions import along_one_axis, axes_of
 from ._views import at_least, diagonal, moved, shaped
 
@@ -23,10 +23,11 @@ __all__ = [
 
 
 def _parts(arrays: Any) -> list[Array]:
-    parts = [as_array(part) for part in (arrays if isinstance(arrays, list | tuple) else as_array(arrays))]
+    parts = list(arrays if isinstance(arrays, list | tuple) else as_array(arrays))
     if not parts:
         raise ValueError("there must be at least one array to join")
-    return promoted(*parts)
+    # Integers of any size can become residues, though not indices.
+    return promoted(*(parts if any(kind_of(part).is_exact for part in parts) else map(as_array, parts)))
 
 
 @implements(np.concatenate)

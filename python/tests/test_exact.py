@@ -29,6 +29,7 @@ def test_wide_residues_come_from_any_integers(m):
 def test_a_wide_residue_is_no_index_unless_it_fits():
     ring = kw.Mod(2**64)
     assert kw.asarray([7], dtype=ring).astype(np.int32).tolist() == [7]
+    assert np.append(kw.asarray([7], dtype=ring), [2**63 + 1]).tolist() == [7, 2**63 + 1]
     with pytest.raises(OverflowError):
         kw.asarray([2**32 + 7], dtype=ring).astype(np.int32)
 

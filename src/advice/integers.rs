@@ -3,7 +3,8 @@
 use super::growth::{gives_integers, suspects};
 use super::origin::Origin;
 use super::residues::agree_with_residues;
-use crate::untyped::{Graph, HostView};
+use crate::graph::Domain;
+use crate::untyped::{Call, Function, Graph, HostView};
 use crate::{DType, Element, Gpu, Value};
 
 /// Whether an input of a graph is complex, or anything that is computed from them.
@@ -47,6 +48,8 @@ impl<'a> IntegerWatch<'a> {
         let only_integers = inputs.iter().all(|input| input.integer_bound.is_some());
         let expects_integers = only_integers && !has_complex_values(graph);
         let largest = (expects_integers && limit.is_finite()).then_some(0.0);
+        let needs_floats = |call: &Call| Function::named(call.function).is_ok_and(|function| function.domain == Domain::Floats);
+        let expects_integers = expects_integers && !graph.calls().iter().any(needs_floats);
         Self { graph, result, inputs, limit, expects_integers, largest }
     }
 

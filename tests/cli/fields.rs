@@ -92,3 +92,8 @@ fn integer_arithmetic_never_passes_for_that_of_a_field() {
     );
     desk.gives("eval '1 / (arange(2)[:, None] * ones(1) + arange(4, 6))' --field 2**8", "71,167;167,71");
 }
+
+#[test]
+fn no_modulus_is_advised_for_a_function_that_has_none() {
+    desk().refuses(3, "eval 'expm(900 * a)' a=a.csv", &["scale the input"]);
+}
