@@ -70,6 +70,9 @@ pub struct LoadedArray {
     pub integer_bound: Option<f64>,
 }
 
+/// A shape, the elements in row-major order, and the notes.
+type Elements<E> = (Vec<usize>, Vec<E>, Vec<String>);
+
 /// Takes the bytes of the next entries.
 type Take<'a> = dyn FnMut(&[u8]) -> Result<()> + 'a;
 
@@ -225,8 +228,7 @@ impl Source {
         Ok(Loaded { array: self.shaped(shape, data)?, notes, integer_bound: entries.integer_bound })
     }
 
-    /// The shape, the elements in row-major order, and the notes.
-    fn elements<R: Conversion>(&mut self, entries: &mut Entries<R>) -> Result<(Vec<usize>, Vec<R::Elem>, Vec<String>)> {
+    fn elements<R: Conversion>(&mut self, entries: &mut Entries<R>) -> Result<Elements<R::Elem>> {
         let (input, mut notes) = (&mut self.input, Vec::new());
         let (shape, data) = match &self.content {
             Content::Npy(header) => (header.shape.clone(), npy::read(input, header, entries, &mut notes)?),

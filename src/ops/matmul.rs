@@ -30,7 +30,9 @@ fn add_matmul(graph: &mut Graph, arguments: &Arguments) -> Result<Value> {
     let ((a_batch, rows, depth), (b_batch, inner, cols)) =
         (graph.matrices("matmul", left)?, graph.matrices("matmul", right)?);
     if depth != inner {
-        let reason = format!("the first has {depth} columns and the second {inner} rows");
+        let [columns, rows] = [(depth, "column"), (inner, "row")]
+            .map(|(count, noun)| format!("{count} {noun}{}", if count == 1 { "" } else { "s" }));
+        let reason = format!("the first has {columns} and the second {rows}");
         return Err(graph.mismatch("matmul", a, b, &reason));
     }
     let mut shape = broadcast(&a_batch, &b_batch).ok_or_else(|| graph.mismatch("matmul", a, b, BATCHES))?;

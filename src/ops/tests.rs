@@ -79,7 +79,11 @@ fn everything(dtype: DType) -> Vec<(&'static str, Method)> {
         vec!["solve(S, s)", "solve(A, a)", "solve(B, b)", "inv(L)", "det(A) + det(S)", "T @ Q", "kron(A, R)"];
     formulas.extend(["iterate(S, s, 10000)", "iterate(A, a, 10000)", "iterate(B, b, 10000)", "kron_sum(A, A)"]);
     // A binary field takes no sum of indices for an element.
-    let mixed = if matches!(dtype, DType::Field(_)) { "A * mask - whole + nonzero" } else { "A * mask - abs(index * whole - 1) + nonzero" };
+    let mixed = if matches!(dtype, DType::Field(_)) {
+        "A * mask - whole + nonzero"
+    } else {
+        "A * mask - abs(index * whole - 1) + nonzero"
+    };
     formulas.extend([mixed, "max(-index, 3)"]);
     formulas.extend([
         "sum(A * A, axis=0) + prod(A[::-1]) + cumsum(a)",
