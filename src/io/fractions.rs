@@ -69,6 +69,9 @@ impl Conversion for FractionList {
         if let Ok(small) = text.parse() {
             return self.integer(small);
         }
+        if text.parse::<f64>().is_ok() && !text.contains(|symbol: char| symbol.is_ascii_digit()) {
+            return Err("is not finite");
+        }
         let (digits, exponent) = decimal_parts(text)?;
         if digits.len() as u64 + exponent.unsigned_abs() > MOST_DIGITS as u64 {
             return Err(TOO_LONG);

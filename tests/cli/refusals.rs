@@ -21,8 +21,8 @@ fn desk() -> Desk {
 fn wrong_calls() {
     let desk = desk();
     for (line, word) in [
-        ("inverse a.csv --mod 1", "2 to \"2**32\""),
-        ("inverse a.csv --mod 2^32+1", "2 to \"2**32\""),
+        ("inverse a.csv --mod 1", "2 to \"2**64\""),
+        ("inverse a.csv --mod 2^64+1", "2 to \"2**64\""),
         ("inverse a.csv --mod 7 --dtype f32", "--dtype"),
         ("inverse a.csv --max-memory lots", "64MiB"),
         ("power a.csv 1.5", "not an integer"),

@@ -141,7 +141,7 @@ fn it_follows_every_function_of_the_table() {
             names => format!("{} = {formula}; {}", names.join(","), names.join(" + ")),
         };
         let ring =
-            if function.help().contains("mod a prime") && name != "matrix_rank" { "--mod 7" } else { "--dtype f32" };
+            if function.help().contains("finite field") || name == "pivots" { "--mod 7" } else { "--dtype f32" };
         desk.run(&format!("eval '{formula}' A=a.csv {ring} --verify -o x.npy")).mentions(&["verified: "]);
     }
 }

@@ -22,10 +22,10 @@ pub struct Flags {
     #[arg(long, value_name = "TYPE")]
     pub dtype: Option<Dtype>,
     /// Compute exactly, in the integers mod M, from 2 to "2**64"; M may be written "2**31-2**27+1" or 0x78000001. Mod
-    /// "2**8" is not the field GF(2^8): that is --field
+    /// "2**8" is not the field GF(2**8): that is --field
     #[arg(long = "mod", value_name = "M", value_parser = modulus, conflicts_with = "dtype", allow_negative_numbers = true)]
     modulus: Option<DType>,
-    /// Compute in the field GF(2^K), for K up to 16, as in --field "2**8". The bits of an entry are its coefficients
+    /// Compute in the field GF(2**K), for K up to 16, as in --field "2**8". The bits of an entry are its coefficients
     #[arg(long, value_name = "2**K", value_parser = count::<u64>, conflicts_with_all = ["dtype", "modulus"])]
     field: Option<u64>,
     /// The field's irreducible polynomial, such as AES's 0x11b [default: Conway's, which for "2**8" is 0x11d]
