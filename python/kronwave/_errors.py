@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 __all__ = [
-    "ConvergenceWarning", "DeviceError", "Doubt", "Error", "IntegerOverflowError", "InvalidValueWarning",
+    "ConvergenceWarning", "DeviceError", "Error", "IntegerOverflowError", "InvalidValueWarning", "KronwaveWarning",
     "LinAlgWarning", "NonFiniteError", "OutOfRangeError", "PrecisionWarning", "ShapeError", "SingularError",
     "TracedError",
 ]  # fmt: skip
@@ -92,7 +92,7 @@ class DeviceError(Error, RuntimeError):
     """There is no adapter, or its driver has failed."""
 
 
-class Doubt(RuntimeWarning):
+class KronwaveWarning(RuntimeWarning):
     """The base of this package's warnings. `members` has the positions in a batch that one is about."""
 
     def __init__(self, message: str, members: Sequence[int] = ()) -> None:
@@ -100,17 +100,17 @@ class Doubt(RuntimeWarning):
         self.members = list(members)
 
 
-class ConvergenceWarning(Doubt):
+class ConvergenceWarning(KronwaveWarning):
     """A loop used up its steps while its condition still held."""
 
 
-class LinAlgWarning(Doubt):
+class LinAlgWarning(KronwaveWarning):
     """The result of a matrix operation may be inaccurate."""
 
 
-class InvalidValueWarning(Doubt):
+class InvalidValueWarning(KronwaveWarning):
     """An elementwise operation made NaN of operands that were not NaN."""
 
 
-class PrecisionWarning(Doubt):
+class PrecisionWarning(KronwaveWarning):
     """The adapter has no float64, or integers have grown past what floats hold exactly."""

@@ -1,7 +1,8 @@
 //! A graph that a trace adds to.
 
+use kronwave::Argument;
 use kronwave::num_complex::Complex64;
-use kronwave::untyped::{self, Argument, Literal, OpenLoop};
+use kronwave::untyped::{self, Literal, OpenLoop};
 use kronwave::{Error, Integer, Result};
 use parking_lot::{Mutex, MutexGuard};
 use pyo3::exceptions::{PyTypeError, PyValueError};

@@ -1,5 +1,7 @@
 """Factorisations, and what follows from them. Factors that are not unique are judged by their products."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from support import assert_as_numpy, assert_same
@@ -185,6 +187,8 @@ def test_a_matrix_that_is_not_positive_definite_is_named_or_becomes_nan():
     lower = kw.jit(np.linalg.cholesky, errors="nan")(a)
     assert raised.value.members == kw.last_report().failed == [1]
     assert (lower[0] == a[0]).all() and np.isnan(lower[1, 1]).all()
+    for options in ({}, {"tol": 0.1}, {"rtol": 0.1}):
+        assert kw.jit(partial(linalg.matrix_rank, **options), errors="nan")(lower).tolist() == [2, -1]
 
 
 @pytest.mark.parametrize(
@@ -201,6 +205,7 @@ def test_a_matrix_that_is_not_positive_definite_is_named_or_becomes_nan():
         ("solve_triangular(a, a, 3)", ValueError, "trans"),
         ("pinv(a, 0.1, rtol=0.1)", ValueError, "both"),
         ("matrix_rank(a, 0.1, rtol=0.1)", ValueError, "both"),
+        ("pinv(a, 0.1j)", TypeError, "real"),
         ("solve_triangular(a * 0, a)", kw.SingularError, "singular"),
         ("svd(a * np.nan)", kw.NonFiniteError, "NaN"),
         ("qr(kw.asarray(a, kw.Mod(5)))", TypeError, "float"),

@@ -1,6 +1,5 @@
 //! Chooses the type of float for a job.
 
-use ndarray::{ArrayD, ArrayRef, IxDyn};
 use num_complex::Complex32;
 
 use crate::dtype::{HostArray, HostView};
@@ -42,21 +41,16 @@ impl FloatChoice {
     }
 }
 
-/// An input in `f32`. `name` is the input's in messages.
+/// An input in single precision. Any other than one in double precision stays as it is. `name` is the input's in messages.
 ///
 /// # Errors
 /// [`Error::Input`] if a finite entry would become infinite.
-pub fn narrowed(name: &str, array: &ArrayRef<f64, IxDyn>) -> Result<ArrayD<f32>> {
-    check_range(name, array.iter().copied(), DType::F32).map(|()| array.mapv(|value| value as f32))
-}
-
-/// As [`narrowed`], for real and complex arrays alike. An array that is not in double precision stays as it is.
-///
-/// # Errors
-/// As for [`narrowed`].
-pub fn narrowed_array(name: &str, array: HostArray) -> Result<HostArray> {
+pub fn narrowed(name: &str, array: HostArray) -> Result<HostArray> {
     match array {
-        HostArray::F64(array) => narrowed(name, &array).map(HostArray::F32),
+        HostArray::F64(array) => {
+            check_range(name, array.iter().copied(), DType::F32)?;
+            Ok(HostArray::F32(array.mapv(|entry| entry as f32)))
+        }
         HostArray::C128(array) => {
             check_range(name, HostView::C128(array.view()).reals(), DType::C64)?;
             Ok(HostArray::C64(array.mapv(|entry| Complex32::new(entry.re as f32, entry.im as f32))))

@@ -5,14 +5,7 @@ use super::origin::Origin;
 use super::residues::agree_with_residues;
 use crate::graph::Domain;
 use crate::untyped::{Call, Function, Graph, HostView};
-use crate::{DType, Element, Gpu, Value};
-
-/// Whether an input of a graph is complex, or anything that is computed from them.
-pub fn has_complex_values(graph: &Graph) -> bool {
-    let is_complex = |value: Value| graph.dtype(value).is_ok_and(DType::is_complex);
-    graph.placeholders().iter().copied().any(is_complex)
-        || graph.calls().iter().any(|call| call.dtype.is_complex() || is_complex(call.result))
-}
+use crate::{Element, Gpu, Value};
 
 /// Tells when integers were rounded: in an input, in the result, or on the way to it. Each method returns its warning,
 /// and the first of them is the one to show. Mod m there never is one, nor for a graph with complex values, which have no
@@ -46,7 +39,7 @@ impl<'a> IntegerWatch<'a> {
     pub fn of_formula(graph: &'a Graph, result: Value, inputs: Vec<Origin<'a>>) -> Self {
         let limit = graph.number_type().digits().map_or(f64::INFINITY, |digits| (1u64 << digits) as f64);
         let only_integers = inputs.iter().all(|input| input.integer_bound.is_some());
-        let expects_integers = only_integers && !has_complex_values(graph);
+        let expects_integers = only_integers && !graph.has_complex_values();
         let largest = (expects_integers && limit.is_finite()).then_some(0.0);
         let needs_floats =
             |call: &Call| Function::named(call.function).is_ok_and(|function| function.domain == Domain::Floats);
@@ -72,7 +65,7 @@ impl<'a> IntegerWatch<'a> {
     }
 
     fn has_only_integers(&self) -> bool {
-        self.inputs.iter().all(|input| input.integer_bound.is_some()) && !has_complex_values(self.graph)
+        self.inputs.iter().all(|input| input.integer_bound.is_some()) && !self.graph.has_complex_values()
     }
 
     /// The warning about an input that was rounded on its way in.
@@ -105,7 +98,7 @@ impl<'a> IntegerWatch<'a> {
     /// A bound on their size clears most graphs at no cost. It is far too high for a power whose terms cancel, so a
     /// value that it does not clear is computed again on `gpu`, in floats and mod a prime, and the two are compared.
     pub fn of_steps(&self, gpu: &Gpu) -> Option<String> {
-        self.graph.number_type().digits().filter(|_| !has_complex_values(self.graph))?;
+        self.graph.number_type().digits().filter(|_| !self.graph.has_complex_values())?;
         let suspects = suspects(self.graph, self.result, &self.inputs, self.limit);
         if suspects.is_empty() {
             return None;

@@ -7,6 +7,6 @@ mod integers;
 mod origin;
 mod residues;
 
-pub use float_choice::{FloatChoice, narrowed, narrowed_array};
-pub use integers::{IntegerWatch, has_complex_values};
+pub use float_choice::{FloatChoice, narrowed};
+pub use integers::IntegerWatch;
 pub use origin::Origin;

@@ -130,7 +130,7 @@ impl Argument {
     }
 
     /// Itself, or all that is in its sequences at any depth.
-    pub fn leaves(&self) -> Vec<&Self> {
+    pub(crate) fn leaves(&self) -> Vec<&Self> {
         if let Self::Sequence(items) = self { items.iter().flat_map(Self::leaves).collect() } else { vec![self] }
     }
 

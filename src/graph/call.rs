@@ -52,6 +52,13 @@ impl Graph {
         &self.calls
     }
 
+    /// Whether an input is complex, or anything that is computed from the inputs.
+    pub fn has_complex_values(&self) -> bool {
+        let is_complex = |value: Value| self.dtype(value).is_ok_and(DType::is_complex);
+        self.placeholders().iter().copied().any(is_complex)
+            || self.calls.iter().any(|call| call.dtype.is_complex() || is_complex(call.result))
+    }
+
     /// A scalar of a type.
     ///
     /// # Errors

@@ -200,7 +200,7 @@ impl Source {
     ///
     /// # Errors
     /// As for [`read`](Self::read).
-    pub fn read_packed(mut self) -> Result<LoadedArray> {
+    pub fn read_bits(mut self) -> Result<LoadedArray> {
         let mut entries = Entries::new(Modular::new(2)?, false);
         entries.packs = true;
         let (shape, data, notes) = self.elements(&mut entries)?;

@@ -118,7 +118,11 @@ fn add_lstsq(graph: &mut Graph, arguments: &Arguments) -> Result<Value> {
         let b = if is_vector { column(b) } else { b };
         let (small, sides, lost) = reduced(a, b);
         let [u, s, vh] = singular_factors(small, false);
-        let kept = Truncated::of(a, s, bound(arguments, 2, a));
+        // By LAPACK's rule, and so NumPy's, an rcond that is not between 0 and 1 stands for one epsilon.
+        let epsilon = 2.0 * s.dtype().roundoff();
+        let rcond =
+            bound(arguments, 2, a).map(|given| given.greater(0).select(given.less(1).select(given, epsilon), epsilon));
+        let kept = Truncated::of(a, s, rcond);
         let solved = |sides| vh.adjoint().matmul(kept.divide(u.adjoint().matmul(sides)));
         // A step of refinement takes out the errors of the rotations, which are more than those of QR.
         let rough = solved(sides);

@@ -202,6 +202,28 @@ impl<'a, R: NumberSystem> Plan<'a, R> {
         self.graph.call_with(function, arguments, keywords)
     }
 
+    /// As [`call`](Self::call), for a function that may have several results. One that nothing reads is not computed.
+    ///
+    /// ```
+    /// # use kronwave::{F32, Gpu};
+    /// let mut plan = Gpu::new()?.plan(F32);
+    /// let ones = plan.ones((5, 3))?;
+    /// let factors = plan.call_for_results("qr", &[ones.into()], &[])?;
+    /// assert_eq!(plan.shape(factors[1])?, [3, 3]);
+    /// # Ok::<(), kronwave::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As for [`call`](Self::call).
+    pub fn call_for_results(
+        &mut self,
+        function: &str,
+        arguments: &[Argument],
+        keywords: &[(&str, Argument)],
+    ) -> Result<Vec<Value>> {
+        self.graph.call_for_results(function, arguments, keywords)
+    }
+
     fn apply(&mut self, function: &Function, arguments: &[Argument]) -> Result<Value> {
         self.graph.apply(function, arguments, &[]).map_err(|refused| refused.error)
     }

@@ -29,8 +29,8 @@ pub use super::array::{Array, Input};
 use super::runner::Runner;
 use crate::dtype::Download;
 pub use crate::dtype::{BitArray, HostArray, HostView, Literal};
-pub use crate::graph::{Argument, Call, Function, Graph};
 use crate::graph::{Attempts, lower};
+pub use crate::graph::{Call, Function, Graph};
 pub use crate::ops::loops::OpenLoop;
 use crate::{Explanation, Gpu, Report, Result, Value};
 

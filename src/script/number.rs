@@ -85,7 +85,11 @@ fn in_complex(a: Complex64, operator: Operator, b: &Literal) -> Option<Complex64
         Operator::Sub => a - b.to_complex(),
         Operator::Mul => a * b.to_complex(),
         Operator::Div => a.fdiv(b.to_complex()),
-        Operator::Pow => b.to_i32().map_or_else(|| a.powc(b.to_complex()), |whole| a.powi(whole)),
+        Operator::Pow => match b.to_i32() {
+            // `powi` inverts by the squared modulus, which leaves the range long before the result does.
+            Some(whole) => if whole < 0 { a.finv() } else { a }.powu(whole.unsigned_abs()),
+            None => a.powc(b.to_complex()),
+        },
         _ => return None,
     })
 }

@@ -140,8 +140,7 @@ fn it_follows_every_function_of_the_table() {
             [] => formula,
             names => format!("{} = {formula}; {}", names.join(","), names.join(" + ")),
         };
-        let ring =
-            if function.help().contains("finite field") || name == "pivots" { "--mod 7" } else { "--dtype f32" };
+        let ring = if function.help().contains("finite field") || name == "pivots" { "--mod 7" } else { "--dtype f32" };
         desk.run(&format!("eval '{formula}' A=a.csv {ring} --verify -o x.npy")).mentions(&["verified: "]);
     }
 }

@@ -90,7 +90,7 @@ fn every_format_gives_the_same_bits() {
             std::fs::write(&paths[paths.len() - 1], content).unwrap();
         }
         for path in paths {
-            assert_eq!(Source::open(&path).unwrap().read_packed().unwrap().array, wanted, "{path:?}");
+            assert_eq!(Source::open(&path).unwrap().read_bits().unwrap().array, wanted, "{path:?}");
         }
     }
     assert!(

@@ -76,6 +76,17 @@ fn every_layout_of_a_matrix() {
 }
 
 #[test]
+fn names_that_spell_imaginary_numbers_are_names_among_real_ones() {
+    let real = array![[(1.0, 0.0), (2.0, 0.0)], [(3.0, 0.0), (4.0, 0.0)]];
+    for header in ["+I,-I", "-i,+i", "Nani,Infi", "V,-I", "Ana,Nani"] {
+        assert!(reads_as(format!("{header}\n1,2\n3,4\n"), &real).contains("the header"));
+    }
+    assert!(reads_as("name,x,y\nAna,1,2\nNani,3,4\n", &real).contains("labels"));
+    assert_eq!(reads_as("-i,+i\n1,2i\n", &array![[(0.0, -1.0), (0.0, 1.0)], [(1.0, 0.0), (0.0, 2.0)]]), "");
+    assert_eq!(reads_as("0,-i\n+i,0\n", &array![[(0.0, 0.0), (0.0, -1.0)], [(0.0, 1.0), (0.0, 0.0)]]), "");
+}
+
+#[test]
 fn a_space_before_a_sign_is_never_read_silently_in_two_ways() {
     let two = array![[(1.0, 0.0), (0.0, -2.0)], [(0.0, 2.0), (5.0, 0.0)]];
     assert_eq!(reads_as("[1 -2i; 2i 5]", &two), "");

@@ -19,7 +19,8 @@ fn text_is_taken_as_it_is_written() {
         "0 -1/2 1/2 0"
     );
     assert!(exact("0.3333333333333333\n").unwrap().contains("write them as fractions"));
-    for (text, words) in [("1e999999", "100000 digits"), ("1/0", "by zero"), ("1+2j", "complex"), ("inf", "not finite")] {
+    for (text, words) in [("1e999999", "100000 digits"), ("1/0", "by zero"), ("1+2j", "complex"), ("inf", "not finite")]
+    {
         assert!(exact(format!("1\n{text}\n")).unwrap_err().to_string().contains(words), "{text}");
     }
 }

@@ -164,6 +164,10 @@ fn a_typed_plan_gives_all_results_in_its_own_type_or_refuses() {
     let inverse = plan.inverse(a).unwrap();
     assert!(plan.run([inverse]).unwrap_err().to_string().contains("1+infi at row 1, column 1"));
 
+    let mut plan = gpu().plan(C64);
+    let inverse = plan.eval("(1e-200j) ** -1 * 1e-200 * ones(1)", &[]).unwrap();
+    assert_eq!(plan.run([inverse]).unwrap()[0].sum(), c32(0.0, -1.0));
+
     let mut plan = gpu().plan(F32);
     let [size, turned] = ["abs(ones(1) * 2j)", "ones(1) * 2j"].map(|formula| plan.eval(formula, &[]).unwrap());
     assert_eq!(plan.graph().dtype(size).unwrap(), DType::F32);

@@ -253,6 +253,17 @@ fn a_polynomial_of_degree_seven_is_fitted_in_single_precision() {
 }
 
 #[test]
+fn an_rcond_of_lstsq_that_is_not_between_zero_and_one_is_an_epsilon() {
+    let a = ArrayD::from_shape_fn(vec![3, 3], |at| {
+        Complex64::from(if at[0] == at[1] { [1.0, 1e-3, 1e-12][at[0]] } else { 0.0 })
+    });
+    for (rcond, wanted) in [(-1.0, 2.0), (0.0, 2.0), (1.0, 2.0), (0.01, 1.0)] {
+        let [rank] = run(&gpu(), DType::F32, &format!("r = lstsq(A, A[0], {rcond})[2] * 1.0"), &[&a], ["r"]);
+        assert_eq!(rank[[]].re, wanted, "{rcond}");
+    }
+}
+
+#[test]
 fn exponentials_are_scaled_for_each_member() {
     for (dtype, order) in float_types().into_iter().flat_map(|dtype| [(dtype, 3), (dtype, 70)]) {
         let rng = &mut Rng::with_seed(4);

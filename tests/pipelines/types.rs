@@ -1,7 +1,8 @@
 //! Values of several types in one graph: casts, promotion, and what fuses with what.
 
+use kronwave::Argument;
 use kronwave::ndarray::{Array1, ArrayD, array};
-use kronwave::untyped::{Argument, Graph, HostArray, Input, Literal};
+use kronwave::untyped::{Graph, HostArray, Input, Literal};
 use kronwave::{DType, Error, Gpu, Integer, Modular, Result, Value};
 
 use crate::support::{cramped, gpu, portable};

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import numpy as np
+
 from .._array import Array, ArrayLike, Matrices
 from .._errors import ShapeError
 from .._primitives import call, converted
@@ -30,4 +32,6 @@ def tolerances(given: ArrayLike | None, x: Array) -> Array | None:
         return None
     if x._kind.is_exact:
         raise TypeError("arithmetic mod m or in a finite field is exact, and takes no tolerance")
+    if np.iscomplexobj(given):
+        raise TypeError("a tolerance must be real")
     return converted(given, x._kind.real)

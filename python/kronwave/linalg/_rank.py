@@ -9,6 +9,7 @@ from .._arithmetic import where
 from .._array import Array, ArrayLike, Matrices, Result, implements
 from .._creation import asarray
 from .._dtypes import WIDE
+from .._elementary import isnan
 from .._indexing import take_along_axis
 from .._operation import operation
 from .._primitives import call, call_for_results, converted, reinterpreted
@@ -37,7 +38,8 @@ def matrix_rank(
         return converted(x.any(), WIDE)
     x = matrices_as_read("matrix_rank", x, hermitian)
     if (relative := tolerances(rtol, x)) is not None:
-        return _count_above(call("svdvals", x), relative)
+        values = call("svdvals", x)
+        return where(isnan(values[..., :1]).any(-1), -1, _count_above(values, relative))  # type: ignore[no-any-return]
     rank = call("matrix_rank", x, tolerances(tol, x))
     # The library keeps a rank from being taken for a residue, unless it is cast.
     return reinterpreted(reinterpreted(rank, WORDS), WIDE) if x._kind.is_exact else rank
@@ -132,10 +134,7 @@ def pinv(
 @operation
 def _lstsq(a: Matrices, b: Matrices, rcond: ArrayLike | None) -> list[Array]:
     x, sides = matrices(a, b)
-    if (relative := tolerances(rcond, x)) is not None:
-        # This is LAPACK's rule, and so NumPy's.
-        relative = where((relative <= 0) | (relative >= 1), float(np.finfo(x.dtype).eps), relative)
-    return call_for_results("lstsq", x, sides, relative)
+    return call_for_results("lstsq", x, sides, tolerances(rcond, x))
 
 
 @implements(np.linalg.lstsq)

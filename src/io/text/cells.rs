@@ -4,6 +4,7 @@ use std::io::{Cursor, SeekFrom};
 
 use csv::{Position, StringRecord};
 
+use crate::io::complex::Parts;
 use crate::io::spelling::{is_digits, is_number};
 
 /// What spreadsheets put in a cell whose formula failed. At the start of a line it is not a comment.
@@ -85,7 +86,14 @@ pub(super) fn is_value(cell: &str) -> bool {
         let is_phrase = cell.contains(' ') && cell.chars().filter(|letter| letter.is_alphabetic()).count() > 3;
         return !is_phrase || is_number(cell);
     }
-    is_number(cell) || is_missing(cell) || cell.contains('.') && is_number(&lookalikes_as_digits(cell))
+    is_number(cell) && !is_imaginary_word(cell)
+        || is_missing(cell)
+        || cell.contains('.') && is_number(&lookalikes_as_digits(cell))
+}
+
+/// Whether a cell is an imaginary number with no digit, such as `-I` or `Nani`. Among real numbers that is a name.
+pub(super) fn is_imaginary_word(cell: &str) -> bool {
+    !cell.contains(char::is_numeric) && Parts::of_number(cell).is_some_and(|parts| parts.real.is_none())
 }
 
 pub(super) fn is_missing(cell: &str) -> bool {

@@ -1,9 +1,9 @@
 //! Finds the table in the first lines of a text: its separator, its first row, and a column of labels.
 
-use super::cells::{Separator, Splitter, is_label, is_name, is_value, lookalikes_as_digits};
+use super::cells::{Separator, Splitter, is_imaginary_word, is_label, is_name, is_value, lookalikes_as_digits};
 use crate::Result;
 use crate::io::input::{Line, Name};
-use crate::io::spelling::is_number;
+use crate::io::spelling::{is_number, is_real};
 use crate::io::{counted, quoted};
 
 pub(super) struct Layout {
@@ -64,7 +64,10 @@ impl Layout {
     pub fn find(lines: &[Line], name: &Name, notes: &mut Vec<String>) -> Result<Self> {
         let separator = choose_separator(lines);
         let mut splitter = Splitter::new(separator);
-        let rows: Vec<Row> = lines.iter().map(|line| Row::new(line, &mut splitter)).collect();
+        let mut rows: Vec<Row> = lines.iter().map(|line| Row::new(line, &mut splitter)).collect();
+        if !is_real_table(&rows) {
+            rows.iter_mut().for_each(|row| row.has_values |= row.cells.iter().any(|cell| is_imaginary_word(cell)));
+        }
         let Some(mut skipped) = first_row(&rows) else {
             return Err(name.error(match lines.last() {
                 None => "there are no numbers in it; check the program that wrote it".into(),
@@ -96,6 +99,12 @@ impl Layout {
         }
         Ok(Self { separator, skipped, has_header, labelled, width })
     }
+}
+
+/// Whether there are rows of values, and none of them holds a complex number.
+fn is_real_table(rows: &[Row]) -> bool {
+    let is_complex = |cell: &String| is_number(cell) && !is_real(cell) && !is_imaginary_word(cell);
+    rows.iter().any(|row| row.has_values) && !rows.iter().any(|row| row.cells.iter().any(is_complex))
 }
 
 /// The separator that yields the most values.

@@ -61,7 +61,7 @@ impl<'a> Subject<'a> {
     }
 
     fn graph_is_complex(self) -> bool {
-        kronwave::advice::has_complex_values(self.graph)
+        self.graph.has_complex_values()
     }
 
     fn real_checker<R: Ring<Elem: Number>>(self, ring: R) -> Result<Box<dyn Checker + 'a>> {

@@ -31,7 +31,7 @@ impl Operand {
         let name = name_of(path);
         let (is_text, is_float) = (source.is_text(), source.dtype().is_some_and(|dtype| dtype.starts_with("float")));
         let loaded = match dtype.modulus() {
-            Some(2) if packs => source.read_packed(),
+            Some(2) if packs => source.read_bits(),
             _ if was_asked => source.read_as(dtype),
             _ => source.read_real_or_complex(dtype),
         }?;
@@ -119,7 +119,7 @@ impl Inputs {
         }
         log::warn!("{who} has no f64, so this runs in {single}");
         let narrowed =
-            |operand: Operand| Ok(Operand { array: advice::narrowed_array(&operand.name, operand.array)?, ..operand });
+            |operand: Operand| Ok(Operand { array: advice::narrowed(&operand.name, operand.array)?, ..operand });
         let operands = self.operands.into_iter().map(narrowed).collect::<Result<_>>()?;
         Ok(Self { operands, number_type: DType::F32, floats: self.floats })
     }

@@ -150,7 +150,8 @@ impl<'a> Job<'a> {
         let takes_exact =
             matches!(self.operation, Operation::Det { .. } | Operation::Solve { .. } | Operation::Inverse { .. });
         let remedy = if takes_exact { EXACT_FLAG } else { EXACT_INTEGERS };
-        let warn = |warning: Option<String>| warning.inspect(|warning| log::warn!("{warning}; {remedy}")).is_some();
+        let remedy = if is_formula && !integers.expects_integers() { String::new() } else { format!("; {remedy}") };
+        let warn = |warning: Option<String>| warning.inspect(|warning| log::warn!("{warning}{remedy}")).is_some();
         let has_rounded_input = warn(integers.of_inputs());
         let subject = Subject { gpu: self.gpu, graph, value: result, shape, operands: &self.operands, is_formula };
         let mut checker = None;

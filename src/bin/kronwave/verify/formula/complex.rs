@@ -1,9 +1,10 @@
 //! The functions of complex arrays that the host carries out. A linear one is its real version on each part.
 
+use kronwave::Argument;
 use kronwave::Result;
 use kronwave::ndarray::ArrayD;
 use kronwave::num_complex::Complex64;
-use kronwave::untyped::{Argument, Call};
+use kronwave::untyped::Call;
 
 use super::entries::{OnHost, broadcast};
 use super::indexing::axes;

@@ -1,7 +1,8 @@
 //! The elementwise functions of a script, on the host.
 
+use kronwave::Argument;
 use kronwave::ndarray::{ArrayD, ArrayRefD, Axis, CowArray, IxDyn, Zip, arr0};
-use kronwave::untyped::{Argument, Call, Graph, Literal};
+use kronwave::untyped::{Call, Graph, Literal};
 use kronwave::{DType, Integer, Result};
 
 use super::parts::{Known, Parts};

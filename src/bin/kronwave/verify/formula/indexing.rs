@@ -1,8 +1,9 @@
 //! The functions of a script that only move entries, on the host.
 
+use kronwave::Argument;
 use kronwave::Result;
 use kronwave::ndarray::{ArrayD, ArrayViewD, Axis, Dimension, Slice, concatenate};
-use kronwave::untyped::{Argument, Call};
+use kronwave::untyped::Call;
 
 use super::entries::OnHost;
 use super::parts::Known;

@@ -1,8 +1,9 @@
 //! The matrix operations of a formula: each runs alone on the device, and the host checks it.
 
+use kronwave::Argument;
 use kronwave::ndarray::ArrayD;
 use kronwave::num_complex::Complex;
-use kronwave::untyped::{Argument, Call, Graph, HostArray, HostView, Input};
+use kronwave::untyped::{Call, Graph, HostArray, HostView, Input};
 use kronwave::{DType, Gpu, Result, Ring, Value};
 
 use super::entries::OnHost;

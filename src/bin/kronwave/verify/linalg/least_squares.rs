@@ -40,10 +40,10 @@ impl Computation for Solution {
 }
 
 /// The numbers of singular values that may be kept.
-fn ranks(member: &Member, values: &Matrix, rcond: Option<&Matrix>) -> RangeInclusive<usize> {
+fn ranks(member: &Member, values: &Matrix, rcond: Option<f64>) -> RangeInclusive<usize> {
     let (rows, cols) = member.operands[0].dim();
     let most = if member.call.dtype.real() == DType::F32 { 4.0 + (rows.min(cols) as f64).sqrt() } else { f64::MAX };
-    let rcond = rcond.map_or(member.host.epsilon * most.min(rows.max(cols) as f64), |rcond| rcond[[0, 0]].re);
+    let rcond = rcond.unwrap_or(member.host.epsilon * most.min(rows.max(cols) as f64));
     member.ranks(values, (rcond * member.norm()).max(0.0))
 }
 
@@ -79,7 +79,7 @@ fn given(error: f64, finding: impl FnOnce() -> Finding) -> Finding {
 
 pub fn pinv(member: &Member) -> Finding {
     let (a, x) = (&member.operands[0], &member.results[0]);
-    let ranks = ranks(member, &member.witness[1], member.operands.get(1));
+    let ranks = ranks(member, &member.witness[1], member.operands.get(1).map(|rcond| rcond[[0, 0]].re));
     // A·A⁺ is a projection, so its trace is the rank that the device chose, unless it kept a value that is only rounding.
     let rank = ((a * &x.t()).sum().re.round() as usize).max(*ranks.start()).min(*ranks.end());
     given(member.witness_error(), || match check_solution(member, None, rank, x) {
@@ -90,7 +90,9 @@ pub fn pinv(member: &Member) -> Finding {
 
 pub fn lstsq(member: &Member) -> Finding {
     let ([x, residuals, rank, values], b) = (first(&member.results), &member.operands[1]);
-    let rank = ranks(member, values, member.operands.get(2)).find(|&right| right as f64 == rank[[0, 0]].re);
+    let proper = |rcond: f64| if rcond > 0.0 && rcond < 1.0 { rcond } else { member.host.epsilon };
+    let rcond = member.operands.get(2).map(|rcond| proper(rcond[[0, 0]].re));
+    let rank = ranks(member, values, rcond).find(|&right| right as f64 == rank[[0, 0]].re);
     let Some(rank) = rank else { return Finding::of(f64::INFINITY) };
     let errors = [member.witness_error(), member.singular_values_error(values), residuals_error(member, x, residuals)];
     given(worst(errors), || check_solution(member, Some(b), rank, x))

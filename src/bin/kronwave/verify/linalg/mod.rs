@@ -10,9 +10,10 @@ mod real_form;
 mod tests;
 mod values;
 
+use kronwave::Argument;
 use kronwave::ndarray::{Array2, ArrayD};
 use kronwave::num_complex::Complex64;
-use kronwave::untyped::{Argument, Call};
+use kronwave::untyped::Call;
 
 use super::stack::{Batch, Stack};
 use super::{Finding, Host};
