@@ -28,7 +28,9 @@ fn integers_that_are_rounded_on_the_way_get_a_warning() {
         "eval 'a**3 * 100 / 1000 + a * a * a' a=a.csv",
         "eval 'det(d) / 2' d=diagonal.csv",
     ] {
-        desk.run(&format!("{job} --dtype f32")).mentions(&["warning", "2^24", "--mod"]);
+        let said = desk.run(&format!("{job} --dtype f32"));
+        said.mentions(&["warning", "2^24"]);
+        assert_eq!(said.err.contains("--mod"), !job.contains("half") && !job.contains("abs"), "{job}");
     }
     for (job, result) in [
         ("power involution.csv 2", "1,0; 0,1"),
