@@ -41,8 +41,11 @@ impl<'a> IntegerWatch<'a> {
         let only_integers = inputs.iter().all(|input| input.integer_bound.is_some());
         let expects_integers = only_integers && !graph.has_complex_values();
         let largest = (expects_integers && limit.is_finite()).then_some(0.0);
-        let needs_floats =
-            |call: &Call| Function::named(call.function).is_ok_and(|function| function.domain == Domain::Floats);
+        let needs_floats = |call: &Call| match Function::named(call.function).map(|function| function.domain) {
+            Ok(Domain::Floats) => true,
+            Ok(Domain::Ordered) => call.dtype.rounds(),
+            _ => false,
+        };
         let expects_integers = expects_integers && !graph.calls().iter().any(needs_floats);
         Self { graph, result, inputs, limit, expects_integers, largest }
     }
