@@ -55,6 +55,9 @@ def operation(function: Callable[P, Any], is_always_on_device: bool = False) -> 
                 inputs.fallback = x._kind if x._kind.is_exact else inputs.fallback
             elif isinstance(x, list | tuple | range):
                 given[position] = name, [_listed(item) for item in x] if name in sequences else _listed(x)
+                if name in sequences:
+                    exact = (item._kind for item in x if type(item) is Array and item._kind.is_exact)
+                    inputs.fallback = next(exact, inputs.fallback)
         key = function, context(), *[(name, inputs.key(x, name in operands)) for name, x in given]
 
         def body(trace: Trace) -> Any:

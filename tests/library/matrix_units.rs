@@ -40,8 +40,9 @@ fn residues_are_exact_in_any_number_of_limbs() {
             a.index_axis_mut(Axis(0), line).fill(entry as f64);
             b.index_axis_mut(Axis(1), line).fill(entry as f64);
         }
+        // Bits are packed, and have a kernel of their own.
         assert_eq!(
-            run(&eager(false), ring, &[&a, &b], true, &|plan, x| plan.matmul(x[0], x[1])),
+            run(&eager(false), ring, &[&a, &b], modulus != 2, &|plan, x| plan.matmul(x[0], x[1])),
             host.matmul(&a, &b),
             "mod {modulus}"
         );
