@@ -9,7 +9,6 @@
 use super::batches::as_lines;
 use super::elimination::{eliminate_block, equilibrate};
 use super::forced::is_forced;
-use super::products::matmul;
 use super::refinement::{DOUBTFUL, Inverse};
 use super::refusals::{Doubt, Refusals};
 use crate::Result;
@@ -41,8 +40,10 @@ struct Block {
     first: u64,
     /// [batch, m]: the row for each position.
     order: Tensor,
-    /// The transform T that eliminates the block, minus the identity, in the pivot rows and in the others.
-    top: Tensor,
+    /// The pivot rows of the block, and their inverse.
+    square: Tensor,
+    inverse: Tensor,
+    /// The transform that eliminates the block, in the other rows.
     below: Tensor,
     /// The pivot rows of the later columns, before the transform.
     beside: Tensor,
@@ -65,7 +66,9 @@ impl Factors {
             let [top, below] = split(recorder, &lines.slice(2, 0..rows), &order, width)?;
             let [beside, complement] = split(recorder, &rest.slice(1, width..rows), &order, width)?;
             product(recorder, &beside, &below, &complement, Mode::Add)?;
-            blocks.push(Block { first, order, top, below, beside });
+            let square = gather(recorder, &rest.slice(1, 0..width), &order.slice(1, 0..width))?;
+            let inverse = block_inverse(recorder, top, &state.pivots.slice(1, first..first + width))?;
+            blocks.push(Block { first, order, square, inverse, below, beside });
             rest = complement;
         }
         Ok(Self { state, blocks })
@@ -75,21 +78,22 @@ impl Factors {
     fn substituted(&self, recorder: &mut Recorder, sides: &Tensor) -> Result<Tensor> {
         let (mut rest, mut heads, order) = (sides.clone(), Vec::new(), self.state.cols());
         for block in &self.blocks {
-            let [head, tail] = split(recorder, &rest, &block.order, block.top.shape[1])?;
+            let [head, tail] = split(recorder, &rest, &block.order, block.square.shape[1])?;
             product(recorder, &head, &block.below, &tail, Mode::Add)?;
             heads.push(head);
             rest = tail;
         }
         let x = recorder.alloc(sides.dtype, &sides.shape)?;
         for (block, head) in self.blocks.iter().zip(&heads).rev() {
-            let own = block.first..block.first + block.top.shape[1];
+            let own = block.first..block.first + block.square.shape[1];
             if own.end < order {
                 product(recorder, &x.slice(2, own.end..order), &block.beside, head, Mode::Subtract)?;
             }
-            let (change, pivots) = (matmul(recorder, head, &block.top)?, self.state.pivots.slice(1, own.clone()));
-            assign(recorder, &x.slice(2, own), |f| {
-                f.call("div", &[f.add(f.read(head), f.read(&change)), f.read(&pivots.repeat(1, 1))], f.ring)
-            })?;
+            // A product with an inverse leaves a residual that grows with the block's condition, unless it is refined.
+            let unknowns = x.slice(2, own);
+            product(recorder, head, &block.inverse, &unknowns, Mode::Assign)?;
+            product(recorder, &unknowns, &block.square, head, Mode::Subtract)?;
+            product(recorder, head, &block.inverse, &unknowns, Mode::Add)?;
         }
         Ok(x)
     }
@@ -202,6 +206,12 @@ impl Inverse for BlockLu {
         let weights = [&of_columns.repeat(1, 1), &largest.repeat(2, 1)];
         scaled_max_abs(recorder, &self.images, Scales::Weights(&weights), 4.0, out)
     }
+}
+
+/// `top` is the transform that eliminates a block, in its pivot rows and minus the identity.
+fn block_inverse(recorder: &mut Recorder, top: Tensor, pivots: &Tensor) -> Result<Tensor> {
+    assign(recorder, &top.diagonal(), |f| f.add(f.read(&top.diagonal()), f.float(1.0)))?;
+    recorder.computed(top.dtype, &top.shape, |f| f.call("div", &[f.read(&top), f.read(&pivots.repeat(1, 1))], f.ring))
 }
 
 /// The entries of some lines in the first `count` positions of `order`, and in the others.

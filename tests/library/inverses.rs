@@ -161,6 +161,18 @@ fn large_systems_go_by_lu() {
 }
 
 #[test]
+fn lu_leaves_a_small_residual_though_its_blocks_are_ill_conditioned() {
+    for gpu in [gpu()].iter().filter(|gpu| gpu.adapter().f64) {
+        let (host, rng) = (F64.host(), &mut Rng::with_seed(4));
+        let a = graded(rng, 150, 1e12);
+        let b = host.matmul(&a, &host.random(rng, &[150, 3]));
+        let outcome = attempt(gpu, F64, &[&a, &b], &|plan, x| plan.solve(x[0], x[1])).unwrap();
+        assert!(relative_error(&host.matmul(&a, &outcome.arrays[0]), &b) < 1e-14);
+        assert_eq!(outcome.report.stats.submissions, 1);
+    }
+}
+
+#[test]
 fn lu_leaves_singular_and_swelling_matrices_to_careful_elimination() {
     let (host, rng, order) = (F32.host(), &mut Rng::with_seed(8), 40);
     let b = host.random(rng, &[order, 1]);
