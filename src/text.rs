@@ -1,7 +1,12 @@
-//! Users' text in messages.
+//! Users' text, and counts, in messages.
 
 /// The characters of a user's text that a message shows.
 pub(crate) const EXCERPT: usize = 40;
+
+/// `count` and `noun`, in the plural if need be.
+pub(crate) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
 
 /// `text` with its control and invisible characters as escapes, so that it cannot move a terminal's cursor or hide
 /// part of a message. The library's own messages treat users' text this way.

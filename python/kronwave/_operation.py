@@ -51,13 +51,13 @@ def operation(function: Callable[P, Any], is_always_on_device: bool = False) -> 
             if name not in operands:
                 if name != "index" and has_arrays(x):
                     given[position] = name, _trees.mapped(_read, x)
-            elif type(x) is Array:
-                inputs.fallback = x._kind if x._kind.is_exact else inputs.fallback
-            elif isinstance(x, list | tuple | range):
+                continue
+            is_listed = isinstance(x, list | tuple | range)
+            for item in x if is_listed and name in sequences else (x,):
+                if type(item) is Array and item._kind.is_exact:
+                    inputs.fallback = item._kind
+            if is_listed:
                 given[position] = name, [_listed(item) for item in x] if name in sequences else _listed(x)
-                if name in sequences:
-                    exact = (item._kind for item in x if type(item) is Array and item._kind.is_exact)
-                    inputs.fallback = next(exact, inputs.fallback)
         key = function, context(), *[(name, inputs.key(x, name in operands)) for name, x in given]
 
         def body(trace: Trace) -> Any:

@@ -29,6 +29,8 @@ pub struct IntegerWatch<'a> {
     inputs: Vec<Origin<'a>>,
     /// Up to here the type holds every integer.
     limit: f64,
+    /// Whether all inputs are integers, and no value is complex.
+    has_only_integers: bool,
     expects_integers: bool,
     /// The largest magnitude so far, while everything has been an integer.
     largest: Option<f64>,
@@ -38,16 +40,15 @@ impl<'a> IntegerWatch<'a> {
     /// Watches any formula. `inputs` has one entry for each placeholder of the graph.
     pub fn of_formula(graph: &'a Graph, result: Value, inputs: Vec<Origin<'a>>) -> Self {
         let limit = graph.number_type().digits().map_or(f64::INFINITY, |digits| (1u64 << digits) as f64);
-        let only_integers = inputs.iter().all(|input| input.integer_bound.is_some());
-        let expects_integers = only_integers && !graph.has_complex_values();
-        let largest = (expects_integers && limit.is_finite()).then_some(0.0);
+        let has_only_integers = inputs.iter().all(|input| input.integer_bound.is_some()) && !graph.has_complex_values();
+        let largest = (has_only_integers && limit.is_finite()).then_some(0.0);
         let needs_floats = |call: &Call| match Function::named(call.function).map(|function| function.domain) {
             Ok(Domain::Floats) => true,
             Ok(Domain::Ordered) => call.dtype.rounds(),
             _ => false,
         };
-        let expects_integers = expects_integers && !graph.calls().iter().any(needs_floats);
-        Self { graph, result, inputs, limit, expects_integers, largest }
+        let expects_integers = has_only_integers && !graph.calls().iter().any(needs_floats);
+        Self { graph, result, inputs, limit, has_only_integers, expects_integers, largest }
     }
 
     /// Watches one function of all the placeholders, which may be too large for [`of_steps`](Self::of_steps).
@@ -67,15 +68,11 @@ impl<'a> IntegerWatch<'a> {
         self.expects_integers
     }
 
-    fn has_only_integers(&self) -> bool {
-        self.inputs.iter().all(|input| input.integer_bound.is_some()) && !self.graph.has_complex_values()
-    }
-
     /// The warning about an input that was rounded on its way in.
     pub fn of_inputs(&self) -> Option<String> {
         let is_rounded =
             |input: &&Origin| !input.was_float && input.integer_bound.is_some_and(|bound| bound > self.limit);
-        let rounded = self.inputs.iter().find(is_rounded).filter(|_| self.has_only_integers())?;
+        let rounded = self.inputs.iter().find(is_rounded).filter(|_| self.has_only_integers)?;
         self.beyond(&format!("{} has integers", rounded.name))
     }
 

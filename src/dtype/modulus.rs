@@ -1,5 +1,7 @@
 //! A modulus of up to 2⁶⁴, and the arithmetic that the host does with it.
 
+use num_bigint::BigUint;
+
 use super::{DType, Modular, Modular64};
 
 /// Any 2 ≤ m ≤ 2⁶⁴.
@@ -50,6 +52,10 @@ impl Modulus {
             .ok()
             .filter(|&small| small <= self.largest)
             .unwrap_or_else(|| value.rem_euclid(self.value().cast_signed()) as u64)
+    }
+
+    pub fn reduce_big(self, value: &BigUint) -> u64 {
+        (value % self.value()).iter_u64_digits().next().unwrap_or(0)
     }
 
     /// The smallest prime that divides m.

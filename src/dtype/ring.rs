@@ -66,8 +66,8 @@ pub(crate) trait Primitive: bytemuck::Pod {
     }
 }
 
-macro_rules! elements {
-    ($($type:ty: $variant:ident),*) => {$(
+macro_rules! scalars {
+    ($($type:ty: $variant:ident, $literal:ident);*) => {$(
         impl Primitive for $type {
             const HOST_TYPE: HostType = HostType::$variant;
 
@@ -76,32 +76,17 @@ macro_rules! elements {
             }
 
             fn literal(self) -> Literal {
-                Literal::Real(self.into())
-            }
-        }
-        impl Scalar for $type {}
-        impl Element for $type {}
-    )*};
-}
-elements!(f32: F32, f64: F64, u32: U32);
-
-macro_rules! integers {
-    ($($type:ty: $variant:ident),*) => {$(
-        impl Primitive for $type {
-            const HOST_TYPE: HostType = HostType::$variant;
-
-            fn untyped(view: ArrayViewD<'_, Self>) -> HostView<'_> {
-                HostView::$variant(view)
-            }
-
-            fn literal(self) -> Literal {
-                Literal::Whole(self.into())
+                Literal::$literal(self.into())
             }
         }
         impl Scalar for $type {}
     )*};
 }
-integers!(u64: U64, i32: I32);
+scalars!(f32: F32, Real; f64: F64, Real; u32: U32, Real; u64: U64, Whole; i32: I32, Whole);
+
+impl Element for f32 {}
+impl Element for f64 {}
+impl Element for u32 {}
 
 /// What the crate needs of a number system. A conversion's error completes the sentence "the value ...".
 pub(crate) trait Sealed<E> {

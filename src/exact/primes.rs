@@ -36,10 +36,7 @@ impl Primes {
             product *= prime;
             primes.push(Modulus::of_prime(prime));
         }
-        let weight = |&ring: &Modulus| {
-            let others = (&product / ring.prime() % ring.prime()).iter_u64_digits().next().unwrap_or(0);
-            ring.pow(others, ring.inverting_exponent())
-        };
+        let weight = |&ring: &Modulus| ring.pow(ring.reduce_big(&(&product / ring.prime())), ring.inverting_exponent());
         let pairs = |level: &Vec<BigUint>| {
             (level.len() > 1).then(|| level.chunks(2).map(|pair| pair.iter().product()).collect())
         };

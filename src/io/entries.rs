@@ -68,6 +68,20 @@ impl<R: Conversion> Entries<R> {
         self.packs_shape(shape).then(|| BitArray::zeros(shape)).transpose()
     }
 
+    /// The elements for some bits, or none if it keeps them packed.
+    pub fn of_bits(&mut self, bits: BitArray, name: &Name) -> crate::Result<Vec<R::Elem>> {
+        let has_ones = bits.words.iter().any(|&word| word != 0);
+        let one = self.integer(has_ones.into()).map_err(|problem| name.error(problem))?;
+        let (count, mut data) = (bits.shape().iter().product(), Vec::new());
+        if self.packs_shape(bits.shape()) {
+            self.bits = Some(bits);
+        } else if count > 0 {
+            name.reserve(&mut data, count)?;
+            data.extend(bits.entries().map(|bit| if bit == 1 { one } else { R::Elem::default() }));
+        }
+        Ok(data)
+    }
+
     /// The elements for each entry.
     pub fn parts(&self) -> usize {
         1 + usize::from(self.is_complex)

@@ -91,11 +91,6 @@ fn shown(path: &Path) -> String {
     printable(&path.to_string_lossy())
 }
 
-/// `count` and `noun`, in the plural if need be.
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
 /// The number of entries in an array of this shape, if such an array can be addressed.
 fn entry_count(shape: &[usize]) -> Option<usize> {
     let span = shape.iter().try_fold(size_of::<f64>(), |bytes, &length| bytes.checked_mul(length.max(1)))?;

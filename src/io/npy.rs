@@ -4,8 +4,7 @@ use bytemuck::Pod;
 use half::f16;
 use ndarray::{ArrayViewD, ArrayViewMutD, IxDyn, ShapeBuilder};
 
-use super::conversion::Conversion;
-use super::conversion::Converted;
+use super::conversion::{Conversion, Converted};
 use super::entries::Entries;
 use super::input::{Input, Name};
 use super::npy_header::{Header, Scalar};

@@ -4,8 +4,9 @@ use super::conversion::Conversion;
 use super::entries::Entries;
 use super::input::{Input, Line, Name};
 use super::listing::{dense_count, index, value, words};
-use super::{counted, quoted};
+use super::quoted;
 use crate::Result;
+use crate::text::counted;
 
 /// Whether the comments at the start of a text are Octave's, and not a person's notes that have a `type` among them.
 pub(super) fn has_header(start: &[u8]) -> bool {

@@ -83,17 +83,7 @@ pub(super) fn read<R: Conversion>(
         let problem = format!("there are more than the {rows} rows of {cols} pixels that the bitmap's header gives");
         return Err(name.error(format_args!("{problem}; save one image, or end the name of a table in .txt")));
     }
-
-    let has_ones = bits.words.iter().any(|&word| word != 0);
-    let one = entries.integer(has_ones.into()).map_err(|problem| name.error(problem))?;
-    let mut data = Vec::new();
-    if entries.packs_shape(&[rows, cols]) {
-        entries.bits = Some(bits);
-    } else if count > 0 {
-        name.reserve(&mut data, count)?;
-        data.extend(bits.entries().map(|bit| if bit == 1 { one } else { R::Elem::default() }));
-    }
-    Ok((vec![rows, cols], data))
+    Ok((vec![rows, cols], entries.of_bits(bits, &name)?))
 }
 
 /// The next byte that is neither a space nor in a comment.

@@ -41,23 +41,22 @@ pub(super) fn record(recorder: &mut Recorder, ring: Modulus, [a, b, c]: [&Tensor
             moduli.extend(Modulus::new(modulus.into()));
         }
     }
-    let residue = |number: &BigUint, ring: Modulus| (number % ring.value()).iter_u64_digits().next().unwrap_or(0);
 
     let (sum, fractions) = (recorder.zeros(c.dtype, &c.shape)?, recorder.zeros(DType::WORDS, &c.shape)?);
     for small in moduli {
         let others = &whole / small.value();
-        let inverse = small.pow(residue(&others, small), small.units() - 1);
+        let inverse = small.pow(small.reduce_big(&others), small.units() - 1);
         let left = recorder.computed(small.dtype(), &a.shape, |f| f.mul(f.read(a), f.constant(inverse)))?;
         let (right, part) = (recorder.converted(b, small.dtype())?, recorder.alloc(small.dtype(), &c.shape)?);
         product(recorder, &left, &right, &part, Mode::Assign)?;
-        assign(recorder, &sum, |f| f.mul_add(f.read(&part), f.constant(residue(&others, ring)), f.read(&sum)))?;
+        assign(recorder, &sum, |f| f.mul_add(f.read(&part), f.constant(ring.reduce_big(&others)), f.read(&sum)))?;
         // Rounding up keeps the sum from falling short of k.
         let reciprocal = (1u64 << 24).div_ceil(small.value() as u64);
         assign(recorder, &fractions, |f| f.mul_add(f.read(&part), f.constant(reciprocal), f.read(&fractions)))?;
     }
     assign(recorder, c, |f| {
         let times = f.cast(f.call("top_byte", &[f.load(&fractions)], DType::WORDS), f.ring);
-        let x = f.sub(f.read(&sum), f.mul(times, f.constant(residue(&whole, ring))));
+        let x = f.sub(f.read(&sum), f.mul(times, f.constant(ring.reduce_big(&whole))));
         match mode {
             Mode::Assign => x,
             Mode::Add => f.add(f.read(c), x),

@@ -49,8 +49,14 @@ pub(super) fn suitable(recorder: &Recorder, dtype: DType, rows: u64, cols: u64, 
         DType::Mod(ring) if ring.modulus().is_power_of_two() && limbs(dtype) > 2 => return None,
         // Digits are at most 2^7, so limbs·depth·2^14 must not pass 2^24.
         DType::Mod(_) => 1024 / u64::from(limbs(dtype).next_power_of_two()),
-        DType::Mod64(_) | DType::Field(_) => return None,
-        DType::F32 | DType::F64 | DType::C64 | DType::C128 | DType::Bool | DType::I32 => return None,
+        DType::Mod64(_)
+        | DType::Field(_)
+        | DType::F32
+        | DType::F64
+        | DType::C64
+        | DType::C128
+        | DType::Bool
+        | DType::I32 => return None,
     };
     let order = u64::from(units.order);
     let [left, right] =

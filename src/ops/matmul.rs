@@ -10,6 +10,7 @@ use crate::graph::{
 use crate::ops::{bits, complex};
 use crate::record::{Recorder, Tensor, broadcast};
 use crate::resident::{Fit, Team};
+use crate::text::counted;
 
 pub(crate) const MATMUL: Function = Function {
     name: "matmul",
@@ -30,8 +31,7 @@ fn add_matmul(graph: &mut Graph, arguments: &Arguments) -> Result<Value> {
     let ((a_batch, rows, depth), (b_batch, inner, cols)) =
         (graph.matrices("matmul", left)?, graph.matrices("matmul", right)?);
     if depth != inner {
-        let [columns, rows] = [(depth, "column"), (inner, "row")]
-            .map(|(count, noun)| format!("{count} {noun}{}", if count == 1 { "" } else { "s" }));
+        let (columns, rows) = (counted(depth as usize, "column"), counted(inner as usize, "row"));
         let reason = format!("the first has {columns} and the second {rows}");
         return Err(graph.mismatch("matmul", a, b, &reason));
     }

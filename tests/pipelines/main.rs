@@ -6,6 +6,7 @@ mod complex_support;
 #[cfg(feature = "wgpu-31")]
 mod embedding;
 mod equations;
+mod factorisation_verdicts;
 mod factorisations;
 #[cfg(feature = "wgpu-31")]
 mod failures;

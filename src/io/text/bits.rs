@@ -60,16 +60,8 @@ impl Bits {
             return Ok(None);
         }
         notes.push(format!("read each line as a row of {longest} bits, not as one number"));
-        let (Some(rows), mut data) = (self.rows, Vec::new()) else { return Ok(None) };
+        let Some(rows) = self.rows else { return Ok(None) };
         entries.integer_bound = Some(0.0);
-        let one =
-            entries.integer(rows.words.iter().any(|&word| word != 0).into()).map_err(|problem| name.error(problem))?;
-        if entries.packs_shape(rows.shape()) {
-            entries.bits = Some(rows);
-        } else {
-            name.reserve(&mut data, rows.shape().iter().product())?;
-            data.extend(rows.entries().map(|bit| if bit == 1 { one } else { R::Elem::default() }));
-        }
-        Ok(Some((longest, data)))
+        Ok(Some((longest, entries.of_bits(rows, name)?)))
     }
 }

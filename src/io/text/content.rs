@@ -3,8 +3,8 @@
 use super::cells::FORMULA_ERRORS;
 use super::spaced::close_up;
 use crate::Result;
-use crate::io::counted;
 use crate::io::input::{Input, Line};
+use crate::text::counted;
 
 /// The form of a text is taken from this many lines with content.
 const HEAD_LINES: usize = 64;

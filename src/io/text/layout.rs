@@ -3,8 +3,9 @@
 use super::cells::{Separator, Splitter, is_imaginary_word, is_label, is_name, is_value, lookalikes_as_digits};
 use crate::Result;
 use crate::io::input::{Line, Name};
+use crate::io::quoted;
 use crate::io::spelling::{is_number, is_real};
-use crate::io::{counted, quoted};
+use crate::text::counted;
 
 pub(super) struct Layout {
     pub separator: Separator,

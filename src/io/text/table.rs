@@ -9,9 +9,9 @@ use super::numbers::Numbers;
 use crate::Result;
 use crate::dtype::BitArray;
 use crate::io::conversion::Conversion;
-use crate::io::counted;
 use crate::io::entries::Entries;
 use crate::io::input::{Line, Name};
+use crate::text::counted;
 
 /// The shape, and the entries in row-major order.
 pub(super) fn read<R: Conversion>(

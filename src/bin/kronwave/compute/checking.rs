@@ -32,8 +32,8 @@ pub trait Checker {
 impl<'a> Subject<'a> {
     pub fn checker(self) -> Result<Box<dyn Checker + 'a>> {
         match io::result_type(self.graph, self.value)? {
-            DType::F32 if self.graph_is_complex() => Held::boxed(self, HostArray::F32),
-            DType::F64 if self.graph_is_complex() => Held::boxed(self, HostArray::F64),
+            DType::F32 if self.graph.has_complex_values() => Held::boxed(self, HostArray::F32),
+            DType::F64 if self.graph.has_complex_values() => Held::boxed(self, HostArray::F64),
             DType::C64 => Held::boxed(self, HostArray::C64),
             DType::C128 => Held::boxed(self, HostArray::C128),
             DType::F32 => self.real_checker(F32),
@@ -58,10 +58,6 @@ impl<'a> Subject<'a> {
             _ => judge::<u32>,
         };
         judge(finding, self.is_formula, force).announce(dtype, force)
-    }
-
-    fn graph_is_complex(self) -> bool {
-        self.graph.has_complex_values()
     }
 
     fn real_checker<R: Ring<Elem: Number>>(self, ring: R) -> Result<Box<dyn Checker + 'a>> {

@@ -70,6 +70,12 @@ impl<'a> Job<'a> {
         Ok(io::stream_results(self.gpu, graph, &inputs, &results, |index, part| sink(index, &part))?)
     }
 
+    fn is_integer_determinant(&self) -> bool {
+        matches!(self.operation, Operation::Det { .. })
+            && self.operands[0].integer_bound.is_some()
+            && !self.dtype.is_complex()
+    }
+
     /// `outputs` has one for each name that a script saves, and then the command's own.
     pub fn run(&self, mut outputs: Vec<Output>) -> Outcome {
         let (graph, results) = &self.graph().map_err(|error| refused_graph(error, self.dtype))?;
@@ -87,9 +93,7 @@ impl<'a> Job<'a> {
             has_f64: self.gpu.adapter().f64,
             expects_integers: first.integers.expects_integers(),
             is_solve: matches!(self.operation, Operation::Solve { .. }),
-            has_exact_form: matches!(self.operation, Operation::Det { .. })
-                && self.operands[0].integer_bound.is_some()
-                && !self.dtype.is_complex(),
+            has_exact_form: self.is_integer_determinant(),
             inverted: inverts_a.then(|| self.operands[0].name.as_str()),
         };
         let outcome = if let Operation::Eval { script, .. } = self.operation {
@@ -171,8 +175,7 @@ impl<'a> Job<'a> {
         let has_steps = is_formula || matches!(self.operation, Operation::Power { .. });
         let has_warned =
             has_rounded_input || warn(integers.of_result().or_else(|| has_steps.then(|| integers.of_steps(self.gpu))?));
-        let is_det = matches!(self.operation, Operation::Det { .. }) && self.operands[0].integer_bound.is_some();
-        if is_det && !has_warned && !report.warnings.is_empty() && !self.dtype.is_complex() {
+        if self.is_integer_determinant() && !has_warned && !report.warnings.is_empty() {
             log::warn!("the matrix has only integers; {EXACT_FLAG}");
         }
         if let Some(checker) = checker {

@@ -6,7 +6,7 @@ mod arithmetic;
 use kronwave::exact::Fraction;
 use kronwave::ndarray::{ArrayD, ArrayView2, Axis, Dimension};
 use kronwave::untyped::{Call, HostView};
-use kronwave::{DType, Integer, Result};
+use kronwave::{Integer, Result};
 
 use super::Finding;
 use super::check::{cannot_follow, size, terms_and_rows};
@@ -54,7 +54,7 @@ pub fn fractions_mod_a_prime(
     result: &ArrayD<Fraction>,
 ) -> Result<Finding> {
     const PRIME: u64 = u64::MAX - 58;
-    let ring = Arithmetic::of(DType::modular(PRIME.into())?);
+    let ring = Arithmetic::modular(PRIME.into());
     let residue = |fraction: &Fraction| {
         let [above, below] =
             [fraction.numer(), fraction.denom()].map(|part| u64::try_from((part % PRIME + PRIME) % PRIME));
