@@ -1,63 +1,110 @@
-// The Cholesky factor L of small matrices, from their lower triangles, column by column. A thread owns a row. It works out the
-// pivot for itself, from entries that it reads anyway, so a column takes one barrier. A matrix with a pivot that is not above
-// zero is refused. A pivot that is what cancellation left of its entry raises the `estimate` of the relative error.
+// The Cholesky factor L of small matrices, from their lower triangles. A team of LANES threads owns a matrix, and a thread `held` of
+// its columns in registers. A step shares one column, which takes one barrier, and stores one row of L. Each update writes one register
+// further up, so the row in hand is always the first, and after every 8 steps the loop goes on with 8 registers fewer.
+//
+// A matrix with a pivot that is not above zero is refused. A pivot that is what cancellation left of its entry raises the `estimate`
+// of the relative error.
 {% include "common/prelude.wgsl" %}
-{% include "common/team.wgsl" %}
+{% include "common/scalar.wgsl" %}
 {% include "common/verdict.wgsl" %}
-{% from "common/team_loops.wgsl" import each_entry, each_step, own_items, team_barrier %}
+{% from "common/quads.wgsl" import access_by_index, part_of, per_quad %}
 
 struct Params {
     step: Step,
-    teams: vec4<u32>, a: vec4<u32>, out: vec4<u32>,
-    order: u32, estimate: u32, verdict: u32, refused: u32, first_bit: u32,
+    a: vec4<u32>, out: vec4<u32>,
+    batch: u32, order: u32, estimate: u32, verdict: u32, refused: u32, first_bit: u32,
 }
+
+const LANES = {{ width // held }}u;
+const TEAMS = {{ teams }}u;
+// The vec4s of a column. An odd number spreads the teams over the memory's banks.
+const PITCH = {{ width // per_quad }}u | 1u;
 
 @group(0) @binding(2) var<storage, {{ read }}> a: array<Scalar>;
 @group(0) @binding(3) var<storage, read_write> out: array<Scalar>;
 
-// The lower triangle is packed by rows. The diagonal of L follows it, since that of A must stay.
-fn start_of(row: u32) -> u32 { return row * (row + 1u) / 2u; }
+// The column in hand, from the diagonal down. Even and odd steps have their own.
+var<workgroup> columns: array<Elem4, 2u * TEAMS * PITCH>;
+{{ access_by_index("columns") }}
 
-@compute @workgroup_size(THREADS)
+// An overflow in a row makes its own pivot fail this too.
+fn is_positive(pivot: Elem) -> bool { return head(pivot) - (1u << MANTISSA_BITS) < INFINITE - (1u << MANTISSA_BITS); }
+
+// One Newton step brings the hardware's to within a rounding.
+fn reciprocal_root(x: Elem) -> Elem {
+    let rough = inverseSqrt(x);
+    return fma(fma(-x * rough, rough, ONE), 0.5 * rough, rough);
+}
+
+@compute @workgroup_size(LANES * TEAMS)
 fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
     let group = group_of(grid.id, grid.size);
     if idle(group, thread) { return; }
-    let me = place_of(group, thread);
+    let team = thread / LANES;
+    let matrix = min(group * TEAMS + team, p.batch - 1u);
     let order = p.order;
-{% call each_entry("order", "order", padded=true) %}
-        if col <= row { held[base + start_of(row) + col] = a[address(p.a, matrix, row, col)]; }
-{% endcall %}
-    workgroupBarrier();
+{% for h in range(held) %}
+    // Entries outside the lower triangle repeat others, and never reach those inside.
+    let col{{ h }} = thread % LANES + {{ h }}u * LANES;
+    let is_real{{ h }} = (col{{ h }} < order) & (group * TEAMS + team < p.batch);
+    let diagonal{{ h }} = real_part(a[address(p.a, matrix, min(col{{ h }}, order - 1u), min(col{{ h }}, order - 1u))]);
+    let result{{ h }} = address(p.out, matrix, 0u, col{{ h }});
+    var pivot{{ h }} = ONE;
+    var scale{{ h }} = ZERO;
+{% for r in range(width) %}
+    var x{{ h }}_{{ r }} = a[address(p.a, matrix, min({{ r }}u, order - 1u), min(col{{ h }}, min({{ r }}u, order - 1u)))];
+{% endfor %}
+{% endfor %}
+    // The result may take the place of the matrix.
+    storageBarrier();
 
-{% call each_step("order") %}
-        let pivot_row = me.base + start_of(k);
-{% call own_items("row", "k", "order") %}
-            let own_row = me.base + start_of(row);
-            var entry = held[own_row + k];
-            var pivot = real_part(held[pivot_row + k]);
-            for (var col = 0u; col < k; col++) {
-                let factor = held[pivot_row + col];
-                entry -= times(held[own_row + col], conj(factor));
-                pivot -= squared_size(factor);
-            }
-            // An overflow in a row makes its own pivot fail this too.
-            let is_positive = head(pivot) - (1u << MANTISSA_BITS) < INFINITE - (1u << MANTISSA_BITS);
-            let diagonal = root(select(ONE, pivot, is_positive));
-            if row > k {
-                held[own_row + k] = entry * recip(diagonal);
-            } else {
-                held[me.base + start_of(order) + k] = of_real(diagonal);
-                if !is_positive & me.is_real { refuse_as(NOT_POSITIVE_DEFINITE, me.matrix); }
-                let noise = 2.0 * ROUNDOFF * real_part(held[pivot_row + k]);
-                if is_positive & (noise > 0.001 * pivot) & (p.estimate != 0u) { atomicMax(&status[p.estimate], log_magnitude(noise / pivot)); }
-            }
-{% endcall %}
-{{ team_barrier(alone) }}
-{% endcall %}
+{% for first in range(0, width, 8) %}
+{% set rest = width - first %}
+    let end{{ first }} = min(order, {{ first + 8 }}u);
+    for (var k = {{ first }}u; k < end{{ first }}; k++) {
+        let column = (k % 2u * TEAMS + team) * PITCH;
+{% for h in range(held) if (h + 1) * (width // held) > first %}
+        if col{{ h }} == k {
+{% for run in range(rest) | batch(per_quad) %}
+            columns[column + {{ loop.index0 }}u] = Elem4({% for r in run %}x{{ h }}_{{ r }}, {% endfor %});
+{% endfor %}
+        }
+{% endfor %}
+        workgroupBarrier();
+        let quad0 = columns[column];
+        let pivot = select(ONE, quad0.x, is_positive(quad0.x));
+        let scale = reciprocal_root(pivot);
+        let rough = pivot * scale;
+        let root = fma(fma(-rough, rough, pivot), 0.5 * scale, rough);
+{% for h in range(held) %}
+        pivot{{ h }} = select(pivot{{ h }}, quad0.x, col{{ h }} == k);
+        scale{{ h }} = select(scale{{ h }}, scale, col{{ h }} == k);
+        if is_real{{ h }} {
+            out[result{{ h }} + k * p.out.z] = select(select(x{{ h }}_0 * scale{{ h }}, Scalar(), col{{ h }} > k), of_real(root), col{{ h }} == k);
+        }
+        // The square of the scale may be out of range.
+        let entry{{ h }} = opaque(entry_at(column, min(col{{ h }} - k, {{ rest - 1 }}u)) * scale);
+        let factor{{ h }} = select(Scalar(), conj(entry{{ h }}) * scale, col{{ h }} > k);
+{% endfor %}
+{% for r in range(1, rest) %}
+{% if r % per_quad == 0 %}
+        let quad{{ r // per_quad }} = columns[column + {{ r // per_quad }}u];
+{% endif %}
+{% for h in range(held) %}
+        x{{ h }}_{{ r - 1 }} = x{{ h }}_{{ r }} - times({{ part_of("quad" ~ r // per_quad, r) }}, factor{{ h }});
+{% endfor %}
+{% endfor %}
+    }
+{% endfor %}
 
-    workgroupBarrier();
-{% call each_entry("order", "order") %}
-        let at = select(start_of(order) + row, start_of(row) + col, col < row);
-        out[address(p.out, matrix, row, col)] = select(held[base + at], Scalar(), col > row);
-{% endcall %}
+{% for h in range(held) %}
+    if is_real{{ h }} {
+        let noise = 2.0 * ROUNDOFF * diagonal{{ h }};
+        if !is_positive(pivot{{ h }}) {
+            refuse_as(NOT_POSITIVE_DEFINITE, matrix);
+        } else if (noise > 0.001 * pivot{{ h }}) & (p.estimate != 0u) {
+            atomicMax(&status[p.estimate], log_magnitude(noise / pivot{{ h }}));
+        }
+    }
+{% endfor %}
 }

@@ -33,12 +33,13 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
     let col = entry - line * p.cols;
     let matrix = line / p.rows;
     let row = line - matrix * p.rows;
-    let from_a = p.a + matrix * p.a_batch + row * p.a_line;
-    let from_b = p.b + matrix * p.b_batch + col * p.b_line;
+    let factors = factors_of(matrix);
+    let from_a = factors.a + row * p.a_line;
+    let from_b = factors.b + col * p.b_line;
 
     // Four loads of each operand are in flight at a time. Past the end they repeat the last one.
     var sum = Acc4();
-    let end = p.depth / {{ 4 if wide else 1 }}u;
+    let end = factors.depth / {{ 4 if wide else 1 }}u;
     for (var first = lane; first < end; first += 4u * LANES) {
         let wanted_k = first + vec4(0u, 1u, 2u, 3u) * LANES;
         let k = min(wanted_k, vec4(end - 1u));

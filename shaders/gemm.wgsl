@@ -5,6 +5,7 @@
 // A line is a row of A or a column of B; a slot is one vec4 of four lines at one depth. An operand
 // is loaded "wide" (aligned vec4s), "across" (neighbouring threads on neighbouring lines) or "along"
 // (on neighbouring depths). Lines past the edge are read from a clamped address and never stored.
+// With `shared` the sums are cut into shares, and with `lower` the tiles above the diagonal are left out.
 //
 // NVIDIA's compiler is touchy here: forms that differ only in the order of declarations have run 25%
 // slower. Time `kron-sum` and `matmul-4096` after any edit.
@@ -25,6 +26,7 @@
 {% macro line(o, slot, part) -%}
     {{ o.first }} + ({{ slot }}) * {{ 4 if o.packed else 1 }}u + {{ part * (1 if o.packed else o.slots) }}u
 {%- endmacro %}
+{% set depth = "factors.depth" if shared else "p.depth" %}
 
 const DEPTH = {{ tile_depth }}u;
 
@@ -95,6 +97,12 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
     let matrix = band / tiles_down;
     let first_row = (band - matrix * tiles_down) * {{ tile_rows }}u;
     let first_col = (group - band * tiles_across) * {{ tile_cols }}u;
+{% if lower %}
+    if first_col >= first_row + {{ tile_rows }}u { return; }
+{% endif %}
+{% if shared %}
+    let factors = factors_of(matrix);
+{% endif %}
     // Neighbouring threads form squares, so that they read fewer distinct slots at a time. Stores of
     // single words need longer runs across.
 {% set wanted = 4 if wide_store or ring == "f64" else 2 %}
@@ -107,8 +115,8 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
 {% for o in operands %}
 {% set n = o.name %}
 {% set per = 4 if o.load == "wide" else 1 %}
-    let base_{{ n }} = p.{{ n }} + matrix * p.{{ n }}_batch;
-    let last_{{ n }} = (base_{{ n }} + ({{ o.count }} - 1u) * p.{{ n }}_line + (p.depth - 1u) * p.{{ n }}_step) / {{ per }}u;
+    let base_{{ n }} = {% if shared %}factors.{{ n }}{% else %}p.{{ n }} + matrix * p.{{ n }}_batch{% endif %};
+    let last_{{ n }} = (base_{{ n }} + ({{ o.count }} - 1u) * p.{{ n }}_line + ({{ depth }} - 1u) * p.{{ n }}_step) / {{ per }}u;
 {% for u in range((o.slots * tile_depth + threads - 1) // threads) %}
 {% set load = n ~ u %}
 {% set index = "(thread + " ~ u * threads ~ "u)" %}
@@ -125,7 +133,7 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
 {% endfor %}
 
     // The ragged slice goes first, so that the loop has no edge to test.
-    var done = (p.depth - 1u) % DEPTH + 1u;
+    var done = ({{ depth }} - 1u) % DEPTH + 1u;
     var half = 0u;
 {{ fetch("0u") }}
 {{ stash(true) }}
@@ -134,7 +142,7 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
     var from_b = across;
 {{ read_slots(0, "var") }}
     loop {
-        let more = done < p.depth;
+        let more = done < {{ depth }};
         if more {
 {{ fetch("done") }}
         }

@@ -1,26 +1,38 @@
 // Jacobi's method on small square matrices: A = U D Uᴴ from the lower triangle if they are `hermitian`, and else A = U D Vᴴ by
-// Kogbetliantz's rotations from both sides. U and V are products of rotations, so they stay unitary whatever the values are.
-// In a round, a thread first owns a pair of indices and then some 2×2 blocks. It computes so many `factors`: none, U, or U and V.
+// Kogbetliantz's rotations from both sides. U and V are products of rotations, so they stay unitary whatever the values are. It
+// computes so many `factors`: none, U, or U and V.
+//
+// A team of LANES threads owns a matrix, which is padded to the order WIDTH with zeros that no rotation touches. A thread has `held`
+// rows of each factor in registers. In a round it also owns a pair of A's rows, which are in workgroup memory. The columns that form a
+// pair always lie side by side: each round moves them on as the tournament does, and after a sweep they are back in their places.
 //
 // With `blocked`, a team's matrix is the rows and columns of two blocks of a large one. It takes one sweep, and stores that part in
 // place. For `jacobi_update.wgsl` it stores its factors less the identity, and after all of those whether it has rotated at all.
 {% include "common/prelude.wgsl" %}
-{% include "common/team.wgsl" %}
+{% include "common/scalar.wgsl" %}
 {% include "common/verdict.wgsl" %}
 {% include "common/round_robin.wgsl" %}
 {% include "common/rotation.wgsl" %}
 {% include "common/spectrum.wgsl" %}
-{% from "common/team_loops.wgsl" import each_entry, each_step, own_cols, own_items, own_rows, team_barrier %}
+{% from "common/quads.wgsl" import access_by_index, part_of, per_quad %}
+{% set sides = 1 if hermitian else 2 %}
 
 struct Params {
     step: Step,
     // With `blocked`, `values` is a word for each large matrix that is set if it was changed, and `left` has all factors.
-    teams: vec4<u32>, a: vec4<u32>, values: vec4<u32>, left: vec4<u32>, right: vec4<u32>,
-    order: u32, sweeps: u32,
+    a: vec4<u32>, values: vec4<u32>, left: vec4<u32>, right: vec4<u32>,
+    batch: u32, order: u32, sweeps: u32,
     // Of the large matrix.
     blocks: u32, round: u32,
     verdict: u32, refused: u32, first_bit: u32,
 }
+
+const WIDTH = {{ width }}u;
+const PAIRS = WIDTH / 2u;
+const LANES = {{ width // held }}u;
+const TEAMS = {{ teams }}u;
+// The vec4s of a row. An odd number spreads the rows over the memory's banks.
+const PITCH = {{ width // per_quad }}u | 1u;
 
 @group(0) @binding(2) var<storage, {{ "read_write" if blocked else read }}> a: array<Scalar>;
 @group(0) @binding(3) var<storage, read_write> values: array<{{ "atomic<u32>" if blocked else "Elem" }}>;
@@ -31,214 +43,235 @@ struct Params {
 @group(0) @binding(5) var<storage, read_write> right: array<Scalar>;
 {% endif %}
 
-// One plus the last sweep before which a matrix of this workgroup was not diagonal.
+var<workgroup> rows: array<Elem4, TEAMS * WIDTH * PITCH>;
+{{ access_by_index("rows") }}
+// Those of a round, from the left and then from the right. As a vector, one takes a single load.
+var<workgroup> rotations: array<{{ "Elem4" if complex is defined else "vec2<Elem>" }}, TEAMS * {{ sides }}u * (PAIRS | 1u)>;
+// For each team: the largest score of an entry, and one plus the last sweep before which its matrix was not diagonal.
+var<workgroup> tops: array<atomic<u32>, TEAMS>;
+var<workgroup> marks: array<atomic<u32>, TEAMS>;
+// The highest of those marks.
 var<workgroup> unfinished: atomic<u32>;
-// In `team_words`: the largest score of an entry, and the same as `unfinished` for one matrix.
-const TOP = 0u;
-const UNFINISHED = 1u;
-
-// An odd order is padded with zeros, which no rotation touches. `held` has the rotations of a round, and then A and its factors.
-fn even_order() -> u32 { return p.order + p.order % 2u; }
-fn at(base: u32, layer: u32, row: u32, col: u32) -> u32 {
-    return base + 2u * even_order() + (layer * even_order() + row) * (even_order() | 1u) + col;
-}
-
-fn row_at(base: u32, layer: u32, row: u32, cols: vec2<u32>) -> Row {
-    return Row(held[at(base, layer, row, cols.x)], held[at(base, layer, row, cols.y)]);
-}
-
-fn set_row(base: u32, layer: u32, row: u32, cols: vec2<u32>, entries: Row) {
-    held[at(base, layer, row, cols.x)] = entries.left;
-    held[at(base, layer, row, cols.y)] = entries.right;
-}
-
-fn rotation_at(base: u32, side: u32, pair: u32) -> Rotation {
-    let start = base + side * even_order() + pair;
-    return Rotation(real_part(held[start]), held[start + even_order() / 2u]);
-}
-
-fn set_rotation(base: u32, side: u32, pair: u32, rotation: Rotation) {
-    let start = base + side * even_order() + pair;
-    held[start] = of_real(rotation.shortfall);
-    held[start + even_order() / 2u] = rotation.s;
-}
-
-// Chooses the rotations of a pair, and applies them to its own block.
-fn choose(base: u32, position: u32, pair: vec2<u32>) {
-    let top = row_at(base, 0u, pair.x, pair);
-    let bottom = row_at(base, 0u, pair.y, pair);
-    var made = Diagonalised();
-    if is_significant(top.right, top.left, bottom.right) | is_significant(bottom.left, top.left, bottom.right) {
-        made = diagonalised(top, bottom);
-        set_row(base, 0u, pair.x, pair, Row(made.diagonal.left, Scalar()));
-        set_row(base, 0u, pair.y, pair, Row(Scalar(), made.diagonal.right));
-    }
-    set_rotation(base, 0u, position, made.left);
-{% if not hermitian %}
-    set_rotation(base, 1u, position, made.right);
+{% if not blocked %}
+var<workgroup> diagonals: array<Scalar, TEAMS * WIDTH>;
+var<workgroup> ranks: array<u32, TEAMS * WIDTH>;
 {% endif %}
+
+// Where a player of the tournament starts in `rows`. In the first round, those of the rows 2i and 2i + 1 meet.
+fn start_of(team: u32, player: u32) -> u32 { return (team * WIDTH + player) * PITCH; }
+fn row_start(team: u32, row: u32) -> u32 { return start_of(team, select(row / 2u, WIDTH - 1u - row / 2u, row % 2u == 1u)); }
+
+// Where the columns of a pair lie in the next round.
+fn moved(pair: u32) -> vec2<u32> {
+    return select(vec2(2u * pair - 2u, select(2u * pair + 3u, 2u * pair, pair + 1u == PAIRS)), vec2(3u, 1u), pair == 0u);
+}
+{# The column that comes to lie in each place, which is the inverse of `moved`. #}
+{% macro source(col) %}{{ col if col == 1 else 0 if col == 3 else col - 2 if col % 2 else col + 1 if col == width - 2 else col + 2 }}{% endmacro %}
+
+fn rotation_at(team: u32, side: u32, pair: u32) -> Rotation {
+    let both = rotations[(side * TEAMS + team) * (PAIRS | 1u) + pair];
+    return Rotation({{ "both.xy, both.zw" if complex is defined else "both.x, both.y" }});
 }
 
-// Rotates the block in the rows of one pair and the columns of another.
-fn rotate_block(base: u32, positions: vec2<u32>, round: u32) {
-    let rows = pair_at(positions.x, round, even_order());
-    let cols = pair_at(positions.y, round, even_order());
-    let of_rows = conjugated(rotation_at(base, 0u, positions.x));
-    let of_cols = rotation_at(base, {{ 0 if hermitian else 1 }}u, positions.y);
-    let top = rotated(row_at(base, 0u, rows.x, cols), of_cols);
-    let bottom = rotated(row_at(base, 0u, rows.y, cols), of_cols);
-    let first = rotated(Row(top.left, bottom.left), of_rows);
-    let second = rotated(Row(top.right, bottom.right), of_rows);
-    set_row(base, 0u, rows.x, cols, Row(first.left, second.left));
-    set_row(base, 0u, rows.y, cols, Row(first.right, second.right));
-{% if hermitian %}
-    set_row(base, 0u, cols.x, rows, Row(conj(first.left), conj(first.right)));
-    set_row(base, 0u, cols.y, rows, Row(conj(second.left), conj(second.right)));
-{% endif %}
+fn set_rotation(team: u32, side: u32, pair: u32, rotation: Rotation) {
+    rotations[(side * TEAMS + team) * (PAIRS | 1u) + pair] = {{ "vec4" if complex is defined else "vec2" }}(rotation.s, rotation.tau);
 }
 
 {% if blocked %}
 fn in_matrix(part: u32, row: u32, col: u32) -> u32 {
     let pairs = p.blocks / 2u;
     let pair = pair_at(part % pairs, p.round, p.blocks);
-    return address(p.a, part / pairs, in_blocks(pair, row, p.order / 2u), in_blocks(pair, col, p.order / 2u));
+    return address(p.a, part / pairs, in_blocks(pair, row, PAIRS), in_blocks(pair, col, PAIRS));
+}
+
+fn given_entry(matrix: u32, row: u32, col: u32) -> Scalar { return a[in_matrix(matrix, row, col)]; }
+{% else %}
+fn given_entry(matrix: u32, row: u32, col: u32) -> Scalar {
+    let at = min(vec2({{ "max(row, col), min(row, col)" if hermitian else "row, col" }}), vec2(p.order - 1u));
+    let given = a[address(p.a, matrix, at.x, at.y)];
+    return select({{ "select(select(given, conj(given), row < col), of_real(real_part(given)), row == col)" if hermitian else "given" }}, Scalar(), max(row, col) >= p.order);
 }
 {% endif %}
 
-{# Marks the team and the workgroup if an entry off the diagonal is significant. #}
-{% macro test_convergence(mark) %}
-        var is_unfinished = false;
-{% call own_cols("col", "0u", "order") %}
-{% call own_rows("row", "0u", "order") %}
-            let diagonal = Row(held[at(me.base, 0u, row, row)], held[at(me.base, 0u, col, col)]);
-            is_unfinished |= (row != col) & is_significant(held[at(me.base, 0u, row, col)], diagonal.left, diagonal.right);
-{% endcall %}
-{% endcall %}
-        if is_unfinished {
-            atomicStore(&team_words[me.words + UNFINISHED], {{ mark }});
-            atomicMax(&unfinished, {{ mark }});
+// Whether an entry off the diagonal is significant in the rows that this thread tests.
+fn is_unfinished(team: u32, lane: u32) -> bool {
+    var found = false;
+    for (var row = lane; row < WIDTH; row += LANES) {
+        let diagonal = entry_at(row_start(team, row), row);
+        for (var col = 0u; col < WIDTH; col++) {
+            found |= (row != col) & is_significant(entry_at(row_start(team, row), col), diagonal, entry_at(row_start(team, col), col));
         }
+    }
+    return found;
+}
+
+// Rotates two rows against each other, and each pair of their columns, and moves the columns on.
+fn rotate_rows(team: u32, starts: vec2<u32>, of_rows: Rotation) {
+{% for run in range(width) | batch(per_quad) %}
+    let top{{ loop.index0 }} = rows[starts.x + {{ loop.index0 }}u];
+    let bottom{{ loop.index0 }} = rows[starts.y + {{ loop.index0 }}u];
+{% for col in run if col % 2 == 0 %}
+{% set quad = col // per_quad %}
+    let rotation{{ col }} = rotation_at(team, {{ sides - 1 }}u, {{ col // 2 }}u);
+    let upper{{ col }} = rotated(Row({{ part_of("top" ~ quad, col) }}, {{ part_of("top" ~ quad, col + 1) }}), rotation{{ col }});
+    let lower{{ col }} = rotated(Row({{ part_of("bottom" ~ quad, col) }}, {{ part_of("bottom" ~ quad, col + 1) }}), rotation{{ col }});
+    let column{{ col }} = rotated(Row(upper{{ col }}.left, lower{{ col }}.left), of_rows);
+    let column{{ col + 1 }} = rotated(Row(upper{{ col }}.right, lower{{ col }}.right), of_rows);
+{% endfor %}
+{% for quad in ([] if loop.first else [loop.index0 - 1]) + ([loop.index0] if loop.last else []) %}
+{% for row, part in [("x", "left"), ("y", "right")] %}
+    rows[starts.{{ row }} + {{ quad }}u] = Elem4({% for col in range(quad * per_quad, (quad + 1) * per_quad) %}column{{ source(col) }}.{{ part }}, {% endfor %});
+{% endfor %}
+{% endfor %}
+{% endfor %}
+}
+
+{% macro round(k) %}
+        let players = pair_at(min(lane, PAIRS - 1u), {{ k }}, WIDTH);
+        let starts = vec2(start_of(team, players.x), start_of(team, players.y));
+        var made = Diagonalised();
+        var rotates = false;
+        if lane < PAIRS {
+            let top = Row(entry_at(starts.x, 2u * lane), entry_at(starts.x, 2u * lane + 1u));
+            let bottom = Row(entry_at(starts.y, 2u * lane), entry_at(starts.y, 2u * lane + 1u));
+            rotates = is_significant(top.right, top.left, bottom.right) | is_significant(bottom.left, top.left, bottom.right);
+            if rotates { made = diagonalised(top, bottom); }
+{% for side in range(sides) %}
+            set_rotation(team, {{ side }}u, lane, made.{{ ["left", "right"][side] }});
+{% endfor %}
+        }
+        workgroupBarrier();
+        if lane < PAIRS {
+            rotate_rows(team, starts, conjugated(made.left));
+            if rotates {
+                set_entry(starts.x, moved(lane).x, made.diagonal.left);
+                set_entry(starts.x, moved(lane).y, Scalar());
+                set_entry(starts.y, moved(lane).x, Scalar());
+                set_entry(starts.y, moved(lane).y, made.diagonal.right);
+            }
+        }
+{% for side in range(factors) %}
+        {
+{% for col in range(0, width, 2) %}
+            let rotation{{ col }} = rotation_at(team, {{ side }}u, {{ col // 2 }}u);
+{% for h in range(held) %}
+            let pair{{ h }}_{{ col }} = rotated(Row(x{{ side }}_{{ h }}_{{ col }}, x{{ side }}_{{ h }}_{{ col + 1 }}), rotation{{ col }});
+{% endfor %}
+{% endfor %}
+{% for h in range(held) %}{% for col in range(width) %}
+{% set from = source(col) | int %}
+            x{{ side }}_{{ h }}_{{ col }} = pair{{ h }}_{{ from - from % 2 }}.{{ ["left", "right"][from % 2] }};
+{% endfor %}{% endfor %}
+        }
+{% endfor %}
+        workgroupBarrier();
 {% endmacro %}
 
-{% macro sweep() %}
-{% call each_step("rounds") %}
-{% call own_items("position", "0u", "pairs") %}
-            choose(me.base, position, pair_at(position, k, order));
-{% endcall %}
-{{ team_barrier(alone) }}
-{% call own_rows("position", "0u", "pairs") %}
-{% if hermitian %}
-            // Of a block and its mirror image, this thread takes the one that lies less far around the circle of pairs.
-{% call own_cols("distance", "1u", "(pairs + u32(2u * position < pairs) + 1u) / 2u") %}
-                rotate_block(me.base, vec2(position, position + distance - select(0u, pairs, position + distance >= pairs)), k);
-{% endcall %}
-{% else %}
-{% call own_cols("other", "0u", "pairs") %}
-                if other != position { rotate_block(me.base, vec2(position, other), k); }
-{% endcall %}
-{% endif %}
-            let pair = pair_at(position, k, order);
-{% for side in range(factors) %}
-            let rotation{{ side }} = rotation_at(me.base, {{ side }}u, position);
-{% endfor %}
-{% call own_cols("row", "0u", "order" if factors else "0u") %}
-{% for side in range(factors) %}
-                set_row(me.base, {{ side + 1 }}u, row, pair, rotated(row_at(me.base, {{ side + 1 }}u, row, pair), rotation{{ side }}));
-{% endfor %}
-{% endcall %}
-{% endcall %}
-{{ team_barrier(alone) }}
-{% endcall %}
-{% endmacro %}
-
-@compute @workgroup_size(THREADS)
+@compute @workgroup_size(LANES * TEAMS)
 fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
     let group = group_of(grid.id, grid.size);
     if idle(group, thread) { return; }
-    let me = place_of(group, thread);
-    let order = even_order();
-    let pairs = order / 2u;
-    let rounds = order - 1u;
+    let team = thread / LANES;
+    let lane = thread % LANES;
+    // A team past the end of the batch repeats the last matrix, and stores nothing.
+    let is_real = group * TEAMS + team < p.batch;
+    let matrix = min(group * TEAMS + team, p.batch - 1u);
     let sweeps = p.sweeps;
     if thread == 0u { atomicStore(&unfinished, 0u); }
-{% call each_entry("order", "order", padded=true) %}
-{% if blocked %}
-        let entry = a[in_matrix(matrix, row, col)];
-{% else %}
-        let given = a[address(p.a, matrix, min({{ "max(row, col)" if hermitian else "row" }}, p.order - 1u), min({{ "min(row, col)" if hermitian else "col" }}, p.order - 1u))];
-        let entry = select({{ "select(select(given, conj(given), row < col), of_real(real_part(given)), row == col)" if hermitian else "given" }}, Scalar(), max(row, col) >= p.order);
-{% endif %}
-        held[at(base, 0u, row, col)] = entry;
-{% for side in range(factors) %}
-        held[at(base, {{ side + 1 }}u, row, col)] = of_real(select(ZERO, ONE, row == col));
-{% endfor %}
-{% endcall %}
+    if lane == 0u {
+        atomicStore(&tops[team], 0u);
+        atomicStore(&marks[team], 0u);
+    }
+    var top = 0u;
+    for (var item = lane; item < WIDTH * WIDTH / PER_QUAD; item += LANES) {
+        let row = item * PER_QUAD / WIDTH;
+        let col = item * PER_QUAD % WIDTH;
+        let quad = Elem4({% for part in range(per_quad) %}given_entry(matrix, row, col + {{ part }}u), {% endfor %});
+        rows[row_start(team, row) + col / PER_QUAD] = quad;
+        top = max(top, non_finite_bits4(quad) >> 1u);
+    }
+{% for side in range(factors) %}{% for h in range(held) %}{% for col in range(width) %}
+    var x{{ side }}_{{ h }}_{{ col }} = of_real(select(ZERO, ONE, lane + {{ h }}u * LANES == {{ col }}u));
+{% endfor %}{% endfor %}{% endfor %}
     workgroupBarrier();
 
 {% if not blocked %}
-    var top = 0u;
-{% call own_cols("col", "0u", "order") %}{% call own_rows("row", "0u", "order") %}
-        top = max(top, top_score(held[at(me.base, 0u, row, col)]));
-{% endcall %}{% endcall %}
     report_overflow(top << 1u);
-    atomicMax(&team_words[me.words + TOP], top);
-{{ team_barrier(alone) }}
-    let exponent = exponent_of_score(atomicLoad(&team_words[me.words + TOP]));
-{% call own_cols("col", "0u", "order") %}{% call own_rows("row", "0u", "order") %}
-        held[at(me.base, 0u, row, col)] *= power_of_two(-exponent);
-{% endcall %}{% endcall %}
-{{ team_barrier(alone) }}
+    atomicMax(&tops[team], top);
+    workgroupBarrier();
+    let exponent = exponent_of_score(atomicLoad(&tops[team]));
+    for (var item = lane; item < WIDTH * WIDTH / PER_QUAD; item += LANES) {
+        rows[start_of(team, item * PER_QUAD / WIDTH) + item % (WIDTH / PER_QUAD)] *= power_of_two(-exponent);
+    }
+    workgroupBarrier();
 {% endif %}
 
     for (var done = 0u; done <= sweeps; done++) {
-{{ test_convergence("done + 1u") }}
-        if {% if alone %}!is_unfinished{% else %}workgroupUniformLoad(&unfinished) <= done{% endif %} || done == sweeps { break; }
-{{ sweep() }}
+        if {{ "done == 0u && " if blocked }}is_unfinished(team, lane) {
+            atomicStore(&marks[team], done + 1u);
+            atomicMax(&unfinished, done + 1u);
+        }
+        if workgroupUniformLoad(&unfinished) <= done || done == sweeps { break; }
+        for (var k = 0u; k < WIDTH - 1u; k++) {
+{{ round("k") }}
+        }
     }
-    workgroupBarrier();
-    let mark = atomicLoad(&team_words[me.words + UNFINISHED]);
+    let mark = atomicLoad(&marks[team]);
 
 {% if blocked %}
-    if me.lane == 0u {
-        let whole = me.matrix / (p.blocks / 2u);
-        if mark != 0u { atomicStore(&values[address(p.values, whole, 0u, 0u)], 1u); }
-        left[address(p.left, whole, 0u, p.blocks / 2u * order * order + me.matrix % (p.blocks / 2u))] = of_real(Elem(mark));
+    if !is_real { return; }
+    let pairs = p.blocks / 2u;
+    if lane == 0u {
+        if mark != 0u { atomicStore(&values[address(p.values, matrix / pairs, 0u, 0u)], 1u); }
+        left[address(p.left, matrix / pairs, 0u, pairs * WIDTH * WIDTH + matrix % pairs)] = of_real(Elem(mark));
     }
-{% call each_entry("order", "order") %}
-        a[in_matrix(matrix, row, col)] = held[at(base, 0u, row, col)];
-{% for side in range(factors) %}
-        left[address(p.left, matrix / (p.blocks / 2u), {{ side }}u, (matrix % (p.blocks / 2u) * order + row) * order + col)] = held[at(base, {{ side + 1 }}u, row, col)] - of_real(select(ZERO, ONE, row == col));
+    for (var item = lane; item < WIDTH * WIDTH; item += LANES) {
+        a[in_matrix(matrix, item / WIDTH, item % WIDTH)] = entry_at(row_start(team, item / WIDTH), item % WIDTH);
+    }
+{% for side in range(factors) %}{% for h in range(held) %}
+    let first{{ side }}_{{ h }} = address(p.left, matrix / pairs, {{ side }}u, (matrix % pairs * WIDTH + lane + {{ h }}u * LANES) * WIDTH);
+{% for col in range(width) %}
+    left[first{{ side }}_{{ h }} + {{ col }}u] = x{{ side }}_{{ h }}_{{ col }} - of_real(select(ZERO, ONE, lane + {{ h }}u * LANES == {{ col }}u));
 {% endfor %}
-{% endcall %}
+{% endfor %}{% endfor %}
 {% else %}
-    if (mark > sweeps) & (me.lane == 0u) & me.is_real { refuse_as(NOT_CONVERGED, me.matrix); }
-    // The place of the rotations now takes each value, and then for each rank the index that has it.
-{% call own_items("index", "0u", "p.order") %}
-        held[me.base + index] = of_real(value_of(held[at(me.base, 0u, index, index)]));
-        held[me.base + order + index] = Scalar();
-{% endcall %}
-{{ team_barrier(alone) }}
-{% call own_items("index", "0u", "p.order") %}
+    if (mark > sweeps) & (lane == 0u) & is_real { refuse_as(NOT_CONVERGED, matrix); }
+    let own = team * WIDTH;
+    for (var index = lane; index < WIDTH; index += LANES) { diagonals[own + index] = entry_at(row_start(team, index), index); }
+    workgroupBarrier();
+    // The first entry of each row now takes its value.
+    for (var index = lane; index < WIDTH; index += LANES) {
+        rows[start_of(team, index)].x = value_of(diagonals[own + index]);
+{% if not hermitian %}
+        diagonals[own + index] = phase_of(diagonals[own + index]);
+{% endif %}
+    }
+    workgroupBarrier();
+    for (var index = lane; index < WIDTH; index += LANES) {
+        let value = rows[start_of(team, index)].x;
         var rank = 0u;
-        for (var other = 0u; other < p.order; other++) {
-            rank += u32(precedes(real_part(held[me.base + other]), other, real_part(held[me.base + index]), index));
-        }
-        held[me.base + order + rank] = of_real(Elem(index));
-        let value = real_part(held[me.base + index]) * power_of_two(exponent);
-        if me.is_real { values[address(p.values, me.matrix, rank, 0u)] = value; }
-        report_overflow(non_finite_bits(value));
-{% endcall %}
+        for (var other = 0u; other < p.order; other++) { rank += u32(precedes(rows[start_of(team, other)].x, other, value, index)); }
+        ranks[own + index] = select(index, rank, index < p.order);
+        if is_real & (index < p.order) { values[address(p.values, matrix, rank, 0u)] = value * power_of_two(exponent); }
+        report_overflow(non_finite_bits(value * power_of_two(exponent)));
+    }
 {% if factors %}
     workgroupBarrier();
-{% call each_entry("p.order", "p.order") %}
-        let source = u32(real_part(held[base + order + col]));
-{% if hermitian %}
-        left[address(p.left, matrix, row, col)] = held[at(base, 1u, row, source)];
-{% else %}
-        left[address(p.left, matrix, row, col)] = times(held[at(base, 1u, row, source)], phase_of(held[at(base, 0u, source, source)]));
-        right[address(p.right, matrix, row, col)] = conj(held[at(base, 2u, col, u32(real_part(held[base + order + row])))]);
+    // U leaves through workgroup memory, so that its stores are coalesced. Those of Vᴴ are so already.
+{% for col in range(width) %}
+    let rank{{ col }} = ranks[own + {{ col }}u];
+{% for h in range(held) %}
+{% set row = "lane + " ~ h ~ "u * LANES" %}
+    set_entry(start_of(team, {{ row }}), rank{{ col }}, {% if hermitian %}x0_{{ h }}_{{ col }}{% else %}times(x0_{{ h }}_{{ col }}, diagonals[own + {{ col }}u]){% endif %});
+{% if not hermitian %}
+    if is_real & (max({{ row }}, rank{{ col }}) < p.order) { right[address(p.right, matrix, rank{{ col }}, {{ row }})] = conj(x1_{{ h }}_{{ col }}); }
 {% endif %}
-{% endcall %}
+{% endfor %}
+{% endfor %}
+    workgroupBarrier();
+    for (var item = lane; item < select(0u, p.order * WIDTH, is_real); item += LANES) {
+        if item % WIDTH < p.order { left[address(p.left, matrix, item / WIDTH, item % WIDTH)] = entry_at(start_of(team, item / WIDTH), item % WIDTH); }
+    }
 {% endif %}
 {% endif %}
 }

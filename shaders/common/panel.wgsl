@@ -23,6 +23,7 @@ const ROW_MASK = {{ 2 ** row_bits - 1 }}u;
 // The highest key of each step, and a spare one.
 var<workgroup> pivot_keys: array<atomic<u32>, WIDTH + 1u>;
 var<workgroup> pivot_row: array<Elem4, WIDTH / 4u>;
+var<workgroup> pivot_reciprocals: array<Elem, 1>;
 
 // Enters a step in the pivot state: whether it found a pivot, in which row, and the rank after it.
 fn record_step(matrix: u32, step: u32, found: bool, row: u32, pivot: Elem, rank: u32) {

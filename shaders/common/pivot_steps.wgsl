@@ -13,7 +13,8 @@
 {% endmacro %}
 
 {# A thread has `held` rows of `width` registers, which it has declared as x0_0, x0_1, ... and open0, open1, ...
-   The kernel declares ROW_MASK and the workgroup arrays `pivot_keys` and `pivot_row`.
+   The kernel declares ROW_MASK and the workgroup arrays `pivot_keys` and `pivot_row`, and for an exact ring
+   `pivot_reciprocals`, with an entry at each team's `first_slot`.
 
    lane, steps            WGSL for the thread's place in its team, and for the number of steps
    first_key, first_slot  WGSL for where the team's parts of the two arrays start; its keys must be zero
@@ -48,11 +49,15 @@
                 }
 {% endfor %}
             }
+{% if ring == "exact" %}
+            // This takes so long that the other threads had better wait than repeat it.
+            pivot_reciprocals[{{ first_slot }}] = recip(pivot_row[{{ first_slot }}][0]);
+{% endif %}
         }
         // The next step's first barrier keeps this row until all have read it.
         workgroupBarrier();
         let lead0 = pivot_row[{{ first_slot }}];
-        let reciprocal = select(ZERO, neg(recip(lead0[0])), found);
+        let reciprocal = select(ZERO, neg({% if ring == "exact" %}pivot_reciprocals[{{ first_slot }}]{% else %}recip(lead0[0]){% endif %}), found);
 {{ on_step("step", "found", "lead0[0]", "reciprocal") }}
 {% for r in range(held) %}
         let factor{{ r }} = quotient(x{{ r }}_0, lead0[0], reciprocal);

@@ -10,6 +10,19 @@ struct Params {
     row_period: u32, row_jump: u32, c_row: u32,
     col_period: u32, col_jump: u32, c_col: u32,
     mode: u32,
+    // A long sum is cut into `shares` of the length `share`. The batch then has a member for each of those, and so has C.
+    shares: u32, share: u32,
+    // The threads that share a sum, where that is not compiled in.
+    lanes: u32,
+}
+
+// Where the factors of a member of the batch start, and the length of its sums.
+struct Factors { a: u32, b: u32, depth: u32 }
+
+fn factors_of(member: u32) -> Factors {
+    let matrix = member / p.shares;
+    let first = (member - matrix * p.shares) * p.share;
+    return Factors(p.a + matrix * p.a_batch + first * p.a_step, p.b + matrix * p.b_batch + first * p.b_step, min(p.share, p.depth - first));
 }
 
 const ASSIGN = 0u;

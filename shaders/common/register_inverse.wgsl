@@ -28,6 +28,7 @@ const SPAN = WIDTH | 4u;
 
 var<workgroup> pivot_keys: array<atomic<u32>, TEAMS * KEYS>;
 var<workgroup> pivot_row: array<Elem4, TEAMS * SPAN / 4u>;
+var<workgroup> pivot_reciprocals: array<Elem, TEAMS * SPAN / 4u>;
 // For each register at the end: where its row of the result starts.
 var<workgroup> targets: array<u32, TEAMS * SPAN>;
 {% if float %}

@@ -1,18 +1,17 @@
 // The plane rotations of Jacobi's method, for matrices whose largest entry was scaled into [1, 2).
 
-// The unitary matrix [[c, −conj s], [s, c]] with c = 1 − `shortfall`. As in Rutishauser's form it is applied as a small change. A c
+// The unitary matrix [[c, −conj s], [s, c]], in Rutishauser's form with τ = conj s / (1 + c), which applies it as a small change. A c
 // that was rounded near 1 would stretch every vector a little, always the same way, and that adds up over thousands of rotations.
-struct Rotation { shortfall: Elem, s: Scalar }
+struct Rotation { s: Scalar, tau: Scalar }
 
 // A row times a rotation.
 struct Row { left: Scalar, right: Scalar }
 fn rotated(row: Row, by: Rotation) -> Row {
-    let changes = Row(times(row.right, by.s) - row.left * by.shortfall, times(row.left, conj(by.s)) + row.right * by.shortfall);
-    return Row(row.left + changes.left, row.right - changes.right);
+    return Row(row.left + times(by.s, row.right - times(by.tau, row.left)), row.right - times(conj(by.s), row.left + times(conj(by.tau), row.right)));
 }
 
 // Applied to a column as a row, this multiplies it by the adjoint of the rotation.
-fn conjugated(rotation: Rotation) -> Rotation { return Rotation(rotation.shortfall, conj(rotation.s)); }
+fn conjugated(rotation: Rotation) -> Rotation { return Rotation(conj(rotation.s), conj(rotation.tau)); }
 
 // Whether an entry off the diagonal is more than a rounding of the matrix, and of the diagonal in its row and its column.
 fn is_significant(entry: Scalar, first: Scalar, second: Scalar) -> bool {
@@ -29,8 +28,7 @@ fn tangent_for(a: Elem, b: Scalar, d: Elem) -> Scalar {
 // The rotation whose first column is a multiple of (c, s), where c is not negative.
 fn along(c: Elem, s: Scalar) -> Rotation {
     let length = root(c * c + squared_size(s));
-    let sine = s * recip(length);
-    return Rotation(squared_size(sine) * length * recip(length + c), sine);
+    return Rotation(s * recip(length), conj(s) * recip(length + c));
 }
 
 // The same for any c, so that the multiple may be negative or complex.

@@ -3,7 +3,7 @@
 // for workgroup memory, and the one team of a workgroup works on it where it is to be stored.
 //
 // `p.teams` has `down` and `across`, which are powers of two, then the entries of `held` for each team, and the number of
-// matrices. A view of a batch is an offset and then the strides between matrices, rows and columns.
+// matrices.
 {% include "common/scalar.wgsl" %}
 
 const THREADS = {{ threads }}u;
@@ -34,8 +34,6 @@ fn place_of(group: u32, thread: u32) -> Place {
         lane, lanes, lane % p.teams.x, lane / p.teams.x,
     );
 }
-
-fn address(view: vec4<u32>, matrix: u32, row: u32, col: u32) -> u32 { return dot(view, vec4(1u, matrix, row, col)); }
 
 // The first index from `start` on that belongs to the thread at `offset` among `count`.
 fn first_from(start: u32, offset: u32, count: u32) -> u32 { return start + ((offset - start) & (count - 1u)); }

@@ -35,11 +35,15 @@ fn growth_of(x: Pair) -> Growth {
     return Growth(Pair(r.x, rounded(r.y + r.x * (r.y + r.x * series))), exponent);
 }
 
+fn one_plus(excess: Pair) -> Elem {
+    let sum = pair_sum(ONE, excess.x);
+    return rounded(sum.x + rounded(sum.y + excess.y));
+}
+
 fn exp_of_pair(x: Pair) -> Elem {
     let high = limited(x.x, EXP_RANGE);
     let growth = growth_of(Pair(high, select(ZERO, x.y, magnitude(high) == magnitude(x.x))));
-    let sum = pair_sum(ONE, growth.excess.x);
-    return scale(sum.x + rounded(sum.y + growth.excess.y), growth.exponent);
+    return scale(one_plus(growth.excess), growth.exponent);
 }
 
 fn exponential(x: Elem) -> Elem { return select(exp_of_pair(Pair(x, ZERO)), x, is_nan(x)); }
@@ -112,7 +116,13 @@ fn even_power(x: Elem, y: Elem) -> Elem {
     let times = limited(y, power_of_two(70));
     let ln = log_as_pair(x);
     let product = pair_product(times, ln.x);
-    var size = exp_of_pair(Pair(product.x, rounded(product.y) + times * ln.y));
+    let exponent = Pair(product.x, rounded(product.y) + times * ln.y);
+    // Nearly always the base and the result are normal numbers.
+    if (u32(exponent_field(x) - 1) < u32(TOP_FIELD - 1)) & is_finite(y) & (score(exponent.x) < score(0.625 * EXP_RANGE)) {
+        let growth = growth_of(exponent);
+        return one_plus(growth.excess) * with_head(ZERO, u32(growth.exponent + EXPONENT_BIAS) << MANTISSA_BITS);
+    }
+    var size = exp_of_pair(exponent);
     size = select(size, select(ZERO, infinity(), is_zero(x) == is_negative(y)), is_zero(x) || !is_finite(x));
     size = select(size, undefined(), is_nan(x) || is_nan(y));
     return select(size, ONE, is_zero(y));
@@ -121,13 +131,15 @@ fn even_power(x: Elem, y: Elem) -> Elem {
 fn odd_power(x: Elem, y: Elem) -> Elem { return negated_if(even_power(x, y), is_negative(x)); }
 
 fn power(x: Elem, y: Elem) -> Elem {
+    let size = even_power(x, y);
+    if !is_negative(x) & is_finite(y) { return size; }
     // The binary digits of y from its units on.
     let exponent = exponent_field(y) - EXPONENT_BIAS;
     let shift = u32(clamp(exponent, 0, i32(FRACTION_BITS))) + WIDTH - FRACTION_BITS - 1u;
     let digits = select(significand(y) << shift, Bits(0), exponent > i32(FRACTION_BITS));
     let whole = is_zero(y) || (exponent >= 0 && (digits << 1u) == Bits(0));
     let odd = whole && !is_zero(y) && digits != Bits(0);
-    let value = negated_if(even_power(x, y), is_negative(x) && odd);
+    let value = negated_if(size, is_negative(x) && odd);
     let imaginary = is_negative(x) && is_finite(x) && !is_zero(x) && !whole;
     return select(select(value, undefined(), imaginary), ONE, !is_negative(x) && magnitude(x) == magnitude(rounded(ONE)));
 }

@@ -1,5 +1,5 @@
-// sin and cos of any argument. It is reduced in integers, by the method of Payne and Hanek: of the
-// binary digits of 2/π, only a window of three words matters for x·2/π mod 4.
+// sin and cos of any argument. A moderate one is reduced by the method of Cody and Waite. Any other is reduced in integers, by that
+// of Payne and Hanek: of the binary digits of 2/π, only a window of three words matters for x·2/π mod 4.
 {% set digits = [
     "a2f9836e", "4e441529", "fc2757d1", "f534ddc0", "db629599", "3c439041", "fe5163ab", "debbc561",
     "b7246e3a", "424dd2e0", "06492eea", "09d1921c", "fe1deb1c", "b129a73e", "e88235f5", "2ebb4484",
@@ -8,13 +8,18 @@
     "3d0739f7", "8a5292ea", "6bfb5fb1", "1f8d5d08", "56033046", "fc7b6bab"
 ] %}
 
-// The digits of 2/π after a word of zeros, and π/2.
+// The digits of 2/π after a word of zeros, and π/2. Then π/2 in four parts, of which the first three are so short that their
+// products with a count of quadrants below 2^MODERATE are exact.
 {% if ring == "f64" %}
 const DIGITS = array(0lu{% for word in digits | batch(2) %}, 0x{{ word | join }}lu{% endfor %});
 const HALF_PI = Pair(1.5707963267948966, 6.123233995736766e-17);
+const HALF_PI_PARTS = Elem4(1.5707963267341256, 6.077100506303966e-11, 2.0222662487111665e-21, 8.4784276603689e-32);
+const MODERATE = 20;
 {% else %}
 const DIGITS = array(0u{% for word in digits[:7] %}, 0x{{ word }}u{% endfor %});
 const HALF_PI = Pair(1.5707963267948966, -4.371139000186243e-8);
+const HALF_PI_PARTS = Elem4(1.57080078125, -4.454515874385834e-6, 6.077272018956137e-11, -1.7151244994428829e-15);
+const MODERATE = 10;
 {% endif %}
 
 // quadrant·π/2 + rest, with |rest| at most π/4.
@@ -42,8 +47,6 @@ struct Words {
 // lavapipe turns an index into a branch for each entry, and is slow to compile those.
 {% set start_bits = 5 if ring == "f64" else 3 %}
 fn digits_from(start: u32) -> Words {
-    // Nearly all arguments start here.
-    if start == 0u { return Words(DIGITS[0], DIGITS[1], DIGITS[2], DIGITS[3]); }
 {% for word in range(2 ** start_bits + 3) %}
     let moved{{ start_bits }}_{{ word }} = DIGITS[{{ [word, 19 if ring == "f64" else 7] | min }}];
 {% endfor %}
@@ -57,8 +60,15 @@ fn digits_from(start: u32) -> Words {
 
 // |x| as an angle.
 fn angle_of(x: Elem) -> Angle {
-    if absolute(x) < 0.78 { return Angle(0u, Pair(absolute(x), ZERO)); }
-    let first = u32(max(exponent_field(x) - EXPONENT_BIAS, -1) + i32(WIDTH - FRACTION_BITS) - 2);
+    if exponent_field(x) < EXPONENT_BIAS + MODERATE {
+        let quadrant = u32(absolute(x) * 0.6366197723675814 + 0.5);
+        let parts = Elem(quadrant) * HALF_PI_PARTS;
+        // Each sum is exact, since its first term is a multiple of the last digit of its second.
+        let second = pair_sum(absolute(x) - parts.x, -parts.y);
+        let third = pair_sum(second.x, -parts.z);
+        return Angle(quadrant, Pair(third.x, rounded(second.y + third.y - parts.w)));
+    }
+    let first = u32(exponent_field(x) - EXPONENT_BIAS + i32(WIDTH - FRACTION_BITS) - 2);
     let shift = first % WIDTH;
     let words = digits_from(first / WIDTH);
 {% for word in range(3) %}

@@ -27,6 +27,17 @@ fn positive(x: Elem, entry: Elem) -> Elem {
     return x;
 }
 
+// Whether a series needs another round, which it must not after the last.
+fn goes_on(is_unsettled: u32, is_last: u32) -> u32 {
+    report_trouble((is_unsettled & is_last) != 0u);
+    return is_unsettled;
+}
+
+// An entry of one of two factors, as `rebalance.wgsl` leaves it, given the largest entries of both.
+fn balanced(x: Elem, own: Elem, other: Elem) -> Elem {
+    return select(scale(x, (normalizing(log_magnitude(own)) - normalizing(log_magnitude(other))) / 2), ZERO, is_zero(other));
+}
+
 // An entry of a solution. Its error is about the last correction, and a few roundings of `spread`, which is the entry of
 // |A⁻¹|·|A|·|x|. That must be far below the `largest` entry of its column.
 fn accurate(x: Elem, previous: Elem, spread: Elem, largest: Elem) -> Elem {

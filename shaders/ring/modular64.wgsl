@@ -57,7 +57,11 @@ fn with_product(sum: Sum, a: Elem, b: Elem) -> Sum {
 }
 
 fn reduce_halves(high: Elem, low: Elem) -> Elem { return reduce_triple(reduce_triple(high, low.y), low.x); }
-fn reduced(sum: Sum) -> Elem { return reduce_halves(reduce_halves(Elem(sum.top, 0u), sum.high), sum.low); }
+fn reduced(sum: Sum) -> Elem {
+    var high = sum.high;
+    if (sum.top != 0u) | !is_below(high, modulus()) { high = reduce_halves(Elem(sum.top, 0u), high); }
+    return reduce_halves(high, sum.low);
+}
 
 fn mul_add(a: Elem, b: Elem, c: Elem) -> Elem {
     let sum = with_product(Sum(c, ZERO, 0u), a, b);

@@ -3,14 +3,39 @@
 use super::batches::common_batch;
 use crate::Result;
 use crate::dtype::DType;
-use crate::kernels::{Mode, fill, product};
+use crate::kernels::{Mode, assign, fill, iota, lower_product, product};
 use crate::record::{Recorder, Tensor};
 
 pub(crate) fn matmul(recorder: &mut Recorder, a: &Tensor, b: &Tensor) -> Result<Tensor> {
     let shape = [common_batch(&[a, b]), vec![a.matrices().1, b.matrices().2]].concat();
     let result = recorder.alloc(a.dtype, &shape)?;
-    product(recorder, a, b, &result, Mode::Assign)?;
+    if is_long_gram(recorder, [a, b, &result]) {
+        lower_product(recorder, a, b, &result, Mode::Assign)?;
+        let [rows, cols] = indices(recorder, &result)?;
+        assign(recorder, &result, |f| {
+            f.if_less(f.load(&rows), f.load(&cols), f.read(&result.transposed()), f.read(&result))
+        })?;
+    } else {
+        product(recorder, a, b, &result, Mode::Assign)?;
+    }
     Ok(result)
+}
+
+/// Whether C is A·Aᵀ, and the tiles above its diagonal take longer than mirroring those below.
+fn is_long_gram(recorder: &Recorder, [a, b, c]: [&Tensor; 3]) -> bool {
+    let ((_, order, depth), target) = (a.matrices(), recorder.target);
+    *b == a.transposed()
+        && order > target.knobs.tile_large.rows.into()
+        && depth >= 256
+        && c.len().saturating_mul(depth) >= u64::from(target.knobs.product.tiles_to_fill_device) << 22
+        && c.len() * c.dtype.bytes() <= target.adapter.max_binding.min(target.adapter.max_buffer)
+}
+
+/// The indices of the rows and of the columns of some matrices as plain words, which broadcast to them.
+pub(crate) fn indices(recorder: &mut Recorder, matrices: &Tensor) -> Result<[Tensor; 2]> {
+    let (_, rows, cols) = matrices.matrices();
+    let all = iota(recorder, rows.max(cols), 0, 1)?.read_as(DType::WORDS);
+    Ok([all.slice(0, 0..rows).repeat(1, 1), all.slice(0, 0..cols)])
 }
 
 /// Matrices of this shape with ones on their diagonal, and zeros elsewhere.

@@ -1,27 +1,78 @@
 //! Records a whole program into one encoder and one pass, submits it once and waits once. Only a long loop or
 //! a bound on work makes it do so for several stretches in turn.
 
+use std::sync::Arc;
 use std::time::Instant;
 
 use wgpu::MapMode;
 
 use super::clock::{Clock, ticks_between};
-use super::queue::Submission;
 use super::readback::Readback;
+use super::recent::Run;
 use super::span::Chunk;
+use super::staging::Mapping;
 use super::transfer::INLINE;
-use super::uploads::record_uploads;
+use super::uploads::{Staged, record_uploads};
 use super::{Device, Executable, Span, Uploads, Wait, stopped};
 use crate::program::Cursor;
 use crate::report::elapsed_ms;
 use crate::{KernelStats, Result, Stats};
 
 #[cfg(test)]
-use super::fault::{Fault, strikes};
+use super::fault::{Fault, is_pending, strikes};
 
 /// The results that came back with a run, in staging buffers; none if they are too large for that.
 #[derive(Default)]
 pub(crate) struct Fetched(Vec<Vec<(wgpu::Buffer, u64)>>);
+
+/// The most dispatches of a run that is encoded ahead. More would keep much of the host's memory.
+const MOST_AHEAD: usize = 1 << 14;
+/// The transfers of such a run need encoders of their own, which fewer dispatches than these do not repay.
+const LEAST_AHEAD_WITH_TRANSFERS: usize = 32;
+
+/// The steps of one submission.
+struct Stretch {
+    steps: Vec<usize>,
+    is_first: bool,
+    is_last: bool,
+}
+
+/// The commands of a stretch, ahead of their submission.
+pub(super) struct Encoded {
+    commands: wgpu::CommandBuffer,
+    /// The buffer of the [`Readback`] that they write.
+    readback: wgpu::Buffer,
+    /// None if the copies that end the submission are still to be encoded.
+    mapping: Option<Mapping>,
+}
+
+/// The buffers that are mapped once a submission is done.
+struct Awaited {
+    uploads: Vec<Mapping>,
+    /// The chunks of each result, with their bytes.
+    results: Vec<Vec<(Mapping, u64)>>,
+    readback: Mapping,
+}
+
+impl Stretch {
+    fn next(cursor: &mut Cursor, is_first: bool) -> Self {
+        Self { steps: cursor.next_stretch(), is_first, is_last: cursor.is_at_end() }
+    }
+
+    fn record(&self, encoder: &mut wgpu::CommandEncoder, program: &Executable, readback: &Readback) {
+        readback.copy_completions_before(encoder, program);
+        program.record(encoder, &self.steps, self.is_first, self.is_last, program.clock.as_ref());
+    }
+
+    /// The status goes last, so that a fresh completion step vouches for the copies too.
+    fn record_end(&self, encoder: &mut wgpu::CommandEncoder, program: &Executable, readback: &Readback) -> Mapping {
+        if self.is_last {
+            readback.copy_ticks(encoder, program);
+        }
+        readback.copy_status(encoder, program);
+        readback.map_after(encoder)
+    }
+}
 
 impl Device {
     /// Runs a program after the pending uploads, and returns its status words. It gives up a long loop, and fetches
@@ -41,52 +92,39 @@ impl Device {
             wanted.iter().map(|span| span.chunks().map(stage).collect()).collect::<Result<_>>()?;
 
         let (mut cursor, mut counts) = (Cursor::new(&program.flow, program.most_work), vec![0; program.steps.len()]);
-        let (mut results, mut wall_ms, mut is_first) = (Vec::new(), 0.0, true);
-        let mut ahead: Option<wgpu::CommandBuffer> = None;
-        let words = loop {
+        let (mut wall_ms, mut is_first, buffers) = (0.0, true, program.outer_buffers());
+        let earlier = self.pool.recent.take(&buffers);
+        let (is_repeated, mut ahead) = (earlier.is_some(), earlier.and_then(|run| run.successor));
+        #[cfg(test)]
+        let is_repeated = is_repeated && !is_pending();
+        let (words, results) = loop {
             let readback = match program.readback.take() {
                 Some(readback) => readback,
                 None => Readback::new(self, program)?,
             };
             let (after_abandoned_run, copies) = (uploads.are_unconfirmed(), uploads.take());
-            let (steps, is_last) = (cursor.next_stretch(), cursor.is_at_end());
-            steps.iter().chain([&(counts.len() - 1)]).for_each(|&step| counts[step] += 1);
-            let is_encoded = ahead.is_some();
-            let submission = self.submit(Submission::Dispatches(ahead.take()), stats, |encoder| {
-                #[cfg(test)]
-                if strikes(Fault::LostCommands) {
-                    return (Vec::new(), readback.map_after(encoder), Instant::now());
-                }
-                let sent = record_uploads(copies, encoder);
-                if !is_encoded {
-                    readback.copy_completions_before(encoder, program);
-                    program.record(encoder, &steps, is_first, is_last, program.clock.as_ref());
-                }
-                if is_last {
-                    let mut fetch = |(staging, chunk): &(wgpu::Buffer, Chunk)| {
-                        (Self::fetch(chunk, staging.clone(), encoder), chunk.bytes)
-                    };
-                    results = staged.iter().map(|span| span.iter().map(&mut fetch).collect::<Vec<_>>()).collect();
-                    readback.copy_ticks(encoder, program);
-                }
-                // The status goes last, so that a fresh completion step vouches for the copies too.
-                readback.copy_status(encoder, program);
-                (sent, readback.map_after(encoder), Instant::now())
-            });
-            let (sent, mapping, submitted) = submission.inspect_err(|_| uploads.settle(false))?;
-            // While the device works, the stretch that comes next is encoded, in case no loop stops.
-            let mut further = cursor.clone();
-            let steps = further.next_stretch();
-            if !further.is_at_end() {
-                let encoded = self.encode(|encoder| {
-                    readback.copy_completions_before(encoder, program);
-                    program.record(encoder, &steps, false, false, program.clock.as_ref());
-                });
-                ahead = Some(encoded.inspect_err(|_| uploads.settle(false))?);
-            }
+            let (stretch, has_transfers) =
+                (Stretch::next(&mut cursor, is_first), !(copies.is_empty() && staged.is_empty()));
+            stretch.steps.iter().chain([&(counts.len() - 1)]).for_each(|&step| counts[step] += 1);
+            let (is_last, parts) = (stretch.is_last, (&*program, &readback));
+            let transfers = (copies, if is_last { &staged[..] } else { &[] });
+            let encoded = ahead.take().filter(|_| is_repeated || !is_first);
+            let submission = self.submit_stretch(parts, &stretch, encoded, transfers, stats);
+            let (awaited, submitted) = (submission.inspect_err(|_| uploads.settle(false))?, Instant::now());
+
+            // While the device works, the next stretch is encoded in case no loop stops, or else the next run.
+            let least = if has_transfers { LEAST_AHEAD_WITH_TRANSFERS } else { 0 };
+            let is_worth_it = (least..=MOST_AHEAD).contains(&stretch.steps.len());
+            let next = match is_last {
+                true => (is_first && is_repeated && is_worth_it).then_some(stretch),
+                false => Some(Stretch::next(&mut cursor.clone(), false)),
+            };
+            let encoded = next.map(|next| self.encode_ahead(parts, &next, next.is_last && !staged.is_empty()));
+            ahead = encoded.transpose().inspect_err(|_| uploads.settle(false))?;
+
             self.finish(wait).await?;
             wall_ms += elapsed_ms(submitted);
-            mapping.mapped().await?;
+            awaited.readback.mapped().await?;
             let contents = readback.read(self)?;
             program.readback = Some(readback);
 
@@ -102,13 +140,15 @@ impl Device {
             if !inputs_arrived {
                 return Err(stopped("the driver cut the run short"));
             }
-            for mapping in sent {
+            for mapping in awaited.uploads {
                 self.staging.give_back(mapping.mapped().await?, MapMode::Write);
             }
             if is_last || (cursor.is_in_loop() && has_failed(&contents.status)) {
                 let ticks = if is_last { &contents.ticks[..] } else { &[] };
                 program.count(&counts, ticks, f64::from(self.queue.get_timestamp_period()) / 1e6, wall_ms, stats);
-                break contents.status;
+                let (groups, successor) = (Arc::clone(&program.groups), ahead.filter(|_| is_last));
+                self.pool.recent.keep(Run { buffers, groups, successor });
+                break (contents.status, awaited.results);
             }
             if cursor.leave_stopped_loops(&contents.status) {
                 ahead = None;
@@ -125,6 +165,70 @@ impl Device {
             fetched.0.push(chunks);
         }
         Ok((words, fetched))
+    }
+
+    /// A stretch that `fetches` results is left open for those copies, whose staging buffers are not known yet.
+    fn encode_ahead(
+        &self,
+        (program, readback): (&Executable, &Readback),
+        stretch: &Stretch,
+        fetches: bool,
+    ) -> Result<Encoded> {
+        let (commands, mapping) = self.encode(|encoder| {
+            stretch.record(encoder, program, readback);
+            (!fetches).then(|| stretch.record_end(encoder, program, readback))
+        })?;
+        Ok(Encoded { commands, readback: readback.buffer.clone(), mapping })
+    }
+
+    /// Submits a stretch after its `uploads`, and then fetches the chunks of each result.
+    fn submit_stretch(
+        &self,
+        (program, readback): (&Executable, &Readback),
+        stretch: &Stretch,
+        encoded: Option<Encoded>,
+        (uploads, fetches): (Vec<Staged>, &[Vec<Staged>]),
+        stats: &mut Stats,
+    ) -> Result<Awaited> {
+        let end = |encoder: &mut wgpu::CommandEncoder, uploads: Vec<Mapping>| {
+            let mut fetch = |(staging, chunk): &Staged| (Self::fetch(chunk, staging.clone(), encoder), chunk.bytes);
+            let results = fetches.iter().map(|span| span.iter().map(&mut fetch).collect()).collect();
+            Awaited { uploads, results, readback: stretch.record_end(encoder, program, readback) }
+        };
+        let suits = |encoded: &Encoded| {
+            encoded.readback == readback.buffer && (encoded.mapping.is_none() || fetches.is_empty())
+        };
+        let (commands, awaited) = match encoded.filter(suits) {
+            Some(Encoded { commands, mapping, .. }) => {
+                let before = (!uploads.is_empty()).then(|| self.encode(|encoder| record_uploads(uploads, encoder)));
+                let (before, uploads) =
+                    before.transpose()?.map_or((None, Vec::new()), |(before, sent)| (Some(before), sent));
+                let (after, awaited) = match mapping {
+                    Some(readback) => (None, Awaited { uploads, results: Vec::new(), readback }),
+                    None => {
+                        self.encode(|encoder| end(encoder, uploads)).map(|(after, awaited)| (Some(after), awaited))?
+                    }
+                };
+                ([before, Some(commands), after].into_iter().flatten().collect(), awaited)
+            }
+            None => {
+                let (commands, awaited) = self.encode(|encoder| {
+                    #[cfg(test)]
+                    if strikes(Fault::LostCommands) {
+                        return Awaited {
+                            uploads: Vec::new(),
+                            results: Vec::new(),
+                            readback: readback.map_after(encoder),
+                        };
+                    }
+                    let uploads = record_uploads(uploads, encoder);
+                    stretch.record(encoder, program, readback);
+                    end(encoder, uploads)
+                })?;
+                (vec![commands], awaited)
+            }
+        };
+        self.submit(commands, &mut stats.submissions).map(|()| awaited)
     }
 
     /// Hands each wanted result to `sink`, in order and in parts, with its index.
@@ -175,7 +279,7 @@ impl Executable {
         for &index in steps.iter().chain([&completion]) {
             let step = &self.steps[index];
             pass.set_pipeline(&step.pipeline.pipeline);
-            pass.set_bind_group(0, &step.bindings, &[]);
+            pass.set_bind_group(0, &self.groups[index], &[]);
             if step.pipeline.immediates {
                 pass.set_immediates(0, bytemuck::cast_slice(&step.params));
             }

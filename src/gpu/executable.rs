@@ -8,6 +8,7 @@ use wgpu::BufferUsages;
 
 use super::clock::Clock;
 use super::pipelines::Pipeline;
+use super::pool::Pool;
 use super::readback::Readback;
 use super::{Block, Device, failure};
 use crate::Result;
@@ -17,6 +18,8 @@ use crate::settings::Target;
 pub(crate) struct Executable {
     /// The last is the completion step, which ends every submission: a driver can drop one and run the next.
     pub(super) steps: Vec<BoundStep>,
+    /// One for each step.
+    pub(super) groups: Arc<[wgpu::BindGroup]>,
     pub(super) flow: Flow,
     /// The most work in a submission, if the caller has bounded it.
     pub(super) most_work: Option<u64>,
@@ -29,12 +32,28 @@ pub(crate) struct Executable {
     pub(super) profile: bool,
     /// The block behind each buffer of the program; none for the status, and for one that no step uses.
     pub(super) blocks: Vec<Option<Arc<Block>>>,
+    /// The positions of the blocks that may change between runs.
+    kept: Vec<usize>,
+    pool: Arc<Pool>,
+}
+
+impl Executable {
+    /// The status, the inputs and the results, which tell its runs from all others.
+    pub(super) fn outer_buffers(&self) -> Vec<wgpu::Buffer> {
+        let kept = self.kept.iter().flat_map(|&id| &self.blocks[id]).map(|block| &block.buffer);
+        [&self.status].into_iter().chain(kept).cloned().collect()
+    }
+}
+
+impl Drop for Executable {
+    fn drop(&mut self) {
+        self.pool.recent.forget(&self.status);
+    }
 }
 
 pub(super) struct BoundStep {
     pub kernel: &'static str,
     pub pipeline: Arc<Pipeline>,
-    pub bindings: wgpu::BindGroup,
     windows: Vec<Window>,
     uniform: Option<Uniform>,
     pub params: Vec<u32>,
@@ -71,18 +90,12 @@ impl Device {
         let is_marked =
             |index: usize| !repeated[index] && (kernels.get(index + 1) != Some(&kernels[index]) || repeated[index + 1]);
         let mut marks = 2..;
-        let mut groups = HashMap::new();
         let mut bind = |step: Step, pipeline: Arc<Pipeline>, uniform: Option<Uniform>, index: usize| {
-            let create = || self.bind_group(&pipeline, &step.windows, uniform.as_ref(), &status, &blocks);
-            let key = (Arc::as_ptr(&pipeline), step.windows.clone());
-            let bindings =
-                if pipeline.immediates { groups.entry(key).or_insert_with(create).clone() } else { create() };
             let kernel = step.variant.kernel;
             let mark = (target.options.profile && is_marked(index)).then(|| marks.next()).flatten();
             BoundStep {
                 kernel,
                 pipeline,
-                bindings,
                 windows: step.windows,
                 uniform,
                 params: step.params,
@@ -93,10 +106,12 @@ impl Device {
         };
         let parts = program.steps.into_iter().zip(pipelines).zip(uniforms.into_iter().enumerate());
         let steps = parts.map(|((step, pipeline), (index, uniform))| bind(step, pipeline, uniform, index));
-        let steps = self.guarded(0, || steps.collect())?;
+        let steps: Vec<BoundStep> = steps.collect();
+        let groups = self.bind_groups(&steps, &status, &blocks, |_| None)?;
         let clock = Clock::new(self, marks.start - 2)?;
         Ok(Executable {
             steps,
+            groups,
             flow,
             most_work: target.options.max_work,
             status,
@@ -105,13 +120,15 @@ impl Device {
             completed: 0,
             profile: target.options.profile,
             blocks,
+            kept: kept.into_keys().collect(),
+            pool: Arc::clone(&self.pool),
         })
     }
 
     /// Puts other blocks behind some kept buffers of a program, and makes new bind groups for the steps that use those.
     /// If this fails, the program must be dropped.
     pub fn rebind(&self, program: &mut Executable, kept: impl Iterator<Item = (usize, Arc<Block>)>) -> Result<()> {
-        let Executable { steps, status, blocks, .. } = program;
+        let blocks = &mut program.blocks;
         let mut changed = HashSet::new();
         for (id, block) in kept {
             if !blocks[id].as_ref().is_some_and(|bound| Arc::ptr_eq(bound, &block)) {
@@ -122,23 +139,41 @@ impl Device {
         if changed.is_empty() {
             return Ok(());
         }
-        self.guarded(0, || {
-            for step in
-                steps.iter_mut().filter(|step| step.windows.iter().any(|window| changed.contains(&window.buffer)))
-            {
-                step.bindings = self.bind_group(&step.pipeline, &step.windows, step.uniform.as_ref(), status, blocks);
-            }
-        })
+        let Executable { steps, groups, status, blocks, .. } = &*program;
+        let is_changed = |step: &BoundStep| step.windows.iter().any(|window| changed.contains(&window.buffer));
+        let unchanged = |index: usize| (!is_changed(&steps[index])).then(|| groups[index].clone());
+        program.groups = match self.pool.recent.groups_for(&program.outer_buffers()) {
+            Some(groups) => groups,
+            None => self.bind_groups(steps, status, blocks, unchanged)?,
+        };
+        Ok(())
     }
 
-    fn bind_group(
+    /// One for each step, which is new unless it is `known`, or an earlier step has the same.
+    fn bind_groups(
         &self,
-        pipeline: &Pipeline,
-        windows: &[Window],
-        uniform: Option<&Uniform>,
+        steps: &[BoundStep],
         status: &wgpu::Buffer,
         blocks: &[Option<Arc<Block>>],
-    ) -> wgpu::BindGroup {
+        known: impl Fn(usize) -> Option<wgpu::BindGroup>,
+    ) -> Result<Arc<[wgpu::BindGroup]>> {
+        let mut shared = HashMap::new();
+        let group = |(index, step): (usize, _)| {
+            let (BoundStep { pipeline, windows, .. }, create): (&BoundStep, _) =
+                (step, || self.bind_group(step, status, blocks));
+            match known(index) {
+                Some(group) => group,
+                None if pipeline.immediates => {
+                    shared.entry((Arc::as_ptr(pipeline), windows)).or_insert_with(create).clone()
+                }
+                None => create(),
+            }
+        };
+        self.guarded(0, || steps.iter().enumerate().map(group).collect())
+    }
+
+    fn bind_group(&self, step: &BoundStep, status: &wgpu::Buffer, blocks: &[Option<Arc<Block>>]) -> wgpu::BindGroup {
+        let (pipeline, windows, uniform) = (&step.pipeline, &step.windows, step.uniform.as_ref());
         let buffer_of = |window: &Window| blocks[window.buffer].as_ref().map_or(status, |block| &block.buffer);
         let windows = windows.iter().map(|window| range(buffer_of(window), window.offset, window.bytes));
         let uniform = uniform.map(|Uniform { buffer, offset, bytes }| (1, range(buffer, *offset, *bytes)));

@@ -32,3 +32,8 @@ pub(super) fn strikes(fault: Fault) -> bool {
     NEXT.set(spared.checked_sub(1).map(|spared| (fault, spared)));
     spared == 0
 }
+
+/// A fault strikes while commands are encoded, so none may be encoded for a later run while one is pending.
+pub(super) fn is_pending() -> bool {
+    NEXT.get().is_some()
+}

@@ -13,6 +13,7 @@ mod pipelines;
 mod pool;
 mod queue;
 mod readback;
+mod recent;
 mod span;
 mod staging;
 mod survey;

@@ -1,12 +1,13 @@
 //! Keeps device buffers for reuse: wgpu clears each new one, and large ones are slow to allocate.
 
 use std::collections::VecDeque;
+use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use wgpu::{BufferUsages, MapMode};
 
-use super::queue::Submission;
+use super::recent::RecentRuns;
 use super::staging::Mapping;
 use super::{Device, Wait, failure, lock};
 use crate::{Error, Result, Stats};
@@ -14,9 +15,25 @@ use crate::{Error, Result, Stats};
 /// The most idle buffers that are kept.
 const MAX_IDLE: usize = 256;
 
-/// The buffers that no plan holds, oldest first.
-#[derive(Debug, Default)]
-pub(super) struct Pool(Mutex<VecDeque<wgpu::Buffer>>);
+#[derive(Default)]
+pub(super) struct Pool {
+    /// The buffers that no plan holds, oldest first.
+    idle: Mutex<VecDeque<wgpu::Buffer>>,
+    pub recent: RecentRuns,
+}
+
+impl Pool {
+    /// Returns whether there was one.
+    fn free_oldest(&self, idle: &mut VecDeque<wgpu::Buffer>) -> bool {
+        idle.pop_front().inspect(|buffer| self.recent.forget(buffer)).is_some()
+    }
+}
+
+impl fmt::Debug for Pool {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Pool").finish_non_exhaustive()
+    }
+}
 
 /// A device buffer, which goes back to its pool when it is dropped.
 #[derive(Debug)]
@@ -29,12 +46,13 @@ pub(crate) struct Block {
 
 impl Drop for Block {
     fn drop(&mut self) {
-        if !self.lent.load(Ordering::Relaxed) {
-            let mut idle = lock(&self.pool.0);
-            idle.push_back(self.buffer.clone());
-            if idle.len() > MAX_IDLE {
-                idle.pop_front();
-            }
+        if self.lent.load(Ordering::Relaxed) {
+            return self.pool.recent.forget(&self.buffer);
+        }
+        let mut idle = lock(&self.pool.idle);
+        idle.push_back(self.buffer.clone());
+        if idle.len() > MAX_IDLE {
+            self.pool.free_oldest(&mut idle);
         }
     }
 }
@@ -43,7 +61,7 @@ impl Device {
     /// Buffers of at least these sizes, with undefined contents. Idle buffers are freed as far as they
     /// would pass `budget` together with `held`, which is all that the plan holds, these included.
     pub fn allocate(&self, sizes: &[u64], held: u64, budget: u64) -> Result<Vec<Arc<Block>>> {
-        let mut idle = lock(&self.pool.0);
+        let mut idle = lock(&self.pool.idle);
         let mut reuse = |&bytes: &u64| {
             let fitting =
                 idle.iter().enumerate().filter(|(_, buffer)| (bytes..=bytes + bytes / 16).contains(&buffer.size()));
@@ -54,7 +72,7 @@ impl Device {
         let spare = budget.saturating_sub(held).min(budget / 8);
         let mut freed = false;
         while reused.contains(&None) && idle.iter().map(wgpu::Buffer::size).sum::<u64>() > spare {
-            freed |= idle.pop_front().is_some();
+            freed |= self.pool.free_oldest(&mut idle);
         }
         drop(idle);
         if freed {
@@ -77,7 +95,7 @@ impl Device {
     }
 
     pub fn free_idle_buffers(&self) {
-        lock(&self.pool.0).clear();
+        while self.pool.free_oldest(&mut lock(&self.pool.idle)) {}
         self.collect_garbage();
     }
 
@@ -100,7 +118,7 @@ impl Device {
         const MARK: [u8; 4] = *b"mark";
         let end = buffer.size() - 4;
         let echo = self.create_buffer(4, BufferUsages::MAP_READ | BufferUsages::COPY_DST, false)?;
-        let mapping = self.submit(Submission::Transfer, &mut Stats::default(), |encoder| {
+        let mapping = self.transfer(&mut Stats::default(), |encoder| {
             self.queue.write_buffer(buffer, end, &MARK);
             encoder.copy_buffer_to_buffer(buffer, end, &echo, 0, 4);
             Mapping::after(encoder, echo, MapMode::Read)

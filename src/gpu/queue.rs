@@ -56,45 +56,40 @@ impl Interruption {
     }
 }
 
-pub(super) enum Submission {
-    /// With those that are encoded already, if there are any.
-    Dispatches(Option<wgpu::CommandBuffer>),
-    Transfer,
-}
-
 impl Device {
-    /// Encodes commands that a later submission may start with.
-    pub(super) fn encode(&self, record: impl FnOnce(&mut wgpu::CommandEncoder)) -> Result<wgpu::CommandBuffer> {
+    pub(super) fn encode<T>(
+        &self,
+        record: impl FnOnce(&mut wgpu::CommandEncoder) -> T,
+    ) -> Result<(wgpu::CommandBuffer, T)> {
         self.guarded(0, || {
             let mut encoder = self.encoder();
-            record(&mut encoder);
-            encoder.finish()
+            let recorded = record(&mut encoder);
+            (encoder.finish(), recorded)
         })
     }
 
-    /// The only `submit`.
-    pub(super) fn submit<T>(
-        &self,
-        kind: Submission,
-        stats: &mut Stats,
-        record: impl FnOnce(&mut wgpu::CommandEncoder) -> T,
-    ) -> Result<T> {
-        let (count, encoded) = match kind {
-            Submission::Dispatches(encoded) => (&mut stats.submissions, encoded),
-            Submission::Transfer => (&mut stats.transfer_submissions, None),
-        };
-        let (recorded, index) = self.guarded(0, || {
-            let mut encoder = self.encoder();
-            let recorded = record(&mut encoder);
+    /// The only `submit`. It adds 1 to `count`.
+    pub(super) fn submit(&self, commands: Vec<wgpu::CommandBuffer>, count: &mut u64) -> Result<()> {
+        let index = self.guarded(0, || {
             #[cfg(test)]
             if strikes(Fault::Refused) {
-                return (recorded, None);
+                return None;
             }
-            (recorded, self.queue.submit(encoded.into_iter().chain([encoder.finish()])))
+            self.queue.submit(commands)
         })?;
         index.ok_or_else(|| failure("it refused a submission"))?;
         *count += 1;
-        Ok(recorded)
+        Ok(())
+    }
+
+    /// Submits copies alone.
+    pub(super) fn transfer<T>(
+        &self,
+        stats: &mut Stats,
+        record: impl FnOnce(&mut wgpu::CommandEncoder) -> T,
+    ) -> Result<T> {
+        let (commands, recorded) = self.encode(record)?;
+        self.submit(vec![commands], &mut stats.transfer_submissions).map(|()| recorded)
     }
 
     /// Waits until all that was submitted is done.

@@ -6,7 +6,6 @@ use std::time::Instant;
 use rayon::prelude::*;
 use wgpu::MapMode;
 
-use super::queue::Submission;
 use super::span::Chunk;
 use super::staging::Mapping;
 use super::uploads::record_uploads;
@@ -50,8 +49,7 @@ impl Device {
             let staged = (self.stage(part)?, chunk);
             if streamed {
                 self.reclaim(std::mem::take(&mut in_flight), wait).await?;
-                in_flight =
-                    self.submit(Submission::Transfer, stats, |encoder| record_uploads(vec![staged], encoder))?;
+                in_flight = self.transfer(stats, |encoder| record_uploads(vec![staged], encoder))?;
             } else {
                 pending.push(staged);
             }
@@ -75,7 +73,7 @@ impl Device {
         if staged.is_empty() {
             return Ok(Vec::new());
         }
-        let sent = self.submit(Submission::Transfer, stats, |encoder| record_uploads(staged, encoder));
+        let sent = self.transfer(stats, |encoder| record_uploads(staged, encoder));
         uploads.settle(sent.is_ok());
         sent
     }
@@ -137,7 +135,7 @@ impl Device {
         let mut arrived: Option<(wgpu::Buffer, u64)> = None;
         for chunk in span.chunks() {
             let staging = self.staging_buffer(chunk.bytes, MapMode::Read)?;
-            let mapping = self.submit(Submission::Transfer, stats, |encoder| Self::fetch(&chunk, staging, encoder))?;
+            let mapping = self.transfer(stats, |encoder| Self::fetch(&chunk, staging, encoder))?;
             arrived.take().map_or(Ok(()), |(staging, bytes)| self.drain(staging, bytes, &mut sink))?;
             self.finish(wait).await?;
             arrived = Some((mapping.mapped().await?, chunk.bytes));

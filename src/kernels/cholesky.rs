@@ -1,24 +1,22 @@
 //! `cholesky.wgsl`: the factors of small matrices.
 
-use super::teams::{Demand, views};
+use super::registers::{THREAD_WORDS, size_class};
+use super::teams::views;
 use super::verdict::Verdict;
 use crate::Result;
 use crate::dtype::DType;
-use crate::record::{Recorder, Space, TRAFFIC, Tensor, params, weight};
+use crate::record::{Launch, Recorder, Space, TRAFFIC, Tensor, params, weight};
 use crate::settings::Target;
 
-params!(Params { teams: [u32; 4], a: [u32; 4], out: [u32; 4], order, estimate, verdict, refused, first_bit });
-
-fn demand(dtype: DType, order: u64) -> Demand {
-    let iterations = order.saturating_pow(3) / 2 + 8 * order * order;
-    Demand { dtype, entries: order * (order + 3) / 2, entries_per_thread: 0, sides: [order, 1], iterations }
-}
+params!(Params { a: [u32; 4], out: [u32; 4], batch, order, estimate, verdict, refused, first_bit });
 
 /// Whether matrices of this order take one dispatch.
 pub(crate) fn is_small_cholesky(target: &Target, dtype: DType, order: u64) -> bool {
-    // Only a thread for each row has work, so more threads would not shorten a loop.
-    let demand = demand(dtype, order);
-    (order <= 2 || demand.is_small(target)) && demand.iterations / order <= target.thread_iterations()
+    let (knobs, words) = (&target.knobs, dtype.bytes() / 4);
+    order <= 2
+        || (order <= knobs.registers.max_order.into()
+            && size_class(order).0 * words <= THREAD_WORDS
+            && order * order * words / 2 <= knobs.factor.max_words.into())
 }
 
 /// Factors [batch, n, n]. `out` may be `a`. The status word `estimate`, unless it is 0, is raised to the log magnitude of
@@ -31,13 +29,23 @@ pub(crate) fn small_cholesky(
     estimate: u32,
 ) -> Result<()> {
     let (batch, order, _) = a.matrices();
-    let teams = demand(a.dtype, order).teams(recorder.target, batch[0]);
+    let (width, knobs) = (size_class(order).0, recorder.target.knobs.teams);
+    // With two columns, a thread has twice the work for each load from workgroup memory.
+    let is_crowded = batch[0] >= knobs.workgroups_to_fill_device.into();
+    let held = if is_crowded && width * a.dtype.bytes() <= crate::lab("CHOL_HELD", 128) { 2 } else { 1 };
+    let teams = (crate::lab("CHOL_THREADS", knobs.batch_threads.into()) / (width / held)).max(1);
+    let launch = Launch::new("cholesky", a.dtype).define("width", width).define("held", held).define("teams", teams);
     let work = order * order * (order * weight(a.dtype) + TRAFFIC);
     for piece in Space::new(batch, &[a, out], work).pieces(recorder.target)? {
-        let ([a, out], (layout, groups)) = (views(&piece, &[a, out]), teams.cover(piece.volume()));
-        let (verdict, refused, first_bit) = judged.words(piece.start[0]);
-        let params = Params { teams: layout, a, out, order: order as u32, estimate, verdict, refused, first_bit };
-        recorder.dispatch(teams.launch("cholesky").bind(&piece.operands, 1), &params, groups, piece.work)?;
+        let ([a, out], (verdict, refused, first_bit)) = (views(&piece, &[a, out]), judged.words(piece.start[0]));
+        let params =
+            Params { a, out, batch: piece.extent[0], order: order as u32, estimate, verdict, refused, first_bit };
+        recorder.dispatch(
+            launch.clone().bind(&piece.operands, 1),
+            &params,
+            piece.volume().div_ceil(teams),
+            piece.work,
+        )?;
     }
     Ok(())
 }

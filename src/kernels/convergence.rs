@@ -6,7 +6,7 @@ use crate::{Error, Result};
 
 const THREADS: u64 = 256;
 
-params!(Params { count, remaining, batch, sides, magnitudes, threshold, last, settled, done, failed });
+params!(Params { count, remaining, batch, sides, magnitudes, threshold, settled, done, failed, unsettled });
 
 /// When a series is over, and the status words that say so.
 #[derive(Clone, Copy)]
@@ -19,12 +19,13 @@ pub(crate) struct StoppingTest {
     pub failed: u32,
 }
 
-/// Judges one round by its `magnitudes`, which are [pairs, 1 or 2], and clears them.
+/// Judges one round by its `magnitudes`, which are [pairs, 1 or 2]. In the last round, a pair that is not settled sets the word
+/// `unsettled` as if it had failed.
 pub(crate) fn test_convergence(
     recorder: &mut Recorder,
     magnitudes: &Tensor,
     test: StoppingTest,
-    last: bool,
+    unsettled: Option<u32>,
 ) -> Result<()> {
     let too_many = |_| Error::Limit("a batch has at most 2^32 - 1 equations".into());
     let batch = u32::try_from(magnitudes.shape[0]).map_err(too_many)?;
@@ -39,13 +40,13 @@ pub(crate) fn test_convergence(
             sides: magnitudes.shape[1] as u32,
             magnitudes: piece.operands[0].offset,
             threshold,
-            last: last.into(),
+            unsettled: unsettled.unwrap_or(0),
             settled,
             done: test.done,
             failed: test.failed,
         };
         // Log magnitudes are the same for both types of float, so they share one shader.
-        let launch = Launch::new("convergence", DType::F32).bind(&piece.operands, 1);
+        let launch = Launch::new("convergence", DType::F32).bind(&piece.operands, 0);
         recorder.dispatch(launch, &params, piece.volume().div_ceil(THREADS), piece.work)?;
     }
     Ok(())

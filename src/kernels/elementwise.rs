@@ -12,6 +12,10 @@ use crate::settings::Target;
 
 params!(Params { extent: [u32; 4], offsets: [u32; 8], strides: [[u32; 4]; 7], constants: [[u32; 2]; 16] });
 
+/// From so many entries on, a variant of the shader that suits the operands' strides repays its compile.
+const LARGE: u64 = 1 << 18;
+const TILE_ROWS: u32 = 32;
+
 /// Which of the values that a formula stores set the status word that watches it.
 #[derive(Clone, Copy)]
 pub(crate) enum Watched<'a> {
@@ -151,7 +155,12 @@ pub(super) fn constant_words(formula: &Formula) -> [[u32; 2]; Formula::MAX_CONST
 }
 
 fn dispatch(recorder: &mut Recorder, launch: Launch, formula: &Formula, piece: &Piece) -> Result<()> {
-    let axes: Vec<usize> = (0..piece.extent.len()).filter(|&axis| piece.extent[axis] > 1).collect();
+    let mut axes: Vec<usize> = (0..piece.extent.len()).filter(|&axis| piece.extent[axis] > 1).collect();
+    let (is_large, software) = (piece.volume() >= LARGE, recorder.target.adapter.software);
+    let crossing = crossing_axis(piece, &axes).filter(|_| is_large);
+    if let (Some(position), Some(last_but_one)) = (crossing, axes.len().checked_sub(2)) {
+        axes[position..=last_but_one].rotate_left(1);
+    }
     let mut params = Params { extent: [1; 4], constants: constant_words(formula), ..Params::default() };
     for (slot, &axis) in (4 - axes.len()..).zip(&axes) {
         params.extent[slot] = piece.extent[axis];
@@ -172,17 +181,46 @@ fn dispatch(recorder: &mut Recorder, launch: Launch, formula: &Formula, piece: &
     let contiguous: Vec<bool> =
         piece.operands.iter().map(|o| last.is_some_and(|last| o.is_wide(last, piece.extent[last]))).collect();
     let operands = contiguous.len() - 1;
-    let wide = contiguous[operands] && (0..operands).all(|index| contiguous[index] || params.strides[index][3] == 0);
+    let is_strided: Vec<bool> =
+        (0..operands).map(|index| !contiguous[index] && params.strides[index][3] != 0).collect();
+    let wide = contiguous[operands] && (is_large || !is_strided.contains(&true));
     let knobs = recorder.target.knobs.elementwise;
-    // A long formula is not repeated for several items, which would only slow its compile.
-    let (threads, items) = (knobs.threads, if formula.cost() > 16 { 1 } else { knobs.items_per_thread });
+    // A thread needs several loads in flight to reach the memory's speed. But a long formula is not repeated for several items,
+    // which would only slow its compile.
+    let items = match formula.cost() {
+        17.. => 1,
+        _ if is_large && !wide && !software => crate::lab("ITEMS", 4) as u32,
+        _ if crossing.is_some() => crate::lab("TILE_ITEMS", 2) as u32,
+        _ => knobs.items_per_thread,
+    };
+    let (threads, per_item) =
+        (if crossing.is_some() { 8 * TILE_ROWS } else { knobs.threads }, if wide { 4 } else { 1 });
+    let only_if_wide = |flags: &[bool]| flags.iter().map(|&flag| wide && flag).collect::<Vec<_>>();
     let launch = launch
         .define("wide", wide)
-        .define("vectors", contiguous[..operands].iter().map(|&contiguous| wide && contiguous).collect::<Vec<_>>())
+        .define("vectors", only_if_wide(&contiguous[..operands]))
+        .define("gathered", only_if_wide(&is_strided))
+        .define("tiled", crossing.is_some())
         .define("rank", if axes.len() <= 1 { 1 } else { 4 })
         .define("threads", threads)
         .define("items", items)
         .bind(&piece.operands, 1);
-    let groups = piece.volume().div_ceil(u64::from(threads * items) * if wide { 4 } else { 1 });
+    let [first, second, rows, cols] = params.extent;
+    let groups = match crossing {
+        Some(_) => [first, second, rows.div_ceil(TILE_ROWS), cols.div_ceil(8 * items * per_item)]
+            .map(u64::from)
+            .iter()
+            .product(),
+        None => piece.volume().div_ceil((threads * items * per_item).into()),
+    };
     recorder.dispatch(launch, &params, groups, piece.work)
+}
+
+/// The position among `axes` of one along which an operand is contiguous, though it takes long strides along the last.
+fn crossing_axis(piece: &Piece, axes: &[usize]) -> Option<usize> {
+    let (&last, others) = axes.split_last().filter(|&(&last, _)| piece.extent[last] >= TILE_ROWS)?;
+    let crosses = |axis: usize, strides: &[u32]| (1..=2).contains(&strides[axis]) && strides[last] >= TILE_ROWS;
+    others.iter().position(|&axis| {
+        piece.extent[axis] >= TILE_ROWS && piece.operands.iter().any(|operand| crosses(axis, &operand.strides))
+    })
 }

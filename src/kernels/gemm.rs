@@ -1,62 +1,95 @@
 //! `gemm.wgsl`: the tiled product.
 
-use super::product::Params;
-use super::product::{COL, ROW};
+use super::product::{Job, Params};
+use super::sum_shares::{in_shares, most_shares};
 use crate::Result;
 use crate::dtype::DType;
-use crate::record::{Launch, Piece, Recorder, sum_words};
+use crate::record::{Launch, Recorder, sum_words};
 use crate::settings::{Target, Tile};
 
-pub(super) fn record(recorder: &mut Recorder, dtype: DType, piece: &Piece, params: Params) -> Result<()> {
-    let [a, b, c] = [0, 1, 2].map(|index| &piece.operands[index]);
-    let tile = tile(recorder.target, dtype, &params);
+pub(super) fn record(recorder: &mut Recorder, job: &Job) -> Result<()> {
+    let (tile, shares) = tile_and_shares(recorder.target, job);
+    in_shares(recorder, job, crate::lab("SHARES", shares), |recorder, job| {
+        dispatch(recorder, job, with_depth(recorder.target, job, tile))
+    })
+}
+
+fn dispatch(recorder: &mut Recorder, job: &Job, tile: Tile) -> Result<()> {
+    let Job { dtype, params, wide_across: [wide_a, wide_b], .. } = *job;
     // A vec4 of f64 is two stores, each of half a sector.
-    let wide_store = c.is_wide(COL, piece.extent[COL]) && dtype.bytes() == 4;
+    let wide_store = job.wide_result && (dtype.bytes() == 4 || crate::lab("WIDE64", 0) == 1);
     let load = |wide: bool, line_stride: u32| match (wide, line_stride) {
         (true, _) => "wide",
         (_, 1) => "across",
         _ => "along",
     };
     let launch = Launch::new("gemm", dtype)
-        .depth(params.depth.into())
+        .depth(params.share.into())
         .define("tile_rows", tile.rows)
         .define("tile_cols", tile.cols)
         .define("tile_depth", tile.depth)
         .define("thread_rows", tile.thread_rows)
         .define("thread_cols", tile.thread_cols)
-        .define("a_load", load(a.is_wide(ROW, piece.extent[ROW]), params.a_line))
-        .define("b_load", load(wide_store && b.is_wide(COL, piece.extent[COL]), params.b_line))
+        .define("a_load", load(wide_a, params.a_line))
+        .define("b_load", load(wide_store && wide_b, params.b_line))
         .define("wide_store", wide_store)
         .define("accumulate", params.accumulates())
-        .bind(&piece.operands, 1);
-    recorder.dispatch(launch, &params, tiles(&params, tile), piece.work)
+        .define("shared", params.shares > 1)
+        .define("lower", job.is_lower)
+        .bind(&job.operands, 1);
+    recorder.dispatch(launch, &params, tiles(&params, tile), job.work)
 }
 
 fn tiles(params: &Params, Tile { rows, cols, .. }: Tile) -> u64 {
     u64::from(params.batch) * u64::from(params.rows.div_ceil(rows)) * u64::from(params.cols.div_ceil(cols))
 }
 
-/// The largest tile that fills the device and is not mostly padding.
-fn tile(target: &Target, dtype: DType, params: &Params) -> Tile {
-    let knobs = &target.knobs;
-    let mut tall = knobs.tile_tall;
-    tall.cols = tall.cols.min(params.cols.next_multiple_of(16));
-    let light = sum_words(dtype, params.depth.into()) == 1;
-    let largest = match light {
-        _ if dtype == DType::F64 => knobs.tile_f64,
-        false => knobs.tile_medium,
-        true if params.cols <= tall.cols => tall,
-        true => knobs.tile_large,
+/// The tiles that have work to do.
+fn busy_tiles(job: &Job, tile: Tile) -> u64 {
+    if !job.is_lower {
+        return tiles(&job.params, tile);
+    }
+    let across = |band: u32| u64::from(job.params.cols.min(band * tile.rows).div_ceil(tile.cols));
+    u64::from(job.params.batch) * (1..=job.params.rows.div_ceil(tile.rows)).map(across).sum::<u64>()
+}
+
+/// The largest tile that fills the device and is not mostly padding, and the shares of the depth with which it does.
+fn tile_and_shares(target: &Target, job: &Job) -> (Tile, u64) {
+    let (knobs, Job { dtype, params, .. }) = (&target.knobs, job);
+    let tall = Tile { cols: knobs.tile_tall.cols.min(params.cols.next_multiple_of(16)), ..knobs.tile_tall };
+    let flat = Tile { rows: knobs.tile_flat.rows.min(params.rows.next_multiple_of(16)), ..knobs.tile_flat };
+    let largest = match sum_words(*dtype, params.depth.min(job.most_depth).into()) {
+        _ if *dtype == DType::F64 && params.cols <= knobs.tile_thin.cols => knobs.tile_thin,
+        _ if *dtype == DType::F64 => knobs.tile_f64,
+        2.. => knobs.tile_medium,
+        _ if params.cols <= knobs.tile_thin.cols && params.depth >= 256 => knobs.tile_thin,
+        _ if params.cols <= tall.cols => tall,
+        _ if params.rows <= flat.rows => flat,
+        _ => knobs.tile_large,
+    };
+    let (fill, most) = (u64::from(knobs.product.tiles_to_fill_device), most_shares(target, *dtype, job.results()));
+    // A share must be long enough to repay storing its tile and reading it again.
+    let with_shares = |tile: Tile| {
+        let longest = u64::from(params.depth / (3 * tile.rows.min(tile.cols) / 2).max(128));
+        let wanted =
+            fill * 11 / 10 * u64::from((256 / tile.threads()).clamp(1, 4).min(16384 / (tile.rows * tile.cols)).max(1));
+        let busy = busy_tiles(job, tile);
+        (tile, if busy >= fill && tile != knobs.tile_thin { 1 } else { (wanted / busy).min(longest).clamp(1, most) })
     };
     let area = |tile: Tile| tiles(params, tile) * u64::from(tile.rows * tile.cols);
-    let suits = |&tile: &Tile| {
-        tiles(params, tile) >= knobs.product.tiles_to_fill_device.into() && 2 * area(tile) <= 3 * area(knobs.tile_small)
+    let suits = |&(tile, shares): &(Tile, u64)| {
+        busy_tiles(job, tile) * shares >= fill && 2 * area(tile) <= 3 * area(knobs.tile_small)
     };
-    let mut tile = [largest, knobs.tile_medium].into_iter().find(suits).unwrap_or(knobs.tile_small);
+    [largest, knobs.tile_medium].into_iter().map(with_shares).find(suits).unwrap_or(with_shares(knobs.tile_small))
+}
 
+/// The tile with the depth of slices that suits the job and the adapter.
+fn with_depth(target: &Target, job: &Job, mut tile: Tile) -> Tile {
+    let (knobs, &Job { dtype, params, .. }) = (&target.knobs, job);
+    let light = sum_words(dtype, params.share.into()) == 1;
     // Thicker slices mean fewer barriers but a slower start, which pays only in a long sum, and
     // they leave no registers for adding to an old result.
-    let long = params.depth >= 1024 && !params.accumulates();
+    let long = params.share >= 1024 && !params.accumulates();
     if tile == knobs.tile_large && long && !target.adapter.software && !target.adapter.fxc {
         tile.depth = tile.depth.max(16);
     }
@@ -70,7 +103,7 @@ fn tile(target: &Target, dtype: DType, params: &Params) -> Tile {
     }
     let memory = |tile: Tile| 2 * tile.depth * (tile.rows + tile.cols + 8) * dtype.bytes() as u32 + 16;
     while tile.depth > 1
-        && (memory(tile) > target.adapter.workgroup_memory || tile.depth > params.depth.next_power_of_two().max(8))
+        && (memory(tile) > target.adapter.workgroup_memory || tile.depth > params.share.next_power_of_two().max(8))
     {
         tile.depth /= 2;
     }

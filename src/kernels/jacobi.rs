@@ -1,6 +1,7 @@
 //! `jacobi.wgsl`, `jacobi_update.wgsl` and `sort_spectrum.wgsl`: eigenvalues and singular values by rotations.
 
-use super::teams::{Demand, views};
+use super::registers::size_class;
+use super::teams::views;
 use super::verdict::Verdict;
 use crate::Result;
 use crate::dtype::DType;
@@ -8,11 +9,11 @@ use crate::record::{Launch, Recorder, Space, TRAFFIC, Tensor, params, weight};
 use crate::settings::Target;
 
 params!(Params {
-    teams: [u32; 4],
     a: [u32; 4],
     values: [u32; 4],
     left: [u32; 4],
     right: [u32; 4],
+    batch,
     order,
     sweeps,
     blocks,
@@ -36,6 +37,8 @@ params!(Sort {
 });
 
 const MOST_SMALL_ORDER: u64 = 64;
+/// The bytes of the factors that a thread keeps in registers.
+const THREAD_BYTES: u64 = 512;
 
 /// The results for a batch of square matrices.
 pub(crate) struct Spectrum {
@@ -60,11 +63,53 @@ pub(crate) struct JacobiState {
     pub side: u64,
 }
 
-fn demand(dtype: DType, order: u64, factors: u64, sweeps: u64) -> Demand {
-    let even = order.next_multiple_of(2);
-    let entries = 2 * even + (1 + factors) * even * (even | 1);
-    let iterations = sweeps * even * (even + 4) * (even + 4);
-    Demand { dtype, entries, entries_per_thread: 0, sides: [even / 2, even / 2], iterations }
+/// How `jacobi.wgsl` shares out matrices of one size class.
+struct Layout {
+    dtype: DType,
+    width: u64,
+    factors: u64,
+}
+
+impl Layout {
+    fn of(dtype: DType, order: u64, factors: u64) -> Self {
+        Self { dtype, width: size_class(order).0, factors }
+    }
+
+    /// An upper bound on a team's workgroup memory.
+    fn team_bytes(&self) -> u64 {
+        (self.width * (self.width + 8) + 4) * self.dtype.bytes() + 4 * self.width + 8
+    }
+
+    fn row_bytes(&self) -> u64 {
+        self.factors * self.width * self.dtype.bytes()
+    }
+
+    fn room(target: &Target) -> u64 {
+        u64::from(target.adapter.workgroup_memory) - 128
+    }
+
+    fn fits(&self, target: &Target) -> bool {
+        self.width <= MOST_SMALL_ORDER.min(target.knobs.registers.max_order.into())
+            && self.row_bytes() <= THREAD_BYTES
+            && self.team_bytes() <= Self::room(target)
+    }
+
+    /// The launch for so many matrices, and how many of them a workgroup owns.
+    fn launch(&self, target: &Target, batch: u64) -> (Launch, u64) {
+        // With two rows of each factor, every thread also has a pair of the matrix's.
+        let is_crowded = batch >= target.knobs.teams.workgroups_to_fill_device.into();
+        let held = if self.factors == 0 || (is_crowded && 2 * self.row_bytes() <= crate::lab("JAC_BYTES", THREAD_BYTES))
+        {
+            2
+        } else {
+            1
+        };
+        // A workgroup sweeps until its slowest matrix is diagonal, so it has few.
+        let teams =
+            (crate::lab("JAC_THREADS", 32) / (self.width / held)).min(Self::room(target) / self.team_bytes()).max(1);
+        let launch = Launch::new("jacobi", self.dtype).define("width", self.width).define("held", held);
+        (launch.define("teams", teams), teams)
+    }
 }
 
 impl Spectrum {
@@ -78,13 +123,18 @@ impl Spectrum {
     /// Whether matrices of this type take one dispatch.
     pub fn is_small(&self, target: &Target, dtype: DType) -> bool {
         let order = self.values.shape[1];
-        order <= MOST_SMALL_ORDER && demand(dtype, order, self.factors.len() as u64, Self::SWEEPS).is_small(target)
+        let words = order * order * dtype.bytes() / 4;
+        words <= target.knobs.factor.max_words.into()
+            && Layout::of(dtype, order, self.factors.len() as u64).fits(target)
     }
 
     /// The order of a pair of blocks.
     pub fn side(&self, target: &Target, dtype: DType) -> u64 {
-        let mut sides = std::iter::successors(Some(target.knobs.factor.jacobi.into()), |side| Some(side / 2));
-        sides.find(|&side| demand(dtype, side, self.sides(), 1).is_met(target)).unwrap_or(4)
+        let mut sides =
+            std::iter::successors(Some(target.knobs.factor.jacobi.into()), |&side| (side > 4).then_some(side / 2));
+        // `jacobi_update.wgsl` holds two tiles.
+        let fits = |side: u64| 2 * side * side * dtype.bytes() <= Layout::room(target);
+        sides.find(|&side| fits(side) && Layout::of(dtype, side, self.sides()).fits(target)).unwrap_or(4)
     }
 
     fn with_kind(&self, launch: Launch, factors: u64) -> Launch {
@@ -93,14 +143,14 @@ impl Spectrum {
 
     pub fn of_small(&self, recorder: &mut Recorder, a: &Tensor) -> Result<()> {
         let ((batch, order, _), factors) = (a.matrices(), self.factors.len() as u64);
-        let teams = demand(a.dtype, order, factors, Self::SWEEPS).teams(recorder.target, batch[0]);
+        let (launch, teams) = Layout::of(a.dtype, order, factors).launch(recorder.target, batch[0]);
         let tensors: Vec<&Tensor> = [a, &self.values].into_iter().chain(&self.factors).collect();
         for piece in Space::new(batch, &tensors, 256 * order.pow(3) * weight(a.dtype)).pieces(recorder.target)? {
-            let ([a, values, left, right], (layout, groups)) = (views(&piece, &tensors), teams.cover(piece.volume()));
+            let ([a, values, left, right], groups) = (views(&piece, &tensors), piece.volume().div_ceil(teams));
             let (verdict, refused, first_bit) = self.verdict.words(piece.start[0]);
             let (order, sweeps) = (order as u32, Self::SWEEPS as u32);
             let params = Params {
-                teams: layout,
+                batch: piece.extent[0],
                 a,
                 values,
                 left,
@@ -112,7 +162,7 @@ impl Spectrum {
                 first_bit,
                 ..Params::default()
             };
-            let launch = self.with_kind(teams.launch("jacobi"), factors).define("blocked", false);
+            let launch = self.with_kind(launch.clone(), factors).define("blocked", false);
             recorder.dispatch(launch.bind(&piece.operands, tensors.len() - 1), &params, groups, piece.work)?;
         }
         Ok(())
@@ -123,12 +173,12 @@ impl Spectrum {
         let JacobiState { work, rotations, changed, side, .. } = state;
         let ([batch, layers, order], dtype) = ([0, 1, 2].map(|axis| work.shape[axis]), work.dtype);
         let (pairs, blocks, round) = (order / side, (2 * order / side) as u32, round as u32);
-        let teams = demand(dtype, *side, self.sides(), 1).teams(recorder.target, batch * pairs);
+        let (launch, teams) = Layout::of(dtype, *side, self.sides()).launch(recorder.target, batch * pairs);
         let tensors = [&work.at(1, 0), changed, rotations];
         for piece in Space::new(&[batch], &tensors, 32 * order * side * side * weight(dtype)).pieces(recorder.target)? {
-            let ([a, values, left], (layout, groups)) = (views(&piece, &tensors), teams.cover(piece.volume() * pairs));
+            let ([a, values, left], parts) = (views(&piece, &tensors), piece.volume() * pairs);
             let params = Params {
-                teams: layout,
+                batch: parts as u32,
                 a,
                 values,
                 left,
@@ -138,8 +188,8 @@ impl Spectrum {
                 round,
                 ..Params::default()
             };
-            let launch = self.with_kind(teams.launch("jacobi"), self.sides()).define("blocked", true);
-            recorder.dispatch(launch.bind(&piece.operands, 3), &params, groups, piece.work)?;
+            let launch = self.with_kind(launch.clone(), self.sides()).define("blocked", true);
+            recorder.dispatch(launch.bind(&piece.operands, 3), &params, parts.div_ceil(teams), piece.work)?;
         }
 
         let (tensors, cost) = ([rotations, work], layers * order * order * (4 * side * weight(dtype) + TRAFFIC));

@@ -1,10 +1,11 @@
 //! The matrix product: folds batches, cuts the work into pieces and picks a kernel for each.
 
 use super::arrays::fill;
-use super::{dot, gemm, product_by_residues, tall, units};
+use super::sum_shares::most_shares;
+use super::{dot, dot_tile, gemm, product_by_residues, tall, units};
 use crate::Result;
-use crate::record::params;
-use crate::record::{Piece, Recorder, Space, Tensor, collapse, weight};
+use crate::dtype::DType;
+use crate::record::{Bound, Piece, Recorder, Space, Tensor, collapse, params, weight};
 
 /// What a product does with the old contents of its result.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -36,12 +37,60 @@ params!(Params {
     col_jump,
     c_col,
     mode,
+    shares,
+    share,
+    lanes,
 });
 
 impl Params {
     /// Whether the old contents of the result count.
     pub fn accumulates(&self) -> bool {
         self.mode != Mode::Assign as u32
+    }
+}
+
+/// One piece of a product, for one of its kernels.
+#[derive(Clone)]
+pub(super) struct Job {
+    pub dtype: DType,
+    pub params: Params,
+    /// A, B and C.
+    pub operands: [Bound; 3],
+    /// Whether A and B are aligned vec4s along the depth, and across their lines; and C along its rows.
+    pub wide_along: [bool; 2],
+    pub wide_across: [bool; 2],
+    pub wide_result: bool,
+    /// Whether the entries above the diagonal may be left out.
+    pub is_lower: bool,
+    /// The longest sum of one dispatch.
+    pub most_depth: u32,
+    /// As [`Piece::leading_entries_of_last`].
+    pub leading_results: Option<u64>,
+    pub work: u64,
+}
+
+impl Job {
+    pub fn results(&self) -> u64 {
+        [self.params.batch, self.params.rows, self.params.cols].map(u64::from).iter().product()
+    }
+
+    /// Whether each share of A, for the index 0, or of B is aligned vec4s along the depth.
+    pub fn is_wide_along(&self, factor: usize) -> bool {
+        self.wide_along[factor] && self.params.share.is_multiple_of(4)
+    }
+
+    /// Cᵀ = Bᵀ·Aᵀ.
+    pub fn transposed(&self) -> Self {
+        let (mut job, p) = (Self { wide_result: false, is_lower: false, ..self.clone() }, self.params);
+        job.operands.swap(0, 1);
+        job.wide_along.reverse();
+        job.wide_across.reverse();
+        let own = &mut job.params;
+        (own.a, own.a_batch, own.a_line, own.a_step) = (p.b, p.b_batch, p.b_line, p.b_step);
+        (own.b, own.b_batch, own.b_line, own.b_step) = (p.a, p.a_batch, p.a_line, p.a_step);
+        (own.rows, own.row_period, own.row_jump, own.c_row) = (p.cols, p.col_period, p.col_jump, p.c_col);
+        (own.cols, own.col_period, own.col_jump, own.c_col) = (p.rows, p.row_period, p.row_jump, p.c_row);
+        job
     }
 }
 
@@ -55,6 +104,15 @@ pub(super) const DEPTH: usize = 5;
 
 /// C = A·B for each matrix of `c`; the batches of `a` and `b` broadcast to its batch.
 pub(crate) fn product(recorder: &mut Recorder, a: &Tensor, b: &Tensor, c: &Tensor, mode: Mode) -> Result<()> {
+    plain_product(recorder, [a, b, c], mode, false)
+}
+
+/// As [`product`], but the entries above the diagonal of C may be left as they are.
+pub(crate) fn lower_product(recorder: &mut Recorder, a: &Tensor, b: &Tensor, c: &Tensor, mode: Mode) -> Result<()> {
+    plain_product(recorder, [a, b, c], mode, true)
+}
+
+fn plain_product(recorder: &mut Recorder, [a, b, c]: [&Tensor; 3], mode: Mode, is_lower: bool) -> Result<()> {
     debug_assert!([a, b].iter().all(|factor| factor.dtype.bytes() == c.dtype.bytes()), "a product converts nothing");
     let (batch, rows, cols) = c.matrices();
     let (rank, depth) = (batch.len(), a.matrices().2);
@@ -64,27 +122,18 @@ pub(crate) fn product(recorder: &mut Recorder, a: &Tensor, b: &Tensor, c: &Tenso
     let a = a.broadcast(&[batch, &[rows, depth]].concat());
     let b = b.broadcast(&[batch, &[depth, cols]].concat());
 
-    // Few results with long sums leave the device idle, so the depth is shared out and summed after.
-    let fill = u64::from(recorder.target.knobs.product.tiles_to_fill_device);
-    let share = (depth * c.len() / (fill << 12)).clamp(1024, 1 << 20).next_power_of_two();
-    if c.len() > 0 && depth >= 4 * share {
-        let (shares, whole) = (depth / share, depth / share * share);
-        let partial = recorder.alloc(c.dtype, &[batch, &[shares, rows, cols]].concat())?;
-        let a_shares = a.slice(rank + 1, 0..whole).split(rank + 1, shares, share).swap(rank, rank + 1);
-        product(recorder, &a_shares, &b.slice(rank, 0..whole).split(rank, shares, share), &partial, Mode::Assign)?;
-        let one = recorder.alloc(c.dtype, &[1, 1])?;
-        self::fill(recorder, &one, c.dtype.bits_of(1))?;
-        product(recorder, &one.broadcast(&[1, shares]), &partial.swap(rank, rank + 1), &c.repeat(rank + 1, 1), mode)?;
-        let mode = if mode == Mode::Assign { Mode::Add } else { mode };
-        return product(recorder, &a.slice(rank + 1, whole..depth), &b.slice(rank, whole..depth), c, mode);
-    }
-    folded_product(recorder, &a.repeat(rank, 1), &b.repeat(rank + 1, 1), &c.repeat(rank, 1).repeat(rank + 2, 1), mode)
+    let c = c.repeat(rank, 1).repeat(rank + 2, 1);
+    over_index_space(recorder, [&a.repeat(rank, 1), &b.repeat(rank + 1, 1), &c], mode, is_lower)
 }
 
 /// A product whose rows and columns each have two levels. After the same batch axes, `a` is
 /// [runs, rows, depth], `b` is [depth, runs, cols] and `c` is [runs, rows, runs, cols]. In `a` and
 /// `b`, but not in `c`, each run follows the last.
 pub(crate) fn folded_product(recorder: &mut Recorder, a: &Tensor, b: &Tensor, c: &Tensor, mode: Mode) -> Result<()> {
+    over_index_space(recorder, [a, b, c], mode, false)
+}
+
+fn over_index_space(recorder: &mut Recorder, [a, b, c]: [&Tensor; 3], mode: Mode, is_lower: bool) -> Result<()> {
     let rank = c.rank() - 4;
     let depth = b.shape[rank];
     if depth == 0 || c.len() == 0 {
@@ -106,16 +155,17 @@ pub(crate) fn folded_product(recorder: &mut Recorder, a: &Tensor, b: &Tensor, c:
     if rank == 0 {
         operands = operands.map(|operand| operand.repeat(0, 1));
     }
-    over_batch(recorder, &operands, mode)
+    over_batch(recorder, &operands, mode, is_lower)
 }
 
 /// The kernels have one batch axis, so the shorter ones are walked here.
-fn over_batch(recorder: &mut Recorder, operands: &[Tensor; 3], mode: Mode) -> Result<()> {
+fn over_batch(recorder: &mut Recorder, operands: &[Tensor; 3], mode: Mode, is_lower: bool) -> Result<()> {
     let shape = &operands[0].shape;
     let batch_axes = shape.len() - DEPTH;
     if let Some(axis) = (0..batch_axes).min_by_key(|&axis| shape[axis]).filter(|_| batch_axes > 1) {
-        return (0..shape[axis])
-            .try_for_each(|index| over_batch(recorder, &operands.each_ref().map(|t| t.at(axis, index)), mode));
+        return (0..shape[axis]).try_for_each(|index| {
+            over_batch(recorder, &operands.each_ref().map(|t| t.at(axis, index)), mode, is_lower)
+        });
     }
 
     let dtype = operands[2].dtype;
@@ -124,21 +174,40 @@ fn over_batch(recorder: &mut Recorder, operands: &[Tensor; 3], mode: Mode) -> Re
     // A shallow product costs more than its depth, for the traffic of its result.
     let work = weight(dtype) * 64u64.div_ceil(shape[DEPTH]);
     let space = Space::new(shape, &operands.each_ref(), work).nested(ROW).nested(COL);
-    let on_units = units::suitable(recorder, dtype, rows, cols, shape[DEPTH]);
+    let shares = most_shares(recorder.target, dtype, shape[BATCH] * rows * cols);
+    // The matrix units take no shares, so they need enough results of their own.
+    let has_few_results = rows * cols < u64::from(recorder.target.knobs.product.tiles_to_fill_device) << 10;
+    let on_units =
+        units::suitable(recorder, dtype, rows, cols, shape[DEPTH]).filter(|_| !has_few_results || shape[DEPTH] < 4096);
     let space = match on_units {
         Some((_, depth)) => space.at_most(BATCH, 1).at_most(DEPTH, depth.min(max_depth)),
-        None => space.at_most(DEPTH, max_depth),
+        None => space.at_most(DEPTH, max_depth * shares),
     };
     for piece in space.pieces(recorder.target)? {
         let params = params(&piece, if mode == Mode::Assign && piece.start[DEPTH] > 0 { Mode::Add } else { mode });
+        let is_wide = |index: usize, axis: usize| piece.operands[index].is_wide(axis, piece.extent[axis]);
+        let job = Job {
+            dtype,
+            params,
+            operands: [0, 1, 2].map(|index| piece.operands[index].clone()),
+            wide_along: [is_wide(0, DEPTH), is_wide(1, DEPTH)],
+            wide_across: [is_wide(0, ROW), is_wide(1, COL)],
+            wide_result: is_wide(2, COL),
+            is_lower: is_lower && piece.start[ROW] <= piece.start[COL],
+            most_depth: max_depth as u32,
+            leading_results: piece.leading_entries_of_last(),
+            work: piece.work,
+        };
         if let Some((units, _)) = on_units {
             units::record(recorder, units, operands, &piece, params)?;
+        } else if let Some(job) = dot_tile::suitable(recorder.target, &job) {
+            dot_tile::record(recorder, &job)?;
         } else if rows.min(cols) <= 2 || rows * cols <= 256 {
-            dot::record(recorder, dtype, &piece, params)?;
+            dot::record(recorder, &job)?;
         } else if let Some(rows) = tall::tile_rows(recorder.target, dtype, &piece, &params) {
             tall::record(recorder, dtype, &piece, params, rows)?;
         } else {
-            gemm::record(recorder, dtype, &piece, params)?;
+            gemm::record(recorder, &job)?;
         }
     }
     Ok(())
@@ -170,5 +239,8 @@ fn params(piece: &Piece, mode: Mode) -> Params {
         col_jump: c.strides[COL_RUN],
         c_col: c.strides[COL],
         mode: mode as u32,
+        shares: 1,
+        share: extent[DEPTH],
+        lanes: 1,
     }
 }

@@ -256,7 +256,7 @@ impl Pass<'_> {
             }
             if written == 1 {
                 recorder.offer_epilogue(
-                    piece,
+                    piece.leading_entries_of_last(),
                     formula.libraries().into_iter().chain(libraries.iter().copied()).collect(),
                     formula.ring,
                 );

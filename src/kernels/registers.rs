@@ -14,10 +14,10 @@ const MOST_KEPT_ORDER: u64 = 32;
 /// More right-hand sides are work for products.
 const MOST_SIDES: u64 = 32;
 /// The words of matrix that a thread can keep in registers.
-const THREAD_WORDS: u64 = 192;
+pub(super) const THREAD_WORDS: u64 = 192;
 
 /// The size class of an order, and the columns that every order of that class has.
-fn size_class(order: u64) -> (u64, u64) {
+pub(super) fn size_class(order: u64) -> (u64, u64) {
     let step = if order <= 16 { 4 } else { 8 };
     (order.next_multiple_of(step), order.next_multiple_of(step) - step + 1)
 }

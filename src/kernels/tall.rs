@@ -14,6 +14,7 @@ const CLASS: u32 = 16;
 /// The rows of a tile, if this product suits the kernel.
 pub(super) fn tile_rows(target: &Target, dtype: DType, piece: &Piece, params: &Params) -> Option<u32> {
     let suits = params.cols.max(params.depth) <= MOST
+        && params.depth <= target.knobs.product.max_depth_per_dispatch
         && !params.accumulates()
         && sum_words(dtype, params.depth.into()) == 1
         && piece.extent[ROW_RUN] * piece.extent[COL_RUN] == 1

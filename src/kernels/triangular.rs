@@ -1,9 +1,9 @@
-//! `triangular.wgsl`: substitution with small triangular matrices.
+//! `triangular.wgsl` and `triangular_wide.wgsl`: substitution with small triangular matrices.
 
 use super::teams::{Demand, views};
 use super::verdict::Verdict;
 use crate::Result;
-use crate::record::{Recorder, Space, TRAFFIC, Tensor, params, weight};
+use crate::record::{Launch, Recorder, Space, TRAFFIC, Tensor, params, weight};
 use crate::settings::Target;
 
 params!(Params {
@@ -24,6 +24,8 @@ params!(Params {
 });
 
 const MOST_WIDTH: u64 = 32;
+/// The columns of B that a workgroup of `triangular_wide.wgsl` owns.
+const WIDE: u64 = 64;
 
 /// Triangular matrices, [batch, n, n]. Their other entries are never used.
 #[derive(Clone)]
@@ -61,6 +63,13 @@ impl Triangle {
         self.order() <= target.knobs.factor.triangle.into() && self.demand(4, 2).is_met(target)
     }
 
+    /// The registers for a column of B, if there are enough columns that a thread should own one.
+    fn registers(&self, target: &Target, cols: u64) -> Option<u64> {
+        let (size, bytes) = (self.order().next_power_of_two().max(8), self.matrices.dtype.bytes());
+        let fits = size * bytes <= 512 && size * (size + 8) / 2 * bytes < target.adapter.workgroup_memory.into();
+        (cols > MOST_WIDTH && fits && self.order() <= target.knobs.registers.max_order.into()).then_some(size)
+    }
+
     /// Solves for `b`, [batch, n, cols], into `out`, which may be `b`. The status word `estimate`, unless it is 0, is raised to
     /// the log magnitude of an estimate of the relative error.
     pub fn substitute(&self, recorder: &mut Recorder, b: &Tensor, out: &Tensor, estimate: u32) -> Result<()> {
@@ -70,6 +79,7 @@ impl Triangle {
             width = width.div_ceil(2);
         }
         let teams = self.demand(width, copies).teams(recorder.target, batch * cols.div_ceil(width));
+        let registers = self.registers(recorder.target, cols).filter(|_| estimate == 0);
         let tensors = [&self.matrices.repeat(1, cols), &b.transposed(), &out.transposed()];
         let work = order * (4 * order * weight(b.dtype) + TRAFFIC);
         for piece in Space::new(&[batch, cols], &tensors, work).pieces(recorder.target)? {
@@ -94,10 +104,16 @@ impl Triangle {
                 refused,
                 first_bit,
             };
-            let launch = teams
-                .launch("triangular")
-                .define("checked", estimate != 0)
-                .define("multiple", Self::MULTIPLE.to_string());
+            let (launch, groups) = match registers {
+                Some(size) => {
+                    let groups = u64::from(piece.extent[0]) * u64::from(piece.extent[1]).div_ceil(WIDE);
+                    (Launch::new("triangular_wide", self.matrices.dtype).define("size", size), groups)
+                }
+                None => {
+                    let launch = teams.launch("triangular").define("checked", estimate != 0);
+                    (launch.define("multiple", Self::MULTIPLE.to_string()), groups)
+                }
+            };
             recorder.dispatch(launch.bind(&piece.operands, 1), &params, groups, piece.work)?;
         }
         Ok(())

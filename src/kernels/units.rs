@@ -11,7 +11,9 @@ use crate::settings::Units;
 params!(Pack { lines, depth, x, x_line, x_step, left });
 
 /// The blocks that a subgroup owns across; it owns up to four accumulators down.
-const BLOCK_COLS: u32 = 2;
+fn block_cols() -> u32 {
+    crate::lab("BLOCK_COLS", 2) as u32
+}
 
 /// The balanced base-256 digits of a residue; 1 for floats.
 fn limbs(dtype: DType) -> u32 {
@@ -32,7 +34,7 @@ fn slices(dtype: DType, units: Units, lines: u64, depth: u64, left: bool) -> u64
 /// An upper bound on what `unit_gemm.wgsl` declares, in bytes: a slice and two words for each of the
 /// workgroup's lines, and a block for each subgroup.
 fn workgroup_memory(order: u32, down: u32, across: u32) -> u32 {
-    (4 * down + BLOCK_COLS * across) * order * (4 * order + 24) + 2 * down * across * order * (order + 8) * 4
+    (4 * down + block_cols() * across) * order * (4 * order + 24) + 2 * down * across * order * (order + 8) * 4
 }
 
 /// The matrix units and the depth of one pass, if this product should run on them.
@@ -63,7 +65,8 @@ pub(super) fn suitable(recorder: &Recorder, dtype: DType, rows: u64, cols: u64, 
         [(rows, true), (cols, false)].map(|(lines, left)| slices(dtype, units, lines, depth.min(most), left));
     let fits = left.max(right) * order * order * 4 <= target.adapter.max_binding.min(target.adapter.max_memory / 8)
         && 2 * down * across * units.lanes <= target.adapter.workgroup_threads
-        && workgroup_memory(units.order, down, across) + gate_bytes <= target.adapter.workgroup_memory;
+        && (crate::lab("BLOCK_COLS", 0) > 0
+            || workgroup_memory(units.order, down, across) + gate_bytes <= target.adapter.workgroup_memory);
     let pays = rows.min(cols) >= 4 * order
         && depth >= 2 * order
         && (rows * cols).saturating_mul(depth) >= 1 << knobs.log2_min_work;
@@ -91,7 +94,7 @@ pub(super) fn record(
     let knobs = recorder.target.knobs.units;
     let (down, across) = (knobs.subgroups_down, knobs.subgroups_across);
     // A shallow product is mostly its stores, which twice as many subgroups overlap better.
-    let shallow = limbs(dtype) == 1 && u64::from(params.depth) <= 8 * run(dtype, units);
+    let shallow = limbs(dtype) == 1 && u64::from(params.depth) <= crate::lab("SHALLOW", 8) * run(dtype, units);
     let (down, block_rows) = if shallow { (2 * down, 2) } else { (down, 4 / limbs(dtype)) };
     let result = &piece.operands[2];
     let bound: Vec<Bound> =
@@ -101,14 +104,14 @@ pub(super) fn record(
         .define("lanes", units.lanes)
         .define("limbs", limbs(dtype))
         .define("block_rows", block_rows)
-        .define("block_cols", BLOCK_COLS)
+        .define("block_cols", block_cols())
         .define("teams_down", down)
         .define("teams_across", across)
         .define("wide_store", result.is_wide(COL, piece.extent[COL]))
         .define("accumulate", params.accumulates())
         .bind(&bound, 1);
     let tiles_down = params.rows.div_ceil(down * block_rows * units.order);
-    let tiles_across = params.cols.div_ceil(across * BLOCK_COLS * units.order);
+    let tiles_across = params.cols.div_ceil(across * block_cols() * units.order);
     recorder.dispatch(launch, &params, u64::from(tiles_down) * u64::from(tiles_across), piece.work)
 }
 

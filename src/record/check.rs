@@ -22,7 +22,7 @@ pub(crate) enum Method {
     Patient,
     /// Careful elimination with nothing to follow it, in which a refused matrix always gives NaN.
     LastCareful,
-    /// A loop that is replayed though it could be resident.
+    /// A loop that is replayed though it could be resident, and for a series with all the rounds that it may take.
     Replayed,
 }
 

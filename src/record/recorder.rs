@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use super::check::Check;
 use super::launch::{Launch, Parameters, params, ring_words};
-use super::pieces::Piece;
 use super::small_step::SmallStep;
 use super::tensor::{Tensor, buffer_sizes, dense_strides, segment_length};
 use crate::dtype::DType;
@@ -303,9 +302,9 @@ impl<'a> Recorder<'a> {
         Some((step.windows, self.small_steps.drain(first..).map(|(_, small)| small).collect()))
     }
 
-    /// Says that the last step's shader has `common/epilogue.wgsl`.
-    pub fn offer_epilogue(&mut self, piece: &Piece, libraries: BTreeSet<&'static str>, ring: DType) {
-        let entries = piece.leading_entries_of_last().filter(|_| self.can_fuse());
+    /// Says that the last step's shader has `common/epilogue.wgsl`, if it stores the first `entries` of its last window.
+    pub fn offer_epilogue(&mut self, entries: Option<u64>, libraries: BTreeSet<&'static str>, ring: DType) {
+        let entries = entries.filter(|_| self.can_fuse());
         self.offer = entries.map(|entries| EpilogueOffer { entries, libraries, ring });
     }
 

@@ -146,6 +146,11 @@ impl Team {
         self.product_as(a, b, Form::Plain)
     }
 
+    /// C + A·B.
+    pub fn add_product(&mut self, a: &Tensor, b: &Tensor, c: &Tensor) -> Fit<Tensor> {
+        self.product_as(a, b, Form::AddedTo(c))
+    }
+
     pub(super) fn product_as(&mut self, a: &Tensor, b: &Tensor, form: Form) -> Fit<Tensor> {
         let ((a_batch, rows, depth), (b_batch, _, cols)) = (a.matrices(), b.matrices());
         let batch = broadcast(a_batch, b_batch).ok_or(Obstacle::Coupled)?;

@@ -127,6 +127,10 @@ knobs! { threads;
     tile_small: Tile = [32, 32, 16, 4, 4], [32, 32, 4, 4, 4], |tile| threads(tile.threads());
     /// Products of at most `cols` columns; the tile narrows to them, in steps of 16.
     tile_tall: Tile = [128, 64, 8, 8, 4], [64, 64, 4, 8, 8], |tile| threads(tile.threads()) && tile.cols % 16 == 0;
+    /// Products of at most `rows` rows; the tile narrows to them, in steps of 16.
+    tile_flat: Tile = [64, 128, 8, 8, 8], [64, 64, 4, 8, 8], |tile| threads(tile.threads()) && tile.rows % 16 == 0;
+    /// Long sums with at most `cols` columns.
+    tile_thin: Tile = [128, 8, 16, 4, 4], [64, 8, 4, 4, 4], |tile| threads(tile.threads());
     /// Aligned products of at most 64 columns and depths.
     tall: Tall = [64, 8, 256], [64, 4, 128], |tall| power_of_two(tall.tile_rows, 16, 256)
         && (1..=16).contains(&tall.tiles_per_workgroup) && threads(tall.max_threads) && tall.max_threads >= 64;
@@ -183,7 +187,7 @@ impl Knobs {
 
 impl Tile {
     /// The threads of its workgroup, or 0 if it is no valid tile.
-    fn threads(&self) -> u32 {
+    pub fn threads(&self) -> u32 {
         let side = |whole: u32, part: u32| power_of_two(part, 4, 16) && whole.is_multiple_of(part) && whole <= 256;
         let is_valid =
             side(self.rows, self.thread_rows) && side(self.cols, self.thread_cols) && power_of_two(self.depth, 2, 32);

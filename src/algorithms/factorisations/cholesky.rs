@@ -1,15 +1,12 @@
-//! A = L Lᴴ. A large matrix is halved: L₁₁ from A₁₁, then L₂₁ = A₂₁ L₁₁⁻ᴴ, and L₂₂ from A₂₂ − L₂₁ L₂₁ᴴ.
+//! A = L Lᴴ. The columns of a large matrix are halved: the first half is factored, and one product takes it out of the second.
 
 use super::triangular::solve_in_place;
-use super::{block, check_steps, conjugated, copy_triangle, enforce, first_half, multiply, parts, plain};
+use super::{block, check_steps, conjugated, copy_triangle, enforce, first_half, parts, plain, subtract_lower};
 use crate::Result;
 use crate::algorithms::estimate::Estimate;
 use crate::dtype::DType;
-use crate::kernels::{Mode, Scales, Triangle, Verdict, is_small_cholesky, max_abs, scaled_max_abs, small_cholesky};
+use crate::kernels::{Scales, Triangle, Verdict, is_small_cholesky, max_abs, scaled_max_abs, small_cholesky};
 use crate::record::{Recorder, Tensor};
-
-/// Below this order, leaving out the upper half of a Hermitian product saves less than its further dispatches cost.
-const LEAST_HALVED_PRODUCT: u64 = 1024;
 
 pub(crate) fn cholesky(recorder: &mut Recorder, a: &Tensor) -> Result<Tensor> {
     check_steps(a)?;
@@ -39,29 +36,21 @@ fn estimate_error(recorder: &mut Recorder, a: &Tensor, factor: &Tensor, word: u3
     scaled_max_abs(recorder, &entries, pivots, noise, &recorder.status_tensor(word))
 }
 
-/// It may leave anything above the diagonal.
+/// Factors some columns, from their diagonal down. It may leave anything above that.
 fn in_place(recorder: &mut Recorder, a: &Tensor, verdict: Verdict) -> Result<()> {
-    let (order, target) = (a.shape[1], recorder.target);
-    if order <= target.knobs.factor.triangle.into() && is_small_cholesky(target, a.dtype, order) {
-        return small_cholesky(recorder, a, a, verdict, 0);
+    let (rows, cols, target) = (a.shape[1], a.shape[2], recorder.target);
+    if cols <= target.knobs.factor.triangle.into() && is_small_cholesky(target, a.dtype, cols) {
+        let (square, below) = (a.slice(1, 0..cols), a.slice(1, cols..rows));
+        small_cholesky(recorder, &square, &square, verdict, 0)?;
+        return solve_in_place(
+            recorder,
+            &Triangle { is_conjugated: true, ..Triangle::lower(square) },
+            &below.transposed(),
+        );
     }
-    let half = first_half(order);
-    let (first, below, last) =
-        (block(a, 0..half, 0..half), block(a, half..order, 0..half), block(a, half..order, half..order));
-    in_place(recorder, &first, verdict)?;
-    solve_in_place(recorder, &Triangle { is_conjugated: true, ..Triangle::lower(first) }, &below.transposed())?;
-    subtract_gram(recorder, &below, &last)?;
-    in_place(recorder, &last, verdict)
-}
-
-/// C −= B Bᴴ, at least in the lower triangle.
-fn subtract_gram(recorder: &mut Recorder, b: &Tensor, c: &Tensor) -> Result<()> {
-    let order = c.shape[1];
-    let half = if order > LEAST_HALVED_PRODUCT { first_half(order) } else { order };
-    multiply(recorder, plain(b), conjugated(&b.slice(1, 0..half).transposed()), &c.slice(2, 0..half), Mode::Subtract)?;
-    if half == order {
-        Ok(())
-    } else {
-        subtract_gram(recorder, &b.slice(1, half..order), &block(c, half..order, half..order))
-    }
+    let half = first_half(cols);
+    let (below, rest) = (block(a, half..rows, 0..half), block(a, half..rows, half..cols));
+    in_place(recorder, &a.slice(2, 0..half), verdict)?;
+    subtract_lower(recorder, plain(&below), conjugated(&below.slice(1, 0..cols - half).transposed()), &rest)?;
+    in_place(recorder, &rest, verdict)
 }

@@ -3,10 +3,11 @@
 //! A large matrix is cut into blocks, which meet in pairs as in a tournament. In each round one dispatch takes a sweep over every
 //! pair's own rows and columns, and a second applies those rotations to the rest. The sweeps are a loop that the device stops.
 
-use super::{check_steps, enforce, indices, parts};
+use super::{check_steps, enforce, parts};
 use crate::Result;
 use crate::algorithms::batches::as_lines;
 use crate::algorithms::estimate::retry_if_set;
+use crate::algorithms::products::indices;
 use crate::dtype::DType;
 use crate::kernels::{History, JacobiState, Spectrum, Verdict, assign, fill, max_abs, next_round};
 use crate::program::LONGEST_UNCUT;

@@ -10,9 +10,9 @@ pub(crate) mod triangular;
 use std::ops::Range;
 
 use super::forced::is_forced;
+use super::products::indices;
 use super::refusals::Refusals;
-use crate::dtype::DType;
-use crate::kernels::{Mode, Verdict, assign, fill, iota, product, spoil_refused};
+use crate::kernels::{Mode, Verdict, assign, fill, lower_product, product, spoil_refused};
 use crate::record::{Method, Recorder, Tensor};
 use crate::{Error, Result};
 
@@ -63,8 +63,20 @@ fn conjugated(tensor: &Tensor) -> Factor<'_> {
     Factor { tensor, is_conjugated: true }
 }
 
-/// A product at full precision. A complex one is four real ones on views of the parts.
+/// A product at full precision.
 fn multiply(recorder: &mut Recorder, a: Factor, b: Factor, c: &Tensor, mode: Mode) -> Result<()> {
+    by_parts(recorder, [a, b], c, mode, product)
+}
+
+/// C −= A·B, at least on the diagonal and below it.
+fn subtract_lower(recorder: &mut Recorder, a: Factor, b: Factor, c: &Tensor) -> Result<()> {
+    by_parts(recorder, [a, b], c, Mode::Subtract, lower_product)
+}
+
+type Product = fn(&mut Recorder, &Tensor, &Tensor, &Tensor, Mode) -> Result<()>;
+
+/// A complex product is four real ones on views of the parts.
+fn by_parts(recorder: &mut Recorder, [a, b]: [Factor; 2], c: &Tensor, mode: Mode, product: Product) -> Result<()> {
     recorder.exactly(|recorder| {
         if !c.dtype.is_complex() {
             return product(recorder, a.tensor, b.tensor, c, mode);
@@ -85,13 +97,6 @@ fn multiply(recorder: &mut Recorder, a: Factor, b: Factor, c: &Tensor, mode: Mod
         }
         Ok(())
     })
-}
-
-/// The indices of the rows and of the columns of some matrices as plain words, which broadcast to them.
-fn indices(recorder: &mut Recorder, matrices: &Tensor) -> Result<[Tensor; 2]> {
-    let (_, rows, cols) = matrices.matrices();
-    let all = iota(recorder, rows.max(cols), 0, 1)?.read_as(DType::WORDS);
-    Ok([all.slice(0, 0..rows).repeat(1, 1), all.slice(0, 0..cols)])
 }
 
 /// The one part of a real tensor, or the two of a complex one.

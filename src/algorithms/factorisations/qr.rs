@@ -9,7 +9,7 @@ use super::{block, check_steps, conjugated, copy_triangle, multiply, panel_width
 use crate::Result;
 use crate::algorithms::batches::one_batch_axis;
 use crate::algorithms::products::identity;
-use crate::kernels::{Beside, Mode, Triangle, copy, householder, is_qr_panel, is_small_qr};
+use crate::kernels::{Beside, Mode, Triangle, copy, householder, is_qr_panel, is_small_qr, qr_block_height};
 use crate::record::{Recorder, Tensor};
 
 /// R, [batch, min(m, n), n], and `width` columns of Q if that is not 0. It is at least min(m, n).
@@ -22,8 +22,7 @@ pub(crate) fn qr(recorder: &mut Recorder, a: &Tensor, width: u64) -> Result<(Ten
         return householder(recorder, a, &r, q.as_ref().map_or(Beside::Nothing, Beside::Q)).map(|()| (r, q));
     }
     // Blocks that fit in a workgroup are best, if they at least halve the rows.
-    let heights = (2..=64).rev().map(|ratio| ratio * cols).filter(|&height| height <= rows);
-    let small = heights.into_iter().find(|&height| is_small_qr(recorder.target, a.dtype, height, cols));
+    let small = qr_block_height(recorder.target, a.dtype, rows, cols);
     match small.or((rows >= 16 * cols).then_some(8 * cols)).filter(|_| width <= cols) {
         Some(height) => by_tree(recorder, a, height, width > 0),
         None => by_panels(recorder, a, width),
@@ -57,13 +56,18 @@ fn by_tree(recorder: &mut Recorder, a: &Tensor, height: u64, with_q: bool) -> Re
 fn by_panels(recorder: &mut Recorder, a: &Tensor, width: u64) -> Result<(Tensor, Option<Tensor>)> {
     let [batch, rows, cols] = [0, 1, 2].map(|axis| a.shape[axis]);
     let (steps, target) = (rows.min(cols), recorder.target);
-    let panel = panel_width(recorder, rows, |panel| is_qr_panel(target, a.dtype, rows, panel))?;
     let (work, mut all) = (recorder.converted(a, a.dtype)?, Vec::new());
-    for first in (0..steps).step_by(panel as usize) {
+    let mut first = 0;
+    while first < steps {
+        // A panel in registers is so much faster that it may be a quarter as wide.
+        let (height, least) = (rows - first, u64::from(target.knobs.factor.panel) / 4);
+        let panel =
+            panel_width(recorder, height, |panel| panel >= least && is_small_qr(target, a.dtype, height, panel))
+                .or_else(|_| panel_width(recorder, height, |panel| is_qr_panel(target, a.dtype, height, panel)))?;
         let end = steps.min(first + panel);
         let reflections = Reflections::of(recorder, &block(&work, first..rows, first..end))?;
         reflections.apply(recorder, &block(&work, first..rows, end..cols), true)?;
-        all.push((first, reflections));
+        all.push((std::mem::replace(&mut first, end), reflections));
     }
     let r = recorder.alloc(a.dtype, &[batch, steps, cols])?;
     copy_triangle(recorder, &work.slice(1, 0..steps), &r, true)?;
@@ -79,7 +83,7 @@ fn by_panels(recorder: &mut Recorder, a: &Tensor, width: u64) -> Result<(Tensor,
 
 /// Those of a panel.
 struct Reflections {
-    /// Vᵀ, so that each vector is contiguous.
+    /// Vᵀ
     vectors: Tensor,
     /// T⁻¹
     triangle: Tensor,
@@ -89,7 +93,12 @@ impl Reflections {
     /// The panel's triangle takes the place of its first rows.
     fn of(recorder: &mut Recorder, panel: &Tensor) -> Result<Self> {
         let ([batch, rows, cols], dtype) = ([0, 1, 2].map(|axis| panel.shape[axis]), panel.dtype);
-        let (vectors, scalars) = (recorder.alloc(dtype, &[batch, cols, rows])?, recorder.alloc(dtype, &[batch, cols])?);
+        // Neighbouring threads take neighbouring columns in registers, and neighbouring rows in storage.
+        let vectors = match is_small_qr(recorder.target, dtype, rows, cols) {
+            true => recorder.alloc(dtype, &panel.shape)?.transposed(),
+            false => recorder.alloc(dtype, &[batch, cols, rows])?,
+        };
+        let scalars = recorder.alloc(dtype, &[batch, cols])?;
         householder(recorder, panel, &panel.slice(1, 0..cols), Beside::Reflectors(&vectors.transposed(), &scalars))?;
         let triangle = recorder.alloc(dtype, &[batch, cols, cols])?;
         multiply(recorder, conjugated(&vectors), plain(&vectors.transposed()), &triangle, Mode::Assign)?;

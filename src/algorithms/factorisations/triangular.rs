@@ -63,7 +63,9 @@ fn estimate_underflow(recorder: &mut Recorder, t: &Tensor, x: &Tensor, word: u32
 
 /// Replaces the right-hand sides with the solutions.
 pub(super) fn solve_in_place(recorder: &mut Recorder, triangle: &Triangle, b: &Tensor) -> Result<()> {
-    if triangle.is_small(recorder.target) {
+    if b.len() == 0 {
+        return Ok(());
+    } else if triangle.is_small(recorder.target) {
         return triangle.substitute(recorder, b, b, 0);
     }
     let (order, half) = (triangle.order(), first_half(triangle.order()));

@@ -62,9 +62,10 @@ fn doubled(recorder: &mut Recorder, [mut a, mut b, x]: [Extended; 3], dtype: DTy
     let [_, n, m] = x.shape();
     let test =
         StoppingTest { tolerance: dtype.roundoff().sqrt() / (n * m) as f64, done: recorder.gate_word()?, failed };
-    let magnitudes = recorder.zeros(DType::WORDS, &[a.shape()[0], 2])?;
     let rounds = most_rounds(dtype);
+    let all_magnitudes = recorder.zeros(DType::WORDS, &[rounds.into(), a.shape()[0], 2])?;
     for round in 0..rounds {
+        let magnitudes = all_magnitudes.at(0, round.into());
         recorder.gated(test.done, |recorder| {
             if round > 0 {
                 (a, b) = (a.squared(recorder)?, b.squared(recorder)?);
@@ -77,7 +78,7 @@ fn doubled(recorder: &mut Recorder, [mut a, mut b, x]: [Extended; 3], dtype: DTy
             let left = a.times(recorder, &x)?;
             x.add_product(recorder, &left, &b)
         })?;
-        test_convergence(recorder, &magnitudes, test, round + 1 == rounds)?;
+        test_convergence(recorder, &magnitudes, test, (round + 1 == rounds).then_some(failed))?;
     }
     Ok(x)
 }

@@ -2,6 +2,7 @@
 
 mod direct;
 mod extended;
+mod resident;
 mod series;
 mod verdict;
 
@@ -114,10 +115,10 @@ fn stein(recorder: &mut Recorder, a: &Tensor, b: Option<&Tensor>, c: &Tensor, me
     // A diverging series overflows, which is for its own check to report.
     let x = recorder.exactly(|recorder| {
         recorder.watching(0, |recorder| -> Result<Tensor> {
-            let x = if method == Method::First {
+            let x = if matches!(method, Method::First | Method::Replayed) {
                 let (failed, error) = (recorder.status(1)?, recorder.status(1)?);
                 let series = Series { dtype, failed, error, residual, bound, pairs: pair.count(), direct, extended };
-                let x = refined_sum(recorder, &pair, &c, &series)?;
+                let x = refined_sum(recorder, &pair, &c, &series, method)?;
                 recorder.check(series);
                 x
             } else {

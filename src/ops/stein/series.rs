@@ -7,17 +7,27 @@
 //! Rounding can make powers vanish that truly do not. So the series is summed again for the residual: that
 //! refines X, and the size of the correction tells how many digits were right. If too few were, the series is
 //! summed by `extended`.
+//!
+//! Every round is recorded, and those after the last that is needed are gated off. So that these are few, the first method has
+//! only the rounds that leave half the digits of f64. A large batch of small equations is a resident loop, which truly stops.
 
+use super::resident::ResidentSum;
 use super::verdict::Series;
 use crate::Result;
 use crate::algorithms::batches::{as_lines, common_batch};
+use crate::algorithms::estimate::retry_if_set;
 use crate::algorithms::products::matmul;
 use crate::dtype::DType;
 use crate::kernels::{Mode, StoppingTest, max_abs, product, rebalance, test_convergence};
-use crate::record::{LogMagnitude, Recorder, Tensor};
+use crate::record::{LogMagnitude, Method, Recorder, Tensor};
 
 /// The relative error at which the sum for a correction ends.
 const CORRECTION_TOLERANCE: f64 = 1e-4;
+
+/// The rounds of the first method.
+const FIRST_ROUNDS: u32 = 26;
+/// Most series end within so many rounds. The second sum reuses their powers, and later ones are tested less often.
+const USUAL_ROUNDS: u32 = 12;
 
 /// Dense batches of A and B, of one shape; no B where it is Aᵀ, so that one squaring serves both.
 #[derive(Clone)]
@@ -27,11 +37,32 @@ pub(super) struct Pair {
 }
 
 /// The sum after one step of refinement. It sets the words `failed` and `error` of `series`.
-pub(super) fn refined_sum(recorder: &mut Recorder, pair: &Pair, c: &Tensor, series: &Series) -> Result<Tensor> {
-    let rough = recorder.converted(c, c.dtype)?;
-    sum_in_place(recorder, pair, &rough, c.dtype.roundoff(), series.failed)?;
-    let correction = residual(recorder, pair, &rough, c)?;
-    sum_in_place(recorder, pair, &correction, CORRECTION_TOLERANCE, series.failed)?;
+pub(super) fn refined_sum(
+    recorder: &mut Recorder,
+    pair: &Pair,
+    c: &Tensor,
+    series: &Series,
+    method: Method,
+) -> Result<Tensor> {
+    let mut doubling = Doubling::new(recorder, pair, series.failed, method)?;
+    let mut sum = |recorder: &mut Recorder, start: &Tensor, tolerance: f64, is_spare: bool| {
+        // The largest entry times the order bounds a norm.
+        let tolerance = tolerance / (c.matrices().1 * c.matrices().2) as f64;
+        match (method == Method::First)
+            .then(|| ResidentSum::of(recorder, pair, start, tolerance))
+            .transpose()?
+            .flatten()
+        {
+            Some(resident) => resident.record(recorder),
+            None => {
+                let x = if is_spare { start.clone() } else { recorder.converted(start, start.dtype)? };
+                doubling.sum_in_place(recorder, &x, tolerance).map(|()| x)
+            }
+        }
+    };
+    let rough = sum(recorder, c, c.dtype.roundoff(), false)?;
+    let residual = residual(recorder, pair, &rough, c)?;
+    let correction = sum(recorder, &residual, CORRECTION_TOLERANCE, true)?;
     let x = recorder.computed(c.dtype, &c.shape, |f| f.add(f.read(&rough), f.read(&correction)))?;
     let x_magnitudes = max_abs_of_each(recorder, &x)?;
     max_abs(recorder, &as_lines(&correction), &[&x_magnitudes], &recorder.status_tensor(series.error))?;
@@ -59,26 +90,68 @@ pub(super) fn most_rounds(dtype: DType) -> u32 {
     (0.25 / dtype.roundoff()).log2().round() as u32
 }
 
-/// Replaces X with Σ Aᵏ X Bᵏ, to a relative `tolerance`, or else sets the status word `failed`.
-fn sum_in_place(recorder: &mut Recorder, pair: &Pair, x: &Tensor, tolerance: f64, failed: u32) -> Result<()> {
-    let (_, n, m) = x.matrices();
-    // A round's powers are measured before they are squared.
-    let test = StoppingTest { tolerance: tolerance.sqrt() / (n * m) as f64, done: recorder.gate_word()?, failed };
-    let rounds = most_rounds(x.dtype);
-    let magnitudes = pair.zero_magnitudes(recorder)?;
-    let mut powers = pair.clone();
-    for round in 0..rounds {
-        recorder.gated(test.done, |recorder| {
-            if round > 0 {
-                powers = powers.squared(recorder)?;
-            }
-            powers.measure(recorder, &magnitudes)?;
-            let left = matmul(recorder, &powers.a, x)?;
-            product(recorder, &left, &powers.right(), x, Mode::Add)
-        })?;
-        test_convergence(recorder, &magnitudes, test, round + 1 == rounds)?;
+/// The rounds of doubling for one pair, which several sums share.
+struct Doubling {
+    rounds: u32,
+    /// The powers of the first rounds.
+    kept: Vec<Pair>,
+    most_kept: usize,
+    /// [rounds + 1, pairs, sides]: the log magnitudes of each round's powers, from the first sum on.
+    magnitudes: Option<Tensor>,
+    /// The status words for a series that overflows, and for one that the rounds do not end.
+    failed: u32,
+    unsettled: u32,
+}
+
+impl Doubling {
+    fn new(recorder: &mut Recorder, pair: &Pair, failed: u32, method: Method) -> Result<Self> {
+        let most = most_rounds(pair.a.dtype);
+        let rounds = if method == Method::First { most.min(FIRST_ROUNDS) } else { most };
+        let unsettled = if rounds < most { recorder.status(1)? } else { failed };
+        if rounds < most {
+            retry_if_set(recorder, unsettled, Method::Replayed);
+        }
+        let bytes = (pair.a.len() + pair.b.as_ref().map_or(0, Tensor::len)) * pair.a.dtype.bytes();
+        let most_kept =
+            ((recorder.target.adapter.max_memory / 64).min(1 << 28) / bytes).min(USUAL_ROUNDS.into()) as usize;
+        Ok(Self { rounds, kept: vec![pair.clone()], most_kept, magnitudes: None, failed, unsettled })
     }
-    Ok(())
+
+    /// Replaces X with Σ Aᵏ X Bᵏ, up to the powers whose largest entries have a product within the `tolerance`. A later sum must
+    /// have a larger one, since it finds only the powers that the first has needed.
+    fn sum_in_place(&mut self, recorder: &mut Recorder, x: &Tensor, tolerance: f64) -> Result<()> {
+        let (mut powers, is_first) = (self.kept[0].clone(), self.magnitudes.is_none());
+        let shape = [u64::from(self.rounds) + 1, powers.count(), 1 + u64::from(powers.b.is_some())];
+        let all = self.magnitudes.take().map_or_else(|| recorder.zeros(DType::WORDS, &shape), Ok)?;
+        let test = StoppingTest { tolerance, done: recorder.gate_word()?, failed: self.failed };
+        for round in 0..=self.rounds {
+            let (magnitudes, is_last) = (all.at(0, round.into()), round == self.rounds);
+            let is_tested = round < USUAL_ROUNDS || round % 4 == 2 || is_last;
+            let kept = self.kept.get(round as usize).cloned();
+            powers = recorder.gated(test.done, |recorder| -> Result<Pair> {
+                let is_new = is_first || kept.is_none();
+                let powers = kept.map_or_else(|| powers.squared(recorder), Ok)?;
+                if (is_first && is_tested) || (is_new && powers.b.is_some()) {
+                    powers.measure(recorder, &magnitudes)?;
+                }
+                Ok(powers)
+            })?;
+            if is_first && (1..self.most_kept).contains(&(round as usize)) {
+                self.kept.push(powers.clone());
+            }
+            if is_tested {
+                test_convergence(recorder, &magnitudes, test, is_last.then_some(self.unsettled))?;
+            }
+            if !is_last {
+                recorder.gated(test.done, |recorder| {
+                    let left = matmul(recorder, &powers.a, x)?;
+                    product(recorder, &left, &powers.right(), x, Mode::Add)
+                })?;
+            }
+        }
+        self.magnitudes = Some(all);
+        Ok(())
+    }
 }
 
 /// (A X B − X) + C. In this order C survives even where it is below the rounding of X.
