@@ -2,8 +2,8 @@
 // p.lanes threads owns `tile_rows` rows and four columns of C, and strides over the depth. Neighbouring threads own neighbouring
 // tiles, so the cache serves what they have in common.
 //
-// With `wide_a`, the rows of A are aligned vec4s. With `wide_b` so are those of B, and a tile's columns lie side by side; otherwise
-// they lie a quarter of a row apart, which keeps the accesses coalesced. With `wide_store` the rows of C are aligned too.
+// With `wide_a`, the rows of A are aligned vec4s, and with `deep_b` the columns of B. With `wide_b` its rows are, and a tile's columns
+// lie side by side; otherwise they lie a quarter of a row apart, which keeps the accesses coalesced. With `wide_store` the rows of C are aligned too.
 {% include "common/prelude.wgsl" %}
 {% include "common/product.wgsl" %}
 {% if epilogue is defined %}
@@ -15,7 +15,7 @@
 const THREADS = {{ threads }}u;
 
 @group(0) @binding(2) var<storage, {{ read }}> a: array<{{ "Elem4" if wide_a else "Elem" }}>;
-@group(0) @binding(3) var<storage, {{ read }}> b: array<{{ "Elem4" if wide_b else "Elem" }}>;
+@group(0) @binding(3) var<storage, {{ read }}> b: array<{{ "Elem4" if wide_b or deep_b else "Elem" }}>;
 @group(0) @binding(4) var<storage, read_write> c: array<{{ "Elem4" if wide_store else "Elem" }}>;
 
 {% if not alone %}
@@ -49,9 +49,14 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
     for (var first = {{ "4u * " if wide_a }}lane; first < factors.depth; first += 4u * lanes) {
         let wanted_k = first + vec4(0u, 1u, 2u, 3u){{ " * lanes" if not wide_a }};
         let k = min(wanted_k, vec4(factors.depth - 1u));
+{% for col in "xyzw" if deep_b %}
+        let column_{{ col }} = b[(from_b.{{ col }} + first) / 4u];
+{% endfor %}
 {% for q in "xyzw" %}
 {% if wide_b %}
         let b{{ q }} = b[(from_b.x + k.{{ q }} * p.b_step) / 4u];
+{% elif deep_b %}
+        let b{{ q }} = Elem4({% for col in "xyzw" %}column_{{ col }}.{{ q }}, {% endfor %});
 {% else %}
         let b{{ q }} = Elem4({% for col in "xyzw" %}b[from_b.{{ col }} + k.{{ q }} * p.b_step], {% endfor %});
 {% endif %}

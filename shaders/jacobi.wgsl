@@ -2,8 +2,8 @@
 // Kogbetliantz's rotations from both sides. U and V are products of rotations, so they stay unitary whatever the values are. It
 // computes so many `factors`: none, U, or U and V.
 //
-// A team of LANES threads owns a matrix, which is padded to the order WIDTH with zeros that no rotation touches. A thread has `held`
-// rows of each factor in registers. In a round it also owns a pair of A's rows, which are in workgroup memory. The columns that form a
+// A team of LANES threads owns a matrix, which is padded to the order WIDTH with zeros that no rotation touches. From `first_holder` on, a
+// thread has `held` rows of each factor in registers. In a round each of the first threads owns a pair of A's rows, which are in workgroup memory. The columns that form a
 // pair always lie side by side: each round moves them on as the tournament does, and after a sweep they are back in their places.
 //
 // With `blocked`, a team's matrix is the rows and columns of two blocks of a large one. It takes one sweep, and stores that part in
@@ -29,7 +29,8 @@ struct Params {
 
 const WIDTH = {{ width }}u;
 const PAIRS = WIDTH / 2u;
-const LANES = {{ width // held }}u;
+const HOLDERS = {{ width // held }}u;
+const LANES = {{ first_holder }}u + HOLDERS;
 const TEAMS = {{ teams }}u;
 // The vec4s of a row. An odd number spreads the rows over the memory's banks.
 const PITCH = {{ width // per_quad }}u | 1u;
@@ -151,7 +152,7 @@ fn rotate_rows(team: u32, starts: vec2<u32>, of_rows: Rotation) {
             }
         }
 {% for side in range(factors) %}
-        {
+        if holder < HOLDERS {
 {% for col in range(0, width, 2) %}
             let rotation{{ col }} = rotation_at(team, {{ side }}u, {{ col // 2 }}u);
 {% for h in range(held) %}
@@ -173,6 +174,7 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
     if idle(group, thread) { return; }
     let team = thread / LANES;
     let lane = thread % LANES;
+    let holder = lane - {{ first_holder }}u;
     // A team past the end of the batch repeats the last matrix, and stores nothing.
     let is_real = group * TEAMS + team < p.batch;
     let matrix = min(group * TEAMS + team, p.batch - 1u);
@@ -191,7 +193,7 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
         top = max(top, non_finite_bits4(quad) >> 1u);
     }
 {% for side in range(factors) %}{% for h in range(held) %}{% for col in range(width) %}
-    var x{{ side }}_{{ h }}_{{ col }} = of_real(select(ZERO, ONE, lane + {{ h }}u * LANES == {{ col }}u));
+    var x{{ side }}_{{ h }}_{{ col }} = of_real(select(ZERO, ONE, holder + {{ h }}u * HOLDERS == {{ col }}u));
 {% endfor %}{% endfor %}{% endfor %}
     workgroupBarrier();
 
@@ -228,10 +230,11 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
     for (var item = lane; item < WIDTH * WIDTH; item += LANES) {
         a[in_matrix(matrix, item / WIDTH, item % WIDTH)] = entry_at(row_start(team, item / WIDTH), item % WIDTH);
     }
+    if holder >= HOLDERS { return; }
 {% for side in range(factors) %}{% for h in range(held) %}
-    let first{{ side }}_{{ h }} = address(p.left, matrix / pairs, {{ side }}u, (matrix % pairs * WIDTH + lane + {{ h }}u * LANES) * WIDTH);
+    let first{{ side }}_{{ h }} = address(p.left, matrix / pairs, {{ side }}u, (matrix % pairs * WIDTH + holder + {{ h }}u * HOLDERS) * WIDTH);
 {% for col in range(width) %}
-    left[first{{ side }}_{{ h }} + {{ col }}u] = x{{ side }}_{{ h }}_{{ col }} - of_real(select(ZERO, ONE, lane + {{ h }}u * LANES == {{ col }}u));
+    left[first{{ side }}_{{ h }} + {{ col }}u] = x{{ side }}_{{ h }}_{{ col }} - of_real(select(ZERO, ONE, holder + {{ h }}u * HOLDERS == {{ col }}u));
 {% endfor %}
 {% endfor %}{% endfor %}
 {% else %}
@@ -258,16 +261,18 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
 {% if factors %}
     workgroupBarrier();
     // U leaves through workgroup memory, so that its stores are coalesced. Those of Vᴴ are so already.
+    if holder < HOLDERS {
 {% for col in range(width) %}
-    let rank{{ col }} = ranks[own + {{ col }}u];
+        let rank{{ col }} = ranks[own + {{ col }}u];
 {% for h in range(held) %}
-{% set row = "lane + " ~ h ~ "u * LANES" %}
-    set_entry(start_of(team, {{ row }}), rank{{ col }}, {% if hermitian %}x0_{{ h }}_{{ col }}{% else %}times(x0_{{ h }}_{{ col }}, diagonals[own + {{ col }}u]){% endif %});
+{% set row = "holder + " ~ h ~ "u * HOLDERS" %}
+        set_entry(start_of(team, {{ row }}), rank{{ col }}, {% if hermitian %}x0_{{ h }}_{{ col }}{% else %}times(x0_{{ h }}_{{ col }}, diagonals[own + {{ col }}u]){% endif %});
 {% if not hermitian %}
-    if is_real & (max({{ row }}, rank{{ col }}) < p.order) { right[address(p.right, matrix, rank{{ col }}, {{ row }})] = conj(x1_{{ h }}_{{ col }}); }
+        if is_real & (max({{ row }}, rank{{ col }}) < p.order) { right[address(p.right, matrix, rank{{ col }}, {{ row }})] = conj(x1_{{ h }}_{{ col }}); }
 {% endif %}
 {% endfor %}
 {% endfor %}
+    }
     workgroupBarrier();
     for (var item = lane; item < select(0u, p.order * WIDTH, is_real); item += LANES) {
         if item % WIDTH < p.order { left[address(p.left, matrix, item / WIDTH, item % WIDTH)] = entry_at(start_of(team, item / WIDTH), item % WIDTH); }

@@ -6,6 +6,7 @@
 // negated reciprocal, for panel_update.wgsl.
 {% include "common/prelude.wgsl" %}
 {% set per = 4 if held >= 4 else 1 %}
+{% include "common/pivot_state.wgsl" %}
 {% include "common/panel.wgsl" %}
 {% from "common/pivot_steps.wgsl" import pivot_steps %}
 {% macro nothing(r, step) %}{% endmacro %}
@@ -20,7 +21,25 @@
 {% endif %}
 {% endmacro %}
 
+struct Params {
+    step: Step,
+    state: PivotLayout,
+    first: u32, steps: u32, lines: u32, lines_batch: u32, pivots: u32, step_log: u32,
+}
+
+const WIDTH = {{ width }}u;
+const LANES = {{ lanes }}u;
 const PER = {{ per }}u;
+
+@group(0) @binding(2) var<storage, read_write> lines: array<{{ "Elem4" if per == 4 else "Elem" }}>;
+{% if replayed %}
+@group(0) @binding(5) var<storage, read_write> step_log: array<Elem4>;
+{% endif %}
+
+// The highest key of each step, and a spare one.
+var<workgroup> pivot_keys: array<atomic<u32>, WIDTH + 1u>;
+var<workgroup> pivot_row: array<Elem4, WIDTH / 4u>;
+var<workgroup> pivot_reciprocals: array<Elem, 1>;
 
 fn row_of(lane: u32, r: u32) -> u32 {
     return (r / PER * LANES + lane) * PER + r % PER;

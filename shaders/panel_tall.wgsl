@@ -1,54 +1,66 @@
-// Gauss-Jordan on a panel too tall for registers, in place in storage. A thread owns every LANES-th
-// row, and no other thread touches those, so only the pivot row needs a barrier.
+// One Gauss-Jordan step on a panel too tall for registers, in place in storage. A thread owns a row. A panel of n lines takes n + 2
+// dispatches, since each finds the pivot for the next. No thread may change what others read of the pivot row, so the pivot
+// itself gives way to its zero only in the dispatch after.
 {% include "common/prelude.wgsl" %}
-{% set per = 1 %}
+{% include "common/pivot_state.wgsl" %}
 {% include "common/panel.wgsl" %}
 
-@compute @workgroup_size(LANES)
+struct Params {
+    step: Step,
+    state: PivotLayout,
+    first: u32, steps: u32, lines: u32, lines_batch: u32, pivots: u32, keys: u32,
+    // The dispatches of this panel so far, which is one more than the line to eliminate.
+    done: u32,
+}
+
+const THREADS = 128u;
+
+@group(0) @binding(2) var<storage, read_write> lines: array<Elem>;
+// For each column of the matrix, its highest key so far.
+@group(0) @binding(5) var<storage, read_write> keys: array<atomic<u32>>;
+
+var<workgroup> best: atomic<u32>;
+
+@compute @workgroup_size(THREADS)
 fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
     let group = group_of(grid.id, grid.size);
     if idle(group, thread) { return; }
-    let matrix = group;
-    let lane = thread;
-    // FXC takes a loop's bound to differ between threads once it is also read in a branch that does.
-    let steps = p.steps;
-    let row_steps = state_of(matrix) + p.state.row_steps;
+    let matrix = group / ceil_div(p.state.rows, THREADS);
+    let row = group % ceil_div(p.state.rows, THREADS) * THREADS + thread;
     let panel = p.lines + matrix * p.lines_batch;
-    var rank = atomicLoad(&pivot_state[state_of(matrix) + p.state.ranks + p.first]);
-{% for c in range(width) %}
-    let line{{ c }} = panel + min({{ c }}u, steps - 1u) * pitch();
-{% endfor %}
-    if lane < WIDTH { atomicStore(&pivot_keys[lane], 0u); }
+    let own_keys = p.keys + matrix * p.state.cols + p.first;
+    let step = p.done - 1u;
+    if thread == 0u { atomicStore(&best, 0u); }
     workgroupBarrier();
 
-    for (var step = 0u; step < steps; step++) {
-        let column = panel + step * pitch();
-        var key = lane;
-        for (var row = lane; row < p.state.rows; row += LANES) {
-            key = max(key, select(0u, (score(lines[column + row]) & ~ROW_MASK) | row, atomicLoad(&pivot_state[row_steps + row]) == 0u));
-        }
-        atomicMax(&pivot_keys[step], key);
-        workgroupBarrier();
-        let winner = atomicLoad(&pivot_keys[step]);
-        let leader = min(winner & ROW_MASK, p.state.rows - 1u);
-        rank += u32(winner > ROW_MASK);
-        if leader % LANES == lane {
-{% for c in range(0, width, 4) %}
-            pivot_row[{{ c // 4 }}] = Elem4({% for q in range(4) %}lines[line{{ c + q }} + leader], {% endfor %});
+    if row < p.state.rows {
+        let led = atomicLoad(&pivot_state[state_of(matrix) + p.state.row_steps + row]);
+        var is_open = led == 0u;
+        if (p.done >= 2u) & (led == p.first + step) { lines[panel + (step - 1u) * pitch() + row] = ZERO; }
+        if step < p.steps {
+            let winner = atomicLoad(&keys[own_keys + step]);
+            let found = winner > ROW_MASK;
+            let leader = winner & ROW_MASK;
+            let pivot = lines[panel + step * pitch() + leader];
+            if row == leader {
+                let rank = atomicLoad(&pivot_state[state_of(matrix) + p.state.ranks + p.first + step]);
+                record_step(matrix, step, found, leader, pivot, rank + u32(found));
+                is_open &= !found;
+            } else if found {
+                let factor = quotient(lines[panel + step * pitch() + row], pivot, neg(recip(pivot)));
+                for (var first = 0u; first < p.steps; first += {{ run }}u) {
+{% for c in range(run) %}
+                    let line{{ c }} = panel + min(first + {{ c }}u, p.steps - 1u) * pitch();
+                    let x{{ c }} = mul_add(factor, lines[line{{ c }} + leader], lines[line{{ c }} + row]);
 {% endfor %}
-            record_step(matrix, step, winner > ROW_MASK, leader, lines[column + leader], rank);
-        }
-        workgroupBarrier();
-        let pivot = pivot_row[step / 4u][step % 4u];
-        let reciprocal = neg(recip(pivot));
-        for (var row = lane; row < p.state.rows && winner > ROW_MASK; row += LANES) {
-            let factor = select(quotient(lines[column + row], pivot, reciprocal), ZERO, row == leader);
-{% for c in range(width) %}
-            let x{{ c }} = mul_add(factor, pivot_row[{{ c // 4 }}][{{ c % 4 }}], lines[line{{ c }} + row]);
+{% for c in range(run) %}
+                    if first + {{ c }}u < p.steps { lines[line{{ c }} + row] = select(x{{ c }}, factor, first + {{ c }}u == step); }
 {% endfor %}
-{% for c in range(width) %}
-            if {{ c }}u < steps { lines[line{{ c }} + row] = select(x{{ c }}, factor, step == {{ c }}u); }
-{% endfor %}
+                }
+            }
         }
+        if is_open & (p.done < p.steps) { atomicMax(&best, (score(lines[panel + p.done * pitch() + row]) & ~ROW_MASK) | row); }
     }
+    workgroupBarrier();
+    if (thread == 0u) & (p.done < p.steps) { atomicMax(&keys[own_keys + p.done], atomicLoad(&best)); }
 }

@@ -1,6 +1,7 @@
 // Reduces a fused formula along some axes. The box has up to four kept axes and four reduced ones, and the entries for
 // one output are cut into `chunks`. A team of `lanes` threads owns a chunk: each thread takes every lanes-th entry,
-// four at a time, and the team then combines what its threads have in a tree. So a sum is a blocked one.
+// four at a time, and the team then combines what its threads have in a tree. So a sum is a blocked one. If
+// `wide`, the operands that are `vectors` are aligned vec4s along the last axis, the others do not vary along it, and it counts vec4s.
 //
 // With `partial`, a chunk's state is stored, and combined with the stored one if `accumulate` is set. A later step
 // with `merging` has those states as its two operands.
@@ -79,7 +80,7 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
         let index{{ item }} = min(start + {{ item }}u * lanes, end - 1u);
         let at{{ item }} = {% if rank == 1 %}vec4(0u, 0u, 0u, index{{ item }}){% else %}position(index{{ item }}, p.reduced){% endif %};
 {% for type in types %}
-        let x{{ loop.index0 }}_{{ item }} = operand{{ loop.index0 }}[first{{ loop.index0 }} + dot(at{{ item }}, p.reduced_strides[{{ loop.index0 }}])];
+        let x{{ loop.index0 }}_{{ item }} = operand{{ loop.index0 }}[(first{{ loop.index0 }} + dot(at{{ item }}, p.reduced_strides[{{ loop.index0 }}])){{ " / 4u" if vectors[loop.index0] }}];
 {% endfor %}
 {% endfor %}
 {% for item in range(4) %}
@@ -88,12 +89,20 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
 {% if merging %}
             state{{ item }} = State(x0_{{ item }}, x1_{{ item }});
 {% else %}
-            let entry = formula({% for type in types %}x{{ loop.index0 }}_{{ item }}, {% endfor %});
-            state{{ item }} = state_of(entry, p.first_index + dot(at{{ item }}, p.index_strides));
+{% for part in range(4 if wide else 1) %}
+            let entry{{ part }} = formula({% for vector in vectors %}x{{ loop.index0 }}_{{ item }}{% if vector %}[{{ part }}]{% endif %}, {% endfor %});
 {% if reports_nan %}
-            if is_nan(entry){% for type in types %}{% if excusing[loop.index0] %} && !is_nan(Elem(x{{ loop.index0 }}_{{ item }})){% endif %}{% endfor %} {
+            if is_nan(entry{{ part }}){% for vector in vectors %}{% if excusing[loop.index0] %} && !is_nan(Elem(x{{ loop.index0 }}_{{ item }}{% if vector %}[{{ part }}]{% endif %})){% endif %}{% endfor %} {
                 atomicStore(&status[p.new_nan], 1u);
             }
+{% endif %}
+{% endfor %}
+{% if wide and kind == "norm" %}
+            state{{ item }} = state_of_four(Elem4(entry0, entry1, entry2, entry3));
+{% elif wide %}
+            state{{ item }} = combined(combined(state_of(entry0, 0u), state_of(entry1, 0u)), combined(state_of(entry2, 0u), state_of(entry3, 0u)));
+{% else %}
+            state{{ item }} = state_of(entry0, p.first_index + dot(at{{ item }}, p.index_strides));
 {% endif %}
 {% endif %}
         }

@@ -23,6 +23,9 @@ const PER_QUAD = {{ per_quad }}u;
 
 // The columns of T from the diagonal down. Each run of 8 columns has 8 entries fewer than the one before.
 var<workgroup> columns: array<Elem4, SIZE * (SIZE + 8u) / 2u / PER_QUAD>;
+// For each pivot: the power of two that brings it near 1, and then its reciprocal. These are zero for a pivot that is.
+var<workgroup> factors: array<Elem, SIZE>;
+var<workgroup> reciprocals: array<Scalar, SIZE>;
 
 fn start_of(col: u32) -> u32 {
     let first = col / 8u * 8u;
@@ -56,6 +59,11 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
 {% endfor %}
         if p.has_unit_diagonal != 0u { t0 = of_real(ONE); }
         if (thread < p.order) & is_negligible(t0) & (p.verdict != 0u) { refuse_as(SINGULAR, matrix); }
+        worst = top_score(t0);
+        let factor = select(power_of_two(-exponent_of_score(top_score(t0))), ZERO, is_negligible(t0));
+        t0 = select(t0 * factor, of_real(ONE), is_negligible(t0));
+        factors[thread] = factor;
+        reciprocals[thread] = reciprocal_of(t0);
 {% for run in range(size) | batch(per_quad) %}
         if {{ run[0] }}u + thread / 8u * 8u < SIZE { columns[start_of(thread) + {{ loop.index0 }}u] = Elem4({% for r in run %}t{{ r }}, {% endfor %}); }
 {% for r in run %}
@@ -72,8 +80,10 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
 {% for quad in range((size - first) // per_quad) %}
         let quad{{ quad }} = columns[column + {{ quad }}u];
 {% endfor %}
-        // An unknown whose pivot is zero is taken for zero.
-        let solved = select(divided(x0, {{ part_of("quad0", 0) }}), Scalar(), is_negligible({{ part_of("quad0", 0) }}));
+        // This is `divided`, with all that does not wait for the step before done already.
+        let top = x0 * factors[k];
+        let rough = times(top, reciprocals[k]);
+        let solved = rough + times(top - times(rough, {{ part_of("quad0", 0) }}), reciprocals[k]);
         if col < p.cols { out[result + original(k) * p.out.z] = solved; }
         worst = max(worst, top_score(solved));
 {% for r in range(1, size - first) %}

@@ -160,8 +160,13 @@ fn main(
     let mine = team * UNIT * PITCH;
     var worst = 0u;
 {% for i in range(block_rows) %}
+{# Old values are loaded a row of blocks at a time, so that the loads overlap. #}
+{% for j in range(block_cols) if accumulate %}{% for round in rounds %}
+    let old{{ i }}_{{ j }}_{{ round }} = c[offsets[(down + {{ i }}u) * UNIT + (lane + {{ round * lanes }}u) / {{ lanes_across }}u] + offsets[ROWS + (across + {{ j }}u) * UNIT + lane % {{ lanes_across }}u * {{ per }}u]];
+{% endfor %}{% endfor %}
 {% for j in range(block_cols) %}
     {
+        let col = (across + {{ j }}u) * UNIT + lane % {{ lanes_across }}u * {{ per }}u;
 {% for limb in range(limbs) %}
         subgroupBarrier();
         coopStoreT(sum{{ i * limbs + limb }}_{{ j }}, &scratch[mine], PITCH);
@@ -170,7 +175,6 @@ fn main(
         let limb{{ limb }}_{{ round }} = scratch[mine + (lane + {{ round * lanes }}u) / {{ lanes_across }}u * PITCH + lane % {{ lanes_across }}u];
 {% endfor %}
 {% endfor %}
-        let col = (across + {{ j }}u) * UNIT + lane % {{ lanes_across }}u * {{ per }}u;
 {% for round in rounds %}
         {
             let row = (down + {{ i }}u) * UNIT + (lane + {{ round * lanes }}u) / {{ lanes_across }}u;
@@ -182,7 +186,7 @@ fn main(
             var value = Elem{{ four }}({% for part in range(per) %}finish(total{{ part }}, {% if float %}exponents[row] + exponents[ROWS + col + {{ part }}u]{% else %}0{% endif %}), {% endfor %});
             if (first_row * UNIT + row < p.rows) & (first_col * UNIT + col < p.cols) {
 {% if accumulate %}
-                value = combine{{ four }}(c[at], value);
+                value = combine{{ four }}({% if lab("OLD", 1) %}old{{ i }}_{{ j }}_{{ round }}{% else %}c[at]{% endif %}, value);
 {% endif %}
                 c[at] = value;
                 worst = max(worst, non_finite_bits{{ four }}(value));

@@ -85,6 +85,7 @@ def _forget_parent() -> None:
     """A child that tries to open a device of its own is told why it cannot."""
     global _context, _opening
     _context, _opening = None, threading.Lock()
+    _native.after_fork()
 
 
 if hasattr(os, "register_at_fork"):

@@ -18,6 +18,8 @@ mod _native {
     #[pymodule_export]
     use crate::graph::{Graph, Value};
     #[pymodule_export]
+    use crate::process::after_fork;
+    #[pymodule_export]
     use crate::program::Program;
 
     #[pymodule_export]

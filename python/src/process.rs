@@ -24,6 +24,28 @@ fn is_owner() -> bool {
     *OWNER.get_or_init(std::process::id) == std::process::id()
 }
 
+/// Lets a forked child end before the C library runs the handlers for its exit. One of those is NVIDIA's driver's, which then hangs or
+/// crashes. Python has flushed its files and run its own handlers by that time.
+#[pyfunction]
+pub fn after_fork() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    if OWNER.get().is_some() {
+        use std::ffi::{c_int, c_void};
+        unsafe extern "C" {
+            fn on_exit(handler: extern "C" fn(c_int, *mut c_void), argument: *mut c_void) -> c_int;
+        }
+        extern "C" fn end(status: c_int, _: *mut c_void) {
+            // SAFETY: a null pointer stands for all streams, and `_exit` has no precondition.
+            unsafe {
+                libc::fflush(std::ptr::null_mut());
+                libc::_exit(status)
+            }
+        }
+        // SAFETY: this is glibc's signature, and Python never unloads the module that holds the handler.
+        unsafe { on_exit(end, std::ptr::null_mut()) };
+    }
+}
+
 /// Ends a thread quietly if another is ending the process.
 pub fn unless_exiting() -> PyResult<()> {
     let is_dismissed = EXITING.get().is_some_and(|&exiting| exiting != thread::current().id());

@@ -57,6 +57,13 @@ fn state_of{{ tag }}(x: Elem, index: u32) -> State {
     return State(scaled * scaled, field);
 }
 
+fn state_of_four{{ tag }}(x: Elem4) -> State {
+    let field = non_finite_bits4(x) >> (MANTISSA_BITS + 1u);
+    let factor = power_of_two(-exponent_of{{ tag }}(field));
+    let scaled = Elem4({% for q in "xyzw" %}rounded(x.{{ q }} * factor), {% endfor %});
+    return State(dot(scaled, scaled), field);
+}
+
 fn combined{{ tag }}(a: State, b: State) -> State {
     // A factor below the normal range is clamped to it, which still leaves the smaller sum below a rounding.
     let factor = power_of_two(-2 * abs(exponent_of{{ tag }}(a.word) - exponent_of{{ tag }}(b.word)));

@@ -1,5 +1,5 @@
 // Twice the ring's precision, as the unevaluated sum of two floats. Every product that must be exact has
-// factors of half a mantissa, so it is the same whether the adapter fuses it or not.
+// factors of half a mantissa, so it is the same whether the adapter fuses it or not, unless that is known to be `fused`.
 alias Pair = vec2<Elem>;
 
 // The magnitude of a finite number that is not zero: mantissa·2^exponent, with the mantissa in [1, 2).
@@ -32,9 +32,13 @@ fn halves(x: Elem) -> Pair {
 
 // near - a·b, where `near` is within a few roundings of the product.
 fn shortfall(near: Elem, a: Elem, b: Elem) -> Elem {
+{% if fused %}
+    return fma(-a, b, near);
+{% else %}
     let u = halves(a);
     let v = halves(b);
     return rounded(rounded(rounded(near - u.x * v.x) - u.x * v.y) - u.y * v.x) - u.y * v.y;
+{% endif %}
 }
 
 fn pair_product(a: Elem, b: Elem) -> Pair {

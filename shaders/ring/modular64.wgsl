@@ -8,10 +8,18 @@ fn from_words(low: u32, high: u32) -> Elem { return Elem(low, high); }
 fn modulus() -> Elem { return Elem(p.step.modulus_low, p.step.modulus_high); }
 
 // These work mod 2^64. A shift is below 32.
+{% if int64 %}
+fn joined(x: Elem) -> u64 { return (u64(x.y) << 32u) | u64(x.x); }
+fn words_of(x: u64) -> Elem { return Elem(u32(x), u32(x >> 32u)); }
+fn plus(a: Elem, b: Elem) -> Elem { return words_of(joined(a) + joined(b)); }
+fn minus(a: Elem, b: Elem) -> Elem { return words_of(joined(a) - joined(b)); }
+fn is_below(a: Elem, b: Elem) -> bool { return joined(a) < joined(b); }
+{% else %}
 fn plus(a: Elem, b: Elem) -> Elem { return a + b + Elem(0u, u32(a.x + b.x < b.x)); }
 fn minus(a: Elem, b: Elem) -> Elem { return a - b - Elem(0u, u32(a.x < b.x)); }
-fn low_product(a: Elem, b: Elem) -> Elem { return mul_wide(a.x, b.x) + Elem(0u, a.x * b.y + a.y * b.x); }
 fn is_below(a: Elem, b: Elem) -> bool { return select(a.y < b.y, a.x < b.x, a.y == b.y); }
+{% endif %}
+fn low_product(a: Elem, b: Elem) -> Elem { return mul_wide(a.x, b.x) + Elem(0u, a.x * b.y + a.y * b.x); }
 fn carried_out(word: u32, shift: u32) -> u32 { return (word >> 1u) >> (31u - shift); }
 fn shifted_up(x: Elem, shift: u32) -> Elem { return Elem(x.x << shift, (x.y << shift) | carried_out(x.x, shift)); }
 fn shifted_down(x: Elem, shift: u32) -> Elem { return Elem((x.x >> shift) | ((x.y << 1u) << (31u - shift)), x.y >> shift); }

@@ -1,6 +1,7 @@
 //! Copies and fills, which are the simplest uses of `elementwise.wgsl`, and the new arrays that are made with them.
 
 use super::elementwise::assign;
+use super::join::join;
 use crate::Result;
 use crate::dtype::DType;
 use crate::record::{Formula, Recorder, Tensor, Term};
@@ -55,8 +56,8 @@ impl Recorder<'_> {
             return Ok(whole);
         }
         let result = self.alloc(real.dtype.complex().unwrap_or(real.dtype), &real.shape)?;
-        copy(self, real, &result.part(0))?;
-        copy(self, imaginary, &result.part(1)).map(|()| result)
+        let parts = [real, imaginary].map(|part| part.repeat(part.rank(), 1));
+        join(self, parts.each_ref(), &result.as_reals()).map(|()| result)
     }
 
     /// The tensor itself if it has this type, and else a dense copy that has.

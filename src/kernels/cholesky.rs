@@ -32,8 +32,8 @@ pub(crate) fn small_cholesky(
     let (width, knobs) = (size_class(order).0, recorder.target.knobs.teams);
     // With two columns, a thread has twice the work for each load from workgroup memory.
     let is_crowded = batch[0] >= knobs.workgroups_to_fill_device.into();
-    let held = if is_crowded && width * a.dtype.bytes() <= crate::lab("CHOL_HELD", 128) { 2 } else { 1 };
-    let teams = (crate::lab("CHOL_THREADS", knobs.batch_threads.into()) / (width / held)).max(1);
+    let held = if is_crowded && width >= 16 && width * a.dtype.bytes() <= 128 { 2 } else { 1 };
+    let teams = (if held == 2 { 32 } else { u64::from(knobs.batch_threads) } / (width / held)).max(1);
     let launch = Launch::new("cholesky", a.dtype).define("width", width).define("held", held).define("teams", teams);
     let work = order * order * (order * weight(a.dtype) + TRAFFIC);
     for piece in Space::new(batch, &[a, out], work).pieces(recorder.target)? {

@@ -28,9 +28,7 @@ pub(super) fn suitable(target: &Target, job: &Job) -> Option<Job> {
         ..=2 => (wide.params.cols >= 16 && wide.params.b_line == 1 && depth >= 16).then_some(wide),
         _ => {
             let fills_device = job.results() >= u64::from(target.knobs.product.tiles_to_fill_device) << 10;
-            (rows.max(cols) <= crate::lab("MOST_ORDER", MOST_ORDER.into()) as u32
-                && rows * cols > 16
-                && (fills_device || (rows * cols <= 256 && depth > 256)))
+            (rows.max(cols) <= MOST_ORDER && rows * cols > 16 && (fills_device || (rows * cols <= 256 && depth > 256)))
                 .then(|| job.clone())
         }
     }
@@ -42,25 +40,22 @@ pub(super) fn record(recorder: &mut Recorder, job: &Job) -> Result<()> {
     let (tile_rows, threads): (u32, u64) = if rows <= 2 { (1, 256) } else { (4, 128) };
     let tiles = u64::from(rows.div_ceil(tile_rows)) * u64::from(cols.div_ceil(4));
     let (all_tiles, depth) = (u64::from(batch) * tiles, u64::from(depth));
-    let filling = (u64::from(recorder.target.knobs.product.tiles_to_fill_device) * crate::lab("FILLING", 128))
-        .div_ceil(all_tiles);
+    let filling = (u64::from(recorder.target.knobs.product.tiles_to_fill_device) * 128).div_ceil(all_tiles);
     // Two tiles side by side read a whole sector of memory. A long sum is shared out, so that more of them can.
-    let side_by_side = tiles.next_power_of_two().min(if depth > LEAST_SHARE * threads {
-        crate::lab("SIDE", 16)
-    } else {
-        crate::lab("SIDE", 2)
-    });
+    let side_by_side =
+        tiles.next_power_of_two().min(if depth > LEAST_SHARE * threads { crate::lab("SIDE", 8) } else { 2 });
     let lanes = filling.min(depth.div_ceil(8)).next_power_of_two().min(threads / side_by_side);
     let shares = (crate::lab("OVER", 8) * filling / lanes).min(depth / (LEAST_SHARE * lanes));
 
     in_shares(recorder, job, if depth > LEAST_SHARE * threads { shares } else { 1 }, |recorder, job| {
-        let wide_b = job.wide_across[1];
+        let (wide_a, wide_b) = (job.is_wide_along(0) && tile_rows > 1, job.wide_across[1]);
         let launch = Launch::new("dot_tile", job.dtype)
             .depth(job.params.share.into())
             .define("threads", threads)
             .define("tile_rows", tile_rows)
             .define("alone", lanes == 1)
-            .define("wide_a", job.is_wide_along(0) && lanes == 1)
+            .define("wide_a", wide_a)
+            .define("deep_b", wide_a && job.is_wide_along(1))
             .define("wide_b", wide_b)
             .define("wide_store", wide_b && job.wide_result)
             .bind(&job.operands, 1);

@@ -136,12 +136,16 @@ pub(super) fn function_defines(
     ring: DType,
     libraries: BTreeSet<&'static str>,
     integers: bool,
-) -> [(&'static str, Define); 3] {
+) -> [(&'static str, Define); 4] {
     // Lavapipe divides as the CPU does, and would run both branches of our own division, at four times the
     // cost. f64 and portable mode keep ours, so that it is tested there too.
     let lavapipe = target.adapter.backend == "vulkan" && target.adapter.name.starts_with("llvmpipe");
     let ieee_division = lavapipe && !target.options.portable && ring == DType::F32;
+    // WGSL does not promise that `fma` rounds once. NVIDIA's own driver is known to.
+    let fused =
+        target.adapter.backend == "vulkan" && target.adapter.driver.starts_with("NVIDIA") && !target.options.portable;
     [
+        ("fused", fused.into()),
         ("ieee_division", ieee_division.into()),
         ("libraries", Vec::from_iter(libraries).into()),
         ("integers", integers.into()),
@@ -189,8 +193,7 @@ fn dispatch(recorder: &mut Recorder, launch: Launch, formula: &Formula, piece: &
     // which would only slow its compile.
     let items = match formula.cost() {
         17.. => 1,
-        _ if is_large && !wide && !software => crate::lab("ITEMS", 4) as u32,
-        _ if crossing.is_some() => crate::lab("TILE_ITEMS", 2) as u32,
+        _ if is_large && !wide && !software => 4,
         _ => knobs.items_per_thread,
     };
     let (threads, per_item) =

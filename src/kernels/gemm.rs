@@ -17,7 +17,7 @@ pub(super) fn record(recorder: &mut Recorder, job: &Job) -> Result<()> {
 fn dispatch(recorder: &mut Recorder, job: &Job, tile: Tile) -> Result<()> {
     let Job { dtype, params, wide_across: [wide_a, wide_b], .. } = *job;
     // A vec4 of f64 is two stores, each of half a sector.
-    let wide_store = job.wide_result && (dtype.bytes() == 4 || crate::lab("WIDE64", 0) == 1);
+    let wide_store = job.wide_result && dtype.bytes() == 4;
     let load = |wide: bool, line_stride: u32| match (wide, line_stride) {
         (true, _) => "wide",
         (_, 1) => "across",
@@ -60,6 +60,7 @@ fn tile_and_shares(target: &Target, job: &Job) -> (Tile, u64) {
     let flat = Tile { rows: knobs.tile_flat.rows.min(params.rows.next_multiple_of(16)), ..knobs.tile_flat };
     let largest = match sum_words(*dtype, params.depth.min(job.most_depth).into()) {
         _ if *dtype == DType::F64 && params.cols <= knobs.tile_thin.cols => knobs.tile_thin,
+        _ if *dtype == DType::F64 && params.depth >= 512 => knobs.tile_f64_long,
         _ if *dtype == DType::F64 => knobs.tile_f64,
         2.. => knobs.tile_medium,
         _ if params.cols <= knobs.tile_thin.cols && params.depth >= 256 => knobs.tile_thin,
@@ -68,19 +69,27 @@ fn tile_and_shares(target: &Target, job: &Job) -> (Tile, u64) {
         _ => knobs.tile_large,
     };
     let (fill, most) = (u64::from(knobs.product.tiles_to_fill_device), most_shares(target, *dtype, job.results()));
+    let words = |tile: Tile| u64::from(tile.rows * tile.cols) * dtype.bytes() / 4;
+    let filling = |tile: Tile| fill.min((fill << 14) / words(tile)).max(1);
     // A share must be long enough to repay storing its tile and reading it again.
     let with_shares = |tile: Tile| {
         let longest = u64::from(params.depth / (3 * tile.rows.min(tile.cols) / 2).max(128));
-        let wanted =
-            fill * 11 / 10 * u64::from((256 / tile.threads()).clamp(1, 4).min(16384 / (tile.rows * tile.cols)).max(1));
+        // So many workgroups run at once, by their threads and by their registers.
+        let room = (fill * 256 / u64::from(tile.threads()).max(64)).min((fill << 14) / words(tile));
         let busy = busy_tiles(job, tile);
-        (tile, if busy >= fill && tile != knobs.tile_thin { 1 } else { (wanted / busy).min(longest).clamp(1, most) })
+        let is_full = busy >= filling(tile) && tile != knobs.tile_thin;
+        (tile, if is_full { 1 } else { (room * 11 / 10 / busy).min(longest).clamp(1, most) })
     };
     let area = |tile: Tile| tiles(params, tile) * u64::from(tile.rows * tile.cols);
     let suits = |&(tile, shares): &(Tile, u64)| {
-        busy_tiles(job, tile) * shares >= fill && 2 * area(tile) <= 3 * area(knobs.tile_small)
+        busy_tiles(job, tile) * shares >= filling(tile) && 2 * area(tile) <= 3 * area(knobs.tile_small)
     };
-    [largest, knobs.tile_medium].into_iter().map(with_shares).find(suits).unwrap_or(with_shares(knobs.tile_small))
+    let second = if largest == knobs.tile_f64_long && *dtype == DType::F64 { knobs.tile_f64 } else { largest };
+    [largest, second, knobs.tile_medium]
+        .into_iter()
+        .map(with_shares)
+        .find(suits)
+        .unwrap_or(with_shares(knobs.tile_small))
 }
 
 /// The tile with the depth of slices that suits the job and the adapter.

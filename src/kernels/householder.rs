@@ -37,18 +37,15 @@ struct Layout {
 impl Layout {
     /// The most entries that a thread keeps in registers. Compilers for software and FXC take long over many.
     fn most_held(target: &Target, dtype: DType) -> u64 {
-        (crate::lab("QR_HELD", 2 * u64::from(target.knobs.registers.max_order)).next_power_of_two() / dtype.bytes())
-            .clamp(4, 128)
+        ((2 * u64::from(target.knobs.registers.max_order)).next_power_of_two() / dtype.bytes()).max(4)
     }
 
     /// `span` is the columns of the matrix or of Q, whichever are more.
     fn of(target: &Target, dtype: DType, rows: u64, span: u64) -> Option<Self> {
-        let held = Self::most_held(target, dtype).min(rows.next_power_of_two().max(4));
+        let held = Self::most_held(target, dtype).min(if rows <= 4 { 4 } else { rows.next_multiple_of(8) });
         let down = rows.div_ceil(held);
-        let threads = down
-            .saturating_mul(span)
-            .checked_next_power_of_two()?
-            .max(crate::lab("QR_THREADS", target.knobs.teams.batch_threads.into()));
+        let threads =
+            down.saturating_mul(span).checked_next_power_of_two()?.max(2 * u64::from(target.knobs.teams.batch_threads));
         let room =
             u64::from(target.adapter.workgroup_memory).checked_sub(2 * threads.min(1 << 20) * dtype.bytes() + 64)?;
         let most_parts = room / (2 * (held + 4) * dtype.bytes());
@@ -85,9 +82,9 @@ pub(crate) fn is_small_qr(target: &Target, dtype: DType, rows: u64, span: u64) -
 
 /// The best height for the blocks of a tall matrix, if they can be small ones.
 pub(crate) fn qr_block_height(target: &Target, dtype: DType, rows: u64, cols: u64) -> Option<u64> {
-    // Several workgroups on a core hide each other's barriers, so each takes half of what it could, where that is enough.
+    // Several workgroups on a core hide each other's barriers, so each takes a quarter of what it could, where that is enough.
     let held = Layout::most_held(target, dtype);
-    let best = (crate::lab("QR_BLOCK", MOST_THREADS / 2) / cols * held).min(64 * cols).max(4 * cols).min(rows);
+    let best = (MOST_THREADS / 4 / cols * held).min(64 * cols).max(4 * cols).min(rows);
     (2 * cols..=best).rev().find(|&height| is_small_qr(target, dtype, height, cols))
 }
 

@@ -98,17 +98,19 @@ impl Layout {
     fn launch(&self, target: &Target, batch: u64) -> (Launch, u64) {
         // With two rows of each factor, every thread also has a pair of the matrix's.
         let is_crowded = batch >= target.knobs.teams.workgroups_to_fill_device.into();
-        let held = if self.factors == 0 || (is_crowded && 2 * self.row_bytes() <= crate::lab("JAC_BYTES", THREAD_BYTES))
-        {
-            2
-        } else {
-            1
-        };
+        let held = if self.factors == 0 || (is_crowded && 2 * self.row_bytes() <= THREAD_BYTES) { 2 } else { 1 };
+        // A matrix of a small batch waits for each round, which is shorter if other threads rotate its factors meanwhile.
+        let is_apart = !is_crowded
+            && self.factors > 0
+            && self.width > 16
+            && !target.adapter.software
+            && crate::lab("APART", 1) == 1;
+        let first_holder = if is_apart { 32 } else { 0 };
+        let lanes = first_holder + self.width / held;
         // A workgroup sweeps until its slowest matrix is diagonal, so it has few.
-        let teams =
-            (crate::lab("JAC_THREADS", 32) / (self.width / held)).min(Self::room(target) / self.team_bytes()).max(1);
+        let teams = (32 / lanes).min(Self::room(target) / self.team_bytes()).max(1);
         let launch = Launch::new("jacobi", self.dtype).define("width", self.width).define("held", held);
-        (launch.define("teams", teams), teams)
+        (launch.define("first_holder", first_holder).define("teams", teams), teams)
     }
 }
 

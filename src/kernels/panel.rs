@@ -9,16 +9,25 @@ use crate::dtype::DType;
 use crate::record::{Launch, Recorder, Space, TRAFFIC, Tensor, params, weight};
 
 params!(Factor { state: PivotLayout, first, steps, lines, lines_batch, pivots, step_log });
+params!(TallStep { state: PivotLayout, first, steps, lines, lines_batch, pivots, keys, done });
 params!(Update { state: PivotLayout, first, steps, panel, count, before, before_batch, after, after_batch, step_log });
 params!(Extract { state: PivotLayout, batch, count, first, steps, lines, lines_batch, leads, leads_batch, leads_step });
+
+const TALL_THREADS: u64 = 128;
+
+/// Where the rows of a panel are while it is eliminated.
+enum Rows {
+    /// So many in the registers of each of so many threads.
+    Held { held: u64, lanes: u64 },
+    /// They stay in storage, and the pivots are sought in these words, [batch, cols].
+    Stored { keys: Tensor },
+}
 
 /// The shape of the panels for one elimination.
 pub(crate) struct Panels<'a> {
     state: &'a PivotState,
     pub width: u64,
-    lanes: u64,
-    /// The rows in each thread's registers, if they fit there.
-    held: Option<u64>,
+    rows: Rows,
     /// [batch, width·(width + 4)], if updates repeat a panel's steps from these and it stores nothing.
     step_log: Option<Tensor>,
 }
@@ -41,15 +50,15 @@ impl<'a> Panels<'a> {
         // A residue's multiply-add is several instructions, which one workgroup should not have many of.
         let widest = if dtype.rounds() { widest } else { widest.min(16).min(most_unrolled(dtype)) };
         let widest = widest.min(most).min(update_room).min(state.cols().next_power_of_two()).max(4);
-        if room < 4 {
-            let lanes = target.adapter.workgroup_threads.into();
-            return Ok(Self { state, width: 1 << widest.min(8).ilog2(), lanes, held: None, step_log: None });
+        let batch = state.words.shape[0];
+        if room < crate::lab("ROOM", 4) {
+            let rows = Rows::Stored { keys: recorder.zeros(DType::WORDS, &[batch, state.cols()])? };
+            return Ok(Self { state, width: 1 << widest.min(crate::lab("TALLW", 32)).ilog2(), rows, step_log: None });
         }
         let width: u64 = 1 << widest.min(room).ilog2();
-        let batch = state.words.shape[0];
         let replayed = width < widest && width <= 8 && update.threads_across_lines >= 4;
         let step_log = replayed.then(|| recorder.alloc(dtype, &[batch, width * (width + 4)])).transpose()?;
-        Ok(Self { state, width, lanes, held: Some(held), step_log })
+        Ok(Self { state, width, rows: Rows::Held { held, lanes }, step_log })
     }
 
     /// Whether only [`update`](Self::update) makes a panel's transform, so that even a lone panel needs it.
@@ -59,6 +68,10 @@ impl<'a> Panels<'a> {
 
     /// Eliminates `lines`, [batch, steps, pitch], which are the columns from `first` on.
     pub fn factor(&self, recorder: &mut Recorder, lines: &Tensor, first: u64) -> Result<()> {
+        let (held, lanes) = match &self.rows {
+            &Rows::Held { held, lanes } => (held, lanes),
+            Rows::Stored { keys } => return self.factor_in_storage(recorder, lines, first, keys),
+        };
         let (batch, steps, pitch) = lines.matrices();
         let work = pitch * steps * (steps * weight(lines.dtype) + TRAFFIC);
         let tensors: Vec<&Tensor> =
@@ -74,17 +87,43 @@ impl<'a> Panels<'a> {
                 pivots: pivots.offset,
                 step_log: piece.operands[tensors.len() - 1].offset,
             };
-            let (kernel, rows) =
-                self.held.map_or(("panel_tall", PivotState::MAX_ROWS), |held| ("panel", held * self.lanes));
-            let launch = Launch::new(kernel, lines.dtype)
+            let launch = Launch::new("panel", lines.dtype)
                 .pivoting()
                 .define("width", self.width)
-                .define("lanes", self.lanes)
-                .define("held", self.held)
-                .define("row_bits", rows.next_power_of_two().ilog2())
+                .define("lanes", lanes)
+                .define("held", held)
+                .define("row_bits", (held * lanes).next_power_of_two().ilog2())
                 .define("replayed", self.are_replayed())
                 .bind(&piece.operands, tensors.len());
             recorder.dispatch(launch, &params, piece.volume(), piece.work)?;
+        }
+        Ok(())
+    }
+
+    fn factor_in_storage(&self, recorder: &mut Recorder, lines: &Tensor, first: u64, keys: &Tensor) -> Result<()> {
+        let (batch, steps, pitch) = lines.matrices();
+        let launch = Launch::new("panel_tall", lines.dtype)
+            .pivoting()
+            .define("run", if lines.dtype.rounds() { self.width.min(crate::lab("RUN", 16)) } else { 4 })
+            .define("row_bits", PivotState::MAX_ROWS.ilog2());
+        let tensors = [lines, &self.state.pivots, &self.state.words, keys];
+        for piece in Space::new(batch, &tensors, pitch * steps * TRAFFIC).pieces(recorder.target)? {
+            let [lines, pivots, words, keys] = [0, 1, 2, 3].map(|index| &piece.operands[index]);
+            let params = TallStep {
+                state: self.state.layout(words),
+                first: first as u32,
+                steps: steps as u32,
+                lines: lines.offset,
+                lines_batch: lines.strides[0],
+                pivots: pivots.offset,
+                keys: keys.offset,
+                done: 0,
+            };
+            let (launch, groups) =
+                (launch.clone().bind(&piece.operands, 4), piece.volume() * self.state.rows().div_ceil(TALL_THREADS));
+            (0..steps as u32 + 2).try_for_each(|done| {
+                recorder.dispatch(launch.clone(), &TallStep { done, ..params }, groups, piece.work)
+            })?;
         }
         Ok(())
     }

@@ -240,15 +240,22 @@ impl Pass<'_> {
         let libraries = self.reducer.libraries(formula.ring);
         let launch = formula_launch(recorder.target, "reduce", formula, value, libraries)
             .define("kind", self.reducer.name())
-            .define("vectors", vec![false; count])
             .define("merging", self.is_merging)
             .define("reports_nan", new_nan != 0)
             .define("excusing", excusing);
         for piece in pieces {
-            let (params, written) = (self.params(piece), piece.operands.len() - count);
+            let (mut params, written) = (self.params(piece), piece.operands.len() - count);
+            let vectors = self.vectors(piece);
+            if vectors.is_some() {
+                params.reduced[3] /= 4;
+                params.reduced_strides.iter_mut().for_each(|strides| strides[3] *= 4);
+            }
+            let launch = launch
+                .clone()
+                .define("wide", vectors.is_some())
+                .define("vectors", vectors.unwrap_or(vec![false; count]));
             let rank = if params.reduced[..3] == [1; 3] { 1 } else { 4 };
-            let launch =
-                launch.clone().define("partial", written == 2).define("rank", rank).bind(&piece.operands, written);
+            let launch = launch.define("partial", written == 2).define("rank", rank).bind(&piece.operands, written);
             let outputs: u64 = params.kept.iter().map(|&extent| u64::from(extent)).product();
             recorder.dispatch(launch, &params, outputs.div_ceil(THREADS / self.lanes) * self.chunks, piece.work)?;
             if written == 1 && outputs == 1 && !self.is_merging {
@@ -263,6 +270,24 @@ impl Pass<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Which operands are read in vec4s along the last axis, if all the others are constant along it. That pays where a thread has many
+    /// entries of a short formula.
+    fn vectors(&self, piece: &Piece) -> Option<Vec<bool>> {
+        let (last, Entries { formula, .. }) = (piece.extent.len().checked_sub(1)?, self.entries);
+        let operands = &piece.operands[..self.layout.operands.len()];
+        let vectors: Vec<bool> = operands.iter().map(|operand| operand.is_wide(last, piece.extent[last])).collect();
+        let suits = last >= self.layout.kept
+            // The others need each entry's index.
+            && matches!(self.reducer, Reducer::Sum | Reducer::Norm | Reducer::Any | Reducer::All)
+            && piece.volume() >= 1 << 20
+            && self.layout.length() >= 16 * self.lanes * self.chunks
+            && formula.cost() <= 16
+            && !formula.has_two_word_residues()
+            && vectors.contains(&true)
+            && operands.iter().zip(&vectors).all(|(operand, &is_vector)| is_vector || operand.strides[last] == 0);
+        suits.then_some(vectors)
     }
 
     /// For a piece that has all the entries of one result. An overflow sets the status word `watch`.

@@ -66,7 +66,8 @@ impl Triangle {
     /// The registers for a column of B, if there are enough columns that a thread should own one.
     fn registers(&self, target: &Target, cols: u64) -> Option<u64> {
         let (size, bytes) = (self.order().next_power_of_two().max(8), self.matrices.dtype.bytes());
-        let fits = size * bytes <= 512 && size * (size + 8) / 2 * bytes < target.adapter.workgroup_memory.into();
+        let fits =
+            size * bytes <= 512 && (size * (size + 12) / 2) * bytes + 64 <= target.adapter.workgroup_memory.into();
         (cols > MOST_WIDTH && fits && self.order() <= target.knobs.registers.max_order.into()).then_some(size)
     }
 

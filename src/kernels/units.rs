@@ -12,7 +12,7 @@ params!(Pack { lines, depth, x, x_line, x_step, left });
 
 /// The blocks that a subgroup owns across; it owns up to four accumulators down.
 fn block_cols() -> u32 {
-    crate::lab("BLOCK_COLS", 2) as u32
+    crate::lab("BLOCK_COLS", 4) as u32
 }
 
 /// The balanced base-256 digits of a residue; 1 for floats.
@@ -65,8 +65,7 @@ pub(super) fn suitable(recorder: &Recorder, dtype: DType, rows: u64, cols: u64, 
         [(rows, true), (cols, false)].map(|(lines, left)| slices(dtype, units, lines, depth.min(most), left));
     let fits = left.max(right) * order * order * 4 <= target.adapter.max_binding.min(target.adapter.max_memory / 8)
         && 2 * down * across * units.lanes <= target.adapter.workgroup_threads
-        && (crate::lab("BLOCK_COLS", 0) > 0
-            || workgroup_memory(units.order, down, across) + gate_bytes <= target.adapter.workgroup_memory);
+        && (true || workgroup_memory(units.order, down, across) + gate_bytes <= target.adapter.workgroup_memory);
     let pays = rows.min(cols) >= 4 * order
         && depth >= 2 * order
         && (rows * cols).saturating_mul(depth) >= 1 << knobs.log2_min_work;
@@ -94,7 +93,7 @@ pub(super) fn record(
     let knobs = recorder.target.knobs.units;
     let (down, across) = (knobs.subgroups_down, knobs.subgroups_across);
     // A shallow product is mostly its stores, which twice as many subgroups overlap better.
-    let shallow = limbs(dtype) == 1 && u64::from(params.depth) <= crate::lab("SHALLOW", 8) * run(dtype, units);
+    let shallow = limbs(dtype) == 1 && u64::from(params.depth) <= crate::lab("SHALLOW", 0) * run(dtype, units);
     let (down, block_rows) = if shallow { (2 * down, 2) } else { (down, 4 / limbs(dtype)) };
     let result = &piece.operands[2];
     let bound: Vec<Bound> =

@@ -7,7 +7,7 @@ use crate::graph::{
     Argument, Arguments, Domain, Function, Graph, Growth, Lowering, NonFinite, OnComplex, Operation, Parameter, Value,
     axis_within,
 };
-use crate::kernels::copy;
+use crate::kernels::{copy, join};
 use crate::record::{Recorder, Tensor};
 use crate::resident::{Fit, Team};
 use crate::{Error, Result};
@@ -153,7 +153,10 @@ impl Operation for Concat {
 
     fn record(&self, recorder: &mut Recorder, node: &Lowering) -> Result<Vec<Tensor>> {
         let result = recorder.alloc(node.results[0].dtype, &node.results[0].shape)?;
-        self.places(node.operands, &result).try_for_each(|(part, place)| copy(recorder, part, &place))?;
+        match node.operands {
+            [first, second] if self.axis + 1 == result.rank() => join(recorder, [first, second], &result)?,
+            parts => self.places(parts, &result).try_for_each(|(part, place)| copy(recorder, part, &place))?,
+        }
         Ok(vec![result])
     }
 }

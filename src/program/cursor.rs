@@ -11,7 +11,7 @@ use super::{MAX_STEPS, Repeat};
 pub(crate) const LONGEST_UNCUT: u64 = 4096;
 /// The device waits while the first stretch is encoded, and on average half of the last one comes after the stop.
 const FIRST_STRETCH: u64 = 128;
-const LONGEST_STRETCH: u64 = 512;
+const LONGEST_STRETCH: u64 = 256;
 
 /// The order in which a program's steps run, without its last one, the completion step.
 #[derive(Debug)]
@@ -196,7 +196,7 @@ mod tests {
     fn a_long_loop_that_can_stop_doubles_its_stretches_up_to_a_cap() {
         let flow = Flow::new(&[1; 4], &[repeat(0..2, 1_000_000_000, 1)]);
         let mut cursor = Cursor::new(&flow, None);
-        assert_eq!([(); 4].map(|()| cursor.next_stretch().len()), [128, 256, 512, 512]);
+        assert_eq!([(); 4].map(|()| cursor.next_stretch().len()), [128, 256, 256, 256]);
         cursor.leave_stopped_loops(&[0, 1]);
         assert_eq!(cursor.next_stretch(), [2]);
     }

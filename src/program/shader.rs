@@ -49,6 +49,7 @@ pub(crate) const SOURCES: &[(&str, &str)] = sources![
     "iota",
     "jacobi",
     "jacobi_update",
+    "join",
     "jump",
     "lu",
     "lu_pivot",

@@ -121,6 +121,8 @@ knobs! { threads;
     tile_large: Tile = [128, 128, 8, 8, 8], [128, 128, 8, 8, 8], |tile| threads(tile.threads());
     /// Large products in f64.
     tile_f64: Tile = [128, 64, 8, 8, 8], [64, 64, 4, 8, 8], |tile| threads(tile.threads());
+    /// The same with long sums.
+    tile_f64_long: Tile = [128, 128, 8, 8, 8], [64, 64, 4, 8, 8], |tile| threads(tile.threads());
     /// Products with too few large tiles to fill the device, and residues with long sums.
     tile_medium: Tile = [64, 64, 16, 4, 4], [32, 32, 4, 4, 4], |tile| threads(tile.threads());
     /// Products with too few medium tiles.
@@ -138,7 +140,7 @@ knobs! { threads;
     product: Product = [240, 16384], [4, 8192],
         |product| product.tiles_to_fill_device > 0 && (4..=16384).contains(&product.max_depth_per_dispatch);
     /// Products on the matrix units. Their work is counted in multiply-adds.
-    units: MatrixUnits = [30, 2, 4], [26, 1, 1], |units| units.log2_min_work < 64
+    units: MatrixUnits = [30, 4, 2], [26, 1, 1], |units| units.log2_min_work < 64
         && power_of_two(units.subgroups_down, 1, 4) && power_of_two(units.subgroups_across, 1, 4);
     /// Elementwise formulas.
     elementwise: Elementwise = [512, 1], [256, 1],
@@ -163,10 +165,10 @@ knobs! { threads;
     teams: Teams = [48, 64, 256, 1024], [128, 16, 256, 4], |teams| teams.words_per_thread > 0 && threads(teams.max_threads)
         && power_of_two(teams.batch_threads, 4, 64) && power_of_two(teams.max_threads, 256, 1024);
     /// The blocks of a factorisation.
-    factor: Factor = [16384, 64, 32, 32], [16384, 32, 16, 16], |factor| power_of_two(factor.triangle, 2, 64)
+    factor: Factor = [16384, 64, 32, 32], [16384, 32, 16, 16], |factor| power_of_two(factor.triangle, 2, 128)
         && power_of_two(factor.panel, 1, 64) && power_of_two(factor.jacobi, 4, 32);
     /// Loops that run in one kernel.
-    resident: Resident = [512, 256, 4, 512], [16, 16, 64, 4], |resident| (resident.max_threads == 0 || threads(resident.max_threads))
+    resident: Resident = [256, 256, 4, 512], [16, 16, 64, 4], |resident| (resident.max_threads == 0 || threads(resident.max_threads))
         && threads(resident.batch_threads) && resident.entries_per_thread > 0 && resident.workgroups_to_fill_device > 0;
 }
 

@@ -13,8 +13,9 @@ use crate::kernels::{History, JacobiState, Spectrum, Verdict, assign, fill, max_
 use crate::program::LONGEST_UNCUT;
 use crate::record::{Method, Recorder, Review, Ruling, Tensor};
 
-/// A large matrix takes about 10 sweeps, and in f64 up to some 30 if its values are graded or clustered.
-const FIRST_SWEEPS: u64 = 30;
+/// A large matrix takes about 10 sweeps. If its values are graded or clustered, it takes up to one for each of its type's binary
+/// digits. Those that are not needed still cost their dispatches.
+const LEAST_FIRST_SWEEPS: u64 = 20;
 /// After so many it is refused.
 const MOST_SWEEPS: u64 = 200;
 
@@ -88,8 +89,9 @@ fn sweep_until_diagonal(
 ) -> Result<()> {
     // The first method is one submission. If that cannot be, nothing is gained by ending it early.
     let rounds = 2 * state.work.shape[2] / state.side - 1;
-    let is_uncut = FIRST_SWEEPS * (2 * rounds + 4) <= LONGEST_UNCUT;
-    let most = if method == Method::First && is_uncut { FIRST_SWEEPS } else { MOST_SWEEPS };
+    let digits = -state.work.dtype.roundoff().log2() as u64;
+    let uncut = (LONGEST_UNCUT / (2 * rounds + 4)).min(digits);
+    let most = if method == Method::First && uncut >= LEAST_FIRST_SWEEPS.max(digits / 2) { uncut } else { MOST_SWEEPS };
     let (sweeps, gate) = (recorder.counter_word()?, recorder.gate_word()?);
     let repeat = recorder.begin_repeat(gate);
     fill(recorder, &state.changed, 0)?;
