@@ -2,6 +2,9 @@
 // its columns in registers. A step shares one column, which takes one barrier, and stores one row of L. Each update writes one register
 // further up, so the row in hand is always the first, and after every 8 steps the loop goes on with 8 registers fewer.
 //
+// With `rows_below`, the matrix is the top of a panel. Each of several workgroups then factors it, and has as many further threads,
+// which take one of the panel's other rows through the same steps.
+//
 // A matrix with a pivot that is not above zero is refused. A pivot that is what cancellation left of its entry raises the `estimate`
 // of the relative error.
 {% include "common/prelude.wgsl" %}
@@ -12,7 +15,7 @@
 struct Params {
     step: Step,
     a: vec4<u32>, out: vec4<u32>,
-    batch: u32, order: u32, estimate: u32, verdict: u32, refused: u32, first_bit: u32,
+    batch: u32, order: u32, rows: u32, estimate: u32, verdict: u32, refused: u32, first_bit: u32,
 }
 
 const LANES = {{ width // held }}u;
@@ -36,27 +39,39 @@ fn reciprocal_root(x: Elem) -> Elem {
     return fma(fma(-x * rough, rough, ONE), 0.5 * rough, rough);
 }
 
-@compute @workgroup_size(LANES * TEAMS)
+@compute @workgroup_size(LANES * TEAMS + {{ rows_below }}u)
 fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
     let group = group_of(grid.id, grid.size);
     if idle(group, thread) { return; }
+    let order = p.order;
+{% if rows_below %}
+    let runs = ceil_div(p.rows - order, {{ rows_below }}u);
+    let team = 0u;
+    let matrix = group / runs;
+    let is_below = thread >= LANES;
+    let row = order + group % runs * {{ rows_below }}u + thread - LANES;
+{% else %}
     let team = thread / LANES;
     let matrix = min(group * TEAMS + team, p.batch - 1u);
-    let order = p.order;
+{% endif %}
 {% for h in range(held) %}
     // Entries outside the lower triangle repeat others, and never reach those inside.
-    let col{{ h }} = thread % LANES + {{ h }}u * LANES;
-    let is_real{{ h }} = (col{{ h }} < order) & (group * TEAMS + team < p.batch);
+    let col{{ h }} = {{ "thread" if rows_below else "thread % LANES + " ~ h ~ "u * LANES" }};
+    let is_real{{ h }} = (col{{ h }} < order) & ({{ "group % runs == 0u" if rows_below else "group * TEAMS + team < p.batch" }});
     let diagonal{{ h }} = real_part(a[address(p.a, matrix, min(col{{ h }}, order - 1u), min(col{{ h }}, order - 1u))]);
     let result{{ h }} = address(p.out, matrix, 0u, col{{ h }});
     var pivot{{ h }} = ONE;
     var scale{{ h }} = ZERO;
 {% for r in range(width) %}
-    var x{{ h }}_{{ r }} = a[address(p.a, matrix, min({{ r }}u, order - 1u), min(col{{ h }}, min({{ r }}u, order - 1u)))];
+{% set inside = "min(" ~ r ~ "u, order - 1u)" %}
+{% if rows_below %}
+    let given{{ r }} = a[address(p.a, matrix, select({{ inside }}, min(row, p.rows - 1u), is_below), min(col0, {{ inside }}))];
+    var x0_{{ r }} = select(given{{ r }}, conj(given{{ r }}), is_below);
+{% else %}
+    var x{{ h }}_{{ r }} = a[address(p.a, matrix, {{ inside }}, min(col{{ h }}, {{ inside }}))];
+{% endif %}
 {% endfor %}
 {% endfor %}
-    // The result may take the place of the matrix.
-    storageBarrier();
 
 {% for first in range(0, width, 8) %}
 {% set rest = width - first %}
@@ -83,7 +98,11 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
             out[result{{ h }} + k * p.out.z] = select(select(x{{ h }}_0 * scale{{ h }}, Scalar(), col{{ h }} > k), of_real(root), col{{ h }} == k);
         }
         // The square of the scale may be out of range.
-        let entry{{ h }} = opaque(entry_at(column, min(col{{ h }} - k, {{ rest - 1 }}u)) * scale);
+        let shared{{ h }} = entry_at(column, min(col{{ h }} - k, {{ rest - 1 }}u));
+        let entry{{ h }} = opaque({{ "select(shared0, conj(x0_0), is_below)" if rows_below else "shared" ~ h }} * scale);
+{% if rows_below %}
+        if is_below & (row < p.rows) { out[address(p.out, matrix, row, k)] = entry0; }
+{% endif %}
         let factor{{ h }} = select(Scalar(), conj(entry{{ h }}) * scale, col{{ h }} > k);
 {% endfor %}
 {% for r in range(1, rest) %}

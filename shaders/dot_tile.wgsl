@@ -2,8 +2,9 @@
 // p.lanes threads owns `tile_rows` rows and four columns of C, and strides over the depth. Neighbouring threads own neighbouring
 // tiles, so the cache serves what they have in common.
 //
-// With `wide_a`, the rows of A are aligned vec4s, and with `deep_b` the columns of B. With `wide_b` its rows are, and a tile's columns
-// lie side by side; otherwise they lie a quarter of a row apart, which keeps the accesses coalesced. With `wide_store` the rows of C are aligned too.
+// Aligned vec4s are loaded whole: with `wide_a` along the rows of A, and with `across_a` down its columns; with `wide_b` along the rows of
+// B, and with `deep_b` down its columns. With `wide_b` a tile's columns lie side by side, and `wide_store` stores them whole. Otherwise
+// they lie a quarter of a row apart, which keeps the accesses coalesced.
 {% include "common/prelude.wgsl" %}
 {% include "common/product.wgsl" %}
 {% if epilogue is defined %}
@@ -14,7 +15,7 @@
 
 const THREADS = {{ threads }}u;
 
-@group(0) @binding(2) var<storage, {{ read }}> a: array<{{ "Elem4" if wide_a else "Elem" }}>;
+@group(0) @binding(2) var<storage, {{ read }}> a: array<{{ "Elem4" if wide_a or across_a else "Elem" }}>;
 @group(0) @binding(3) var<storage, {{ read }}> b: array<{{ "Elem4" if wide_b or deep_b else "Elem" }}>;
 @group(0) @binding(4) var<storage, read_write> c: array<{{ "Elem4" if wide_store else "Elem" }}>;
 
@@ -61,8 +62,13 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
         let b{{ q }} = Elem4({% for col in "xyzw" %}b[from_b.{{ col }} + k.{{ q }} * p.b_step], {% endfor %});
 {% endif %}
 {% endfor %}
+{% for q in "xyzw" if across_a %}
+        let rows_{{ q }} = a[(from_a0 + k.{{ q }} * p.a_step) / 4u];
+{% endfor %}
 {% for i in rows %}
-{% if wide_a %}
+{% if across_a %}
+        let a{{ i }} = select_each(Elem4(), Elem4({% for q in "xyzw" %}rows_{{ q }}[{{ i }}], {% endfor %}), wanted_k == k);
+{% elif wide_a %}
         let a{{ i }} = a[(from_a{{ i }} + first) / 4u];
 {% else %}
         let a{{ i }} = select_each(Elem4(), Elem4({% for q in "xyzw" %}a[from_a{{ i }} + k.{{ q }} * p.a_step], {% endfor %}), wanted_k == k);

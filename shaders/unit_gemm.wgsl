@@ -132,9 +132,8 @@ fn main(
 {% endif %}
         }
     }
+    {{ stash() }}
     for (var next = 1u; next <= slices; next++) {
-        workgroupBarrier();
-{{ stash() }}
 {{ fetch("min(next, slices - 1u)") }}
         workgroupBarrier();
 {# The halves of A's and of B's slice that meet, in an order that keeps few blocks in registers. #}
@@ -144,15 +143,22 @@ fn main(
 {% for j in range(block_cols) if right != earlier[1] %}
         let b{{ j }}_{{ right }} = coopLoad<Right>(&tile_b[(across + {{ j }}u) * UNIT * TILE_PITCH + {{ right * unit // 4 }}u], TILE_PITCH);
 {% endfor %}
-{% for i in range(block_rows * limbs) %}
-{% if left != earlier[0] %}
+{% for i in range(block_rows * limbs) if left != earlier[0] %}
         let a{{ i }}_{{ left }} = coopLoadT<Left>(&tile_a[(down * LIMBS + {{ i }}u) * UNIT * TILE_PITCH + {{ left * unit // 4 }}u], TILE_PITCH);
+{% endfor %}
+{% if loop.last and lab("OVERLAP", 1) %}
+        // The next slice is stored while the units multiply the last blocks of this one.
+        workgroupBarrier();
+{{ stash() }}
 {% endif %}
-{% for j in range(block_cols) %}
+{% for i in range(block_rows * limbs) %}{% for j in range(block_cols) %}
         sum{{ i }}_{{ j }} = coopMultiplyAdd(a{{ i }}_{{ left }}, b{{ j }}_{{ right }}, sum{{ i }}_{{ j }});
+{% endfor %}{% endfor %}
 {% endfor %}
-{% endfor %}
-{% endfor %}
+{% if not lab("OVERLAP", 1) %}
+        workgroupBarrier();
+{{ stash() }}
+{% endif %}
     }
 
 {% set lanes_across = unit // per %}
@@ -186,7 +192,7 @@ fn main(
             var value = Elem{{ four }}({% for part in range(per) %}finish(total{{ part }}, {% if float %}exponents[row] + exponents[ROWS + col + {{ part }}u]{% else %}0{% endif %}), {% endfor %});
             if (first_row * UNIT + row < p.rows) & (first_col * UNIT + col < p.cols) {
 {% if accumulate %}
-                value = combine{{ four }}({% if lab("OLD", 1) %}old{{ i }}_{{ j }}_{{ round }}{% else %}c[at]{% endif %}, value);
+                value = combine{{ four }}(old{{ i }}_{{ j }}_{{ round }}, value);
 {% endif %}
                 c[at] = value;
                 worst = max(worst, non_finite_bits{{ four }}(value));

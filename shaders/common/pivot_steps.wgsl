@@ -77,15 +77,10 @@
 {% for r in range(held) %}
         x{{ r }}_{{ c - 1 }} = mul_add(factor{{ r }}, lead{{ c // 4 }}[{{ c % 4 }}], x{{ r }}_{{ c }});
 {% endfor %}
-{% if c == 1 and lab("EARLY", 0) %}
-{{ propose_pivot(held, lane, first_key ~ " + step + 1u") }}
-{% endif %}
 {% endfor %}
 {% for r in range(held) %}
         x{{ r }}_{{ width - 1 }} = last{{ r }};
 {% endfor %}
-{% if not lab("EARLY", 0) %}
 {{ propose_pivot(held, lane, first_key ~ " + step + 1u") }}
-{% endif %}
     }
 {% endmacro %}

@@ -125,24 +125,42 @@ fn recip(pivot: Elem) -> Elem {
     }
     return reduce_words(inverse);
 {% else %}
-    // The binary Euclidean algorithm keeps a = u·unit and b = v·unit mod m, with b odd. Each round takes a bit from a.
-    let half = plus(shifted_down(modulus(), 1u), ONE);
+    // Kaliski's binary Euclidean algorithm. With b odd, it keeps a·v + b·u = m, and mod m, u·unit = ±a·2^k and v·unit = ∓b·2^k.
     var a = unit;
     var b = modulus();
     var u = ONE;
     var v = ZERO;
-    while !same(a, ZERO) {
+    var k = 0u;
+    var is_negated = false;
+    while !(same(a, b) | same(a, ZERO)) {
         let is_odd = (a.x & 1u) == 1u;
         let swaps = is_odd & is_below(a, b);
         let larger = select(a, b, swaps);
         let factor = select(u, v, swaps);
         b = select(b, a, swaps);
         v = select(v, u, swaps);
-        a = shifted_down(minus(larger, select(ZERO, b, is_odd)), 1u);
-        u = sub(factor, select(ZERO, v, is_odd));
-        u = plus(shifted_down(u, 1u), select(ZERO, half, (u.x & 1u) == 1u));
+        is_negated = is_negated != swaps;
+        a = minus(larger, select(ZERO, b, is_odd));
+        u = plus(factor, select(ZERO, v, is_odd));
+        let zeros = countTrailingZeros(a.x | 0x80000000u);
+        a = shifted_down(a, zeros);
+        v = shifted_up(v, zeros);
+        k += zeros;
     }
-    return v;
+    // Montgomery's reduction divides by 2^k. The inverse of m mod 2^32 comes from Newton's steps.
+    var m_inverse = modulus().x;
+{% for _ in range(4) %}
+    m_inverse *= 2u - modulus().x * m_inverse;
+{% endfor %}
+    while k > 0u {
+        let shift = min(k, 31u);
+        let times = (0u - u.x * m_inverse) & ((1u << shift) - 1u);
+        let low = plus(mul_wide(times, modulus().x), Elem(u.x, 0u));
+        let high = plus(plus(mul_wide(times, modulus().y), Elem(u.y, 0u)), Elem(low.y, 0u));
+        u = Elem(shifted_down(Elem(low.x, high.x), shift).x, shifted_down(high, shift).x);
+        k -= shift;
+    }
+    return select(u, neg(u), is_negated);
 {% endif %}
 }
 

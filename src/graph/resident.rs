@@ -13,9 +13,8 @@ use crate::kernels::Entries;
 use crate::record::{Attempt, Tensor};
 use crate::resident::{Fit, Kernel, Obstacle, Team};
 
-/// A loop of fewer rounds does not repay the compile of a kernel, unless each of its steps would pass over so many entries.
+/// A loop of fewer rounds does not repay the compile of a kernel.
 const LEAST_ROUNDS: u64 = 4;
-const LARGE_STATE: u64 = 1 << 20;
 /// Nor does a longer body, which has a dispatch for each of these nodes when it is replayed.
 const MOST_NODES: usize = 160;
 
@@ -24,7 +23,7 @@ impl Pass<'_> {
         let (graph, target, nodes) = (self.graph, self.recorder.target, self.nodes_in(Some(id)));
         if target.knobs.resident.max_threads == 0 {
             return Err(Obstacle::TurnedOff);
-        } else if graph.loop_at(id).rounds < LEAST_ROUNDS && !self.has_large_state(index) {
+        } else if graph.loop_at(id).rounds < LEAST_ROUNDS {
             return Err(Obstacle::FewRounds);
         } else if nodes.len() > MOST_NODES {
             return Err(Obstacle::LongBody);
@@ -48,11 +47,6 @@ impl Pass<'_> {
             }
         }
         Err(obstacles.into_iter().min().unwrap_or(Obstacle::Coupled))
-    }
-
-    fn has_large_state(&self, index: usize) -> bool {
-        let entries = |slot: &Slot| self.graph.type_of(slot.next).shape.iter().product::<u64>();
-        self.schedule.slots[&index].values().any(|slot| entries(slot) >= LARGE_STATE)
     }
 
     /// Gives a team the state and the body. With `updates_storage`, arrays that a round changes only at an index stay in

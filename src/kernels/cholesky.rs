@@ -8,7 +8,7 @@ use crate::dtype::DType;
 use crate::record::{Launch, Recorder, Space, TRAFFIC, Tensor, params, weight};
 use crate::settings::Target;
 
-params!(Params { a: [u32; 4], out: [u32; 4], batch, order, estimate, verdict, refused, first_bit });
+params!(Params { a: [u32; 4], out: [u32; 4], batch, order, rows, estimate, verdict, refused, first_bit });
 
 /// Whether matrices of this order take one dispatch.
 pub(crate) fn is_small_cholesky(target: &Target, dtype: DType, order: u64) -> bool {
@@ -19,7 +19,7 @@ pub(crate) fn is_small_cholesky(target: &Target, dtype: DType, order: u64) -> bo
             && order * order * words / 2 <= knobs.factor.max_words.into())
 }
 
-/// Factors [batch, n, n]. `out` may be `a`. The status word `estimate`, unless it is 0, is raised to the log magnitude of
+/// Factors [batch, m, n], whose first n rows are small matrices, into other buffers. The status word `estimate`, unless it is 0, is raised to the log magnitude of
 /// an estimate of the relative error.
 pub(crate) fn small_cholesky(
     recorder: &mut Recorder,
@@ -28,24 +28,39 @@ pub(crate) fn small_cholesky(
     judged: Verdict,
     estimate: u32,
 ) -> Result<()> {
-    let (batch, order, _) = a.matrices();
+    let (batch, rows, order) = a.matrices();
     let (width, knobs) = (size_class(order).0, recorder.target.knobs.teams);
     // With two columns, a thread has twice the work for each load from workgroup memory.
-    let is_crowded = batch[0] >= knobs.workgroups_to_fill_device.into();
+    let rows_below = if rows > order { knobs.batch_threads.into() } else { 0u64 };
+    let is_crowded = rows == order && batch[0] >= knobs.workgroups_to_fill_device.into();
     let held = if is_crowded && width >= 16 && width * a.dtype.bytes() <= 128 { 2 } else { 1 };
     let teams = (if held == 2 { 32 } else { u64::from(knobs.batch_threads) } / (width / held)).max(1);
-    let launch = Launch::new("cholesky", a.dtype).define("width", width).define("held", held).define("teams", teams);
-    let work = order * order * (order * weight(a.dtype) + TRAFFIC);
+    let teams = if rows > order { 1 } else { teams };
+    let launch = Launch::new("cholesky", a.dtype)
+        .define("rows_below", rows_below)
+        .define("width", width)
+        .define("held", held)
+        .define("teams", teams);
+    let work = rows * order * (order * weight(a.dtype) + TRAFFIC);
     for piece in Space::new(batch, &[a, out], work).pieces(recorder.target)? {
         let ([a, out], (verdict, refused, first_bit)) = (views(&piece, &[a, out]), judged.words(piece.start[0]));
-        let params =
-            Params { a, out, batch: piece.extent[0], order: order as u32, estimate, verdict, refused, first_bit };
-        recorder.dispatch(
-            launch.clone().bind(&piece.operands, 1),
-            &params,
-            piece.volume().div_ceil(teams),
-            piece.work,
-        )?;
+        let params = Params {
+            a,
+            out,
+            batch: piece.extent[0],
+            order: order as u32,
+            rows: rows as u32,
+            estimate,
+            verdict,
+            refused,
+            first_bit,
+        };
+        let groups = if rows > order {
+            piece.volume() * (rows - order).div_ceil(rows_below)
+        } else {
+            piece.volume().div_ceil(teams)
+        };
+        recorder.dispatch(launch.clone().bind(&piece.operands, 1), &params, groups, piece.work)?;
     }
     Ok(())
 }

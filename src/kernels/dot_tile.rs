@@ -20,12 +20,12 @@ pub(super) fn suitable(target: &Target, job: &Job) -> Option<Job> {
     let is_light = job.dtype == DType::F64 || sum_words(job.dtype, depth.into()) == 1;
     let is_long = job.results() * u64::from(depth) >= u64::from(target.knobs.product.tiles_to_fill_device) << 10;
     let wide = if rows > cols { job.transposed() } else { job.clone() };
-    if crate::lab("DIRECT", 0) == 1 {
-        return Some(job.clone());
-    }
+
     match rows.min(cols) {
         _ if !is_light || !is_long => None,
         ..=2 => (wide.params.cols >= 16 && wide.params.b_line == 1 && depth >= 16).then_some(wide),
+        _ if cols <= 8 && depth >= 256 && job.params.a_step == 1 => Some(job.clone()),
+        ..=8 if depth >= 256 && job.params.b_line == 1 => Some(job.clone()),
         _ => {
             let fills_device = job.results() >= u64::from(target.knobs.product.tiles_to_fill_device) << 10;
             (rows.max(cols) <= MOST_ORDER && rows * cols > 16 && (fills_device || (rows * cols <= 256 && depth > 256)))
@@ -37,7 +37,7 @@ pub(super) fn suitable(target: &Target, job: &Job) -> Option<Job> {
 pub(super) fn record(recorder: &mut Recorder, job: &Job) -> Result<()> {
     let Params { batch, rows, cols, depth, .. } = job.params;
     // Four rows of partial sums in f64 would take most of a workgroup's memory.
-    let (tile_rows, threads): (u32, u64) = if rows <= 2 { (1, 256) } else { (4, 128) };
+    let (tile_rows, threads): (u32, u64) = if rows <= 2 { (1, 256) } else { (crate::lab("TROWS", 4) as u32, 128) };
     let tiles = u64::from(rows.div_ceil(tile_rows)) * u64::from(cols.div_ceil(4));
     let (all_tiles, depth) = (u64::from(batch) * tiles, u64::from(depth));
     let filling = (u64::from(recorder.target.knobs.product.tiles_to_fill_device) * 128).div_ceil(all_tiles);
@@ -55,6 +55,7 @@ pub(super) fn record(recorder: &mut Recorder, job: &Job) -> Result<()> {
             .define("tile_rows", tile_rows)
             .define("alone", lanes == 1)
             .define("wide_a", wide_a)
+            .define("across_a", job.wide_across[0] && tile_rows == 4)
             .define("deep_b", wide_a && job.is_wide_along(1))
             .define("wide_b", wide_b)
             .define("wide_store", wide_b && job.wide_result)

@@ -9,15 +9,13 @@ use crate::settings::{Target, Tile};
 
 pub(super) fn record(recorder: &mut Recorder, job: &Job) -> Result<()> {
     let (tile, shares) = tile_and_shares(recorder.target, job);
-    in_shares(recorder, job, crate::lab("SHARES", shares), |recorder, job| {
-        dispatch(recorder, job, with_depth(recorder.target, job, tile))
-    })
+    in_shares(recorder, job, shares, |recorder, job| dispatch(recorder, job, with_depth(recorder.target, job, tile)))
 }
 
 fn dispatch(recorder: &mut Recorder, job: &Job, tile: Tile) -> Result<()> {
     let Job { dtype, params, wide_across: [wide_a, wide_b], .. } = *job;
     // A vec4 of f64 is two stores, each of half a sector.
-    let wide_store = job.wide_result && dtype.bytes() == 4;
+    let wide_store = job.wide_result && (dtype.bytes() == 4 || crate::lab("WIDE64", 0) == 1);
     let load = |wide: bool, line_stride: u32| match (wide, line_stride) {
         (true, _) => "wide",
         (_, 1) => "across",
@@ -58,16 +56,15 @@ fn tile_and_shares(target: &Target, job: &Job) -> (Tile, u64) {
     let (knobs, Job { dtype, params, .. }) = (&target.knobs, job);
     let tall = Tile { cols: knobs.tile_tall.cols.min(params.cols.next_multiple_of(16)), ..knobs.tile_tall };
     let flat = Tile { rows: knobs.tile_flat.rows.min(params.rows.next_multiple_of(16)), ..knobs.tile_flat };
-    let largest = match sum_words(*dtype, params.depth.min(job.most_depth).into()) {
-        _ if *dtype == DType::F64 && params.cols <= knobs.tile_thin.cols => knobs.tile_thin,
-        _ if *dtype == DType::F64 && params.depth >= 512 => knobs.tile_f64_long,
-        _ if *dtype == DType::F64 => knobs.tile_f64,
-        2.. => knobs.tile_medium,
-        _ if params.cols <= knobs.tile_thin.cols && params.depth >= 256 => knobs.tile_thin,
-        _ if params.cols <= tall.cols => tall,
-        _ if params.rows <= flat.rows => flat,
-        _ => knobs.tile_large,
+    let mut tiles_by_size = match sum_words(*dtype, params.depth.min(job.most_depth).into()) {
+        _ if *dtype == DType::F64 && params.depth >= 512 => vec![knobs.tile_f64_long, knobs.tile_f64],
+        _ if *dtype == DType::F64 => vec![knobs.tile_f64],
+        2.. => vec![],
+        _ if params.cols <= tall.cols => vec![tall],
+        _ if params.rows <= flat.rows => vec![flat],
+        _ => vec![knobs.tile_large],
     };
+    tiles_by_size.push(knobs.tile_medium);
     let (fill, most) = (u64::from(knobs.product.tiles_to_fill_device), most_shares(target, *dtype, job.results()));
     let words = |tile: Tile| u64::from(tile.rows * tile.cols) * dtype.bytes() / 4;
     let filling = |tile: Tile| fill.min((fill << 14) / words(tile)).max(1);
@@ -77,19 +74,13 @@ fn tile_and_shares(target: &Target, job: &Job) -> (Tile, u64) {
         // So many workgroups run at once, by their threads and by their registers.
         let room = (fill * 256 / u64::from(tile.threads()).max(64)).min((fill << 14) / words(tile));
         let busy = busy_tiles(job, tile);
-        let is_full = busy >= filling(tile) && tile != knobs.tile_thin;
-        (tile, if is_full { 1 } else { (room * 11 / 10 / busy).min(longest).clamp(1, most) })
+        (tile, if busy >= filling(tile) { 1 } else { (room * 11 / 10 / busy).min(longest).clamp(1, most) })
     };
     let area = |tile: Tile| tiles(params, tile) * u64::from(tile.rows * tile.cols);
     let suits = |&(tile, shares): &(Tile, u64)| {
         busy_tiles(job, tile) * shares >= filling(tile) && 2 * area(tile) <= 3 * area(knobs.tile_small)
     };
-    let second = if largest == knobs.tile_f64_long && *dtype == DType::F64 { knobs.tile_f64 } else { largest };
-    [largest, second, knobs.tile_medium]
-        .into_iter()
-        .map(with_shares)
-        .find(suits)
-        .unwrap_or(with_shares(knobs.tile_small))
+    tiles_by_size.into_iter().map(with_shares).find(suits).unwrap_or(with_shares(knobs.tile_small))
 }
 
 /// The tile with the depth of slices that suits the job and the adapter.

@@ -51,9 +51,9 @@ impl<'a> Panels<'a> {
         let widest = if dtype.rounds() { widest } else { widest.min(16).min(most_unrolled(dtype)) };
         let widest = widest.min(most).min(update_room).min(state.cols().next_power_of_two()).max(4);
         let batch = state.words.shape[0];
-        if room < crate::lab("ROOM", 4) {
+        if room < 4 {
             let rows = Rows::Stored { keys: recorder.zeros(DType::WORDS, &[batch, state.cols()])? };
-            return Ok(Self { state, width: 1 << widest.min(crate::lab("TALLW", 32)).ilog2(), rows, step_log: None });
+            return Ok(Self { state, width: 1 << widest.min(crate::lab("TALLW", 16)).ilog2(), rows, step_log: None });
         }
         let width: u64 = 1 << widest.min(room).ilog2();
         let replayed = width < widest && width <= 8 && update.threads_across_lines >= 4;
@@ -104,7 +104,7 @@ impl<'a> Panels<'a> {
         let (batch, steps, pitch) = lines.matrices();
         let launch = Launch::new("panel_tall", lines.dtype)
             .pivoting()
-            .define("run", if lines.dtype.rounds() { self.width.min(crate::lab("RUN", 16)) } else { 4 })
+            .define("run", if lines.dtype.rounds() { self.width } else { 4 })
             .define("row_bits", PivotState::MAX_ROWS.ilog2());
         let tensors = [lines, &self.state.pivots, &self.state.words, keys];
         for piece in Space::new(batch, &tensors, pitch * steps * TRAFFIC).pieces(recorder.target)? {

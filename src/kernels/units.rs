@@ -10,10 +10,8 @@ use crate::settings::Units;
 
 params!(Pack { lines, depth, x, x_line, x_step, left });
 
-/// The blocks that a subgroup owns across; it owns up to four accumulators down.
-fn block_cols() -> u32 {
-    crate::lab("BLOCK_COLS", 4) as u32
-}
+/// A subgroup owns so many accumulators down, and as many across unless the workgroup's memory holds only half of that.
+const BLOCKS: u32 = 4;
 
 /// The balanced base-256 digits of a residue; 1 for floats.
 fn limbs(dtype: DType) -> u32 {
@@ -31,20 +29,22 @@ fn slices(dtype: DType, units: Units, lines: u64, depth: u64, left: bool) -> u64
     lines.div_ceil(units.order.into()) * depth.div_ceil(run(dtype, units)) * limbs * if left { limbs } else { 1 }
 }
 
-/// An upper bound on what `unit_gemm.wgsl` declares, in bytes: a slice and two words for each of the
-/// workgroup's lines, and a block for each subgroup.
-fn workgroup_memory(order: u32, down: u32, across: u32) -> u32 {
-    (4 * down + block_cols() * across) * order * (4 * order + 24) + 2 * down * across * order * (order + 8) * 4
+/// The accumulators across of a subgroup, and the subgroups down and across, as far as the adapter has room for them.
+fn layout(recorder: &Recorder, units: Units) -> Option<(u32, [u32; 2])> {
+    let (adapter, knobs, order) = (&recorder.target.adapter, recorder.target.knobs.units, units.order);
+    let (down, across) = (knobs.subgroups_down, knobs.subgroups_across);
+    // `unit_gemm.wgsl` declares a slice and two words for each of the workgroup's lines, a block for each subgroup, and a gate.
+    let memory = |cols: u32| {
+        (BLOCKS * down + cols * across) * order * (4 * order + 24) + down * across * order * (order + 8) * 4 + 16
+    };
+    let cols = [BLOCKS, BLOCKS / 2].into_iter().find(|&cols| memory(cols) <= adapter.workgroup_memory)?;
+    (down * across * units.lanes <= adapter.workgroup_threads).then_some((cols, [down, across]))
 }
 
 /// The matrix units and the depth of one pass, if this product should run on them.
 pub(super) fn suitable(recorder: &Recorder, dtype: DType, rows: u64, cols: u64, depth: u64) -> Option<(Units, u64)> {
     let target = recorder.target;
     let units = target.adapter.units?;
-    // A gate takes a word of workgroup memory, which residues have to spare.
-    let gate_bytes = if recorder.gate != 0 && dtype.rounds() { 16 } else { 0 };
-    let knobs = target.knobs.units;
-    let (down, across) = (knobs.subgroups_down, knobs.subgroups_across);
     let most = match dtype {
         DType::F32 if recorder.fast => 4096,
         // Wrapping words are faster than three or four limbs.
@@ -64,11 +64,10 @@ pub(super) fn suitable(recorder: &Recorder, dtype: DType, rows: u64, cols: u64, 
     let [left, right] =
         [(rows, true), (cols, false)].map(|(lines, left)| slices(dtype, units, lines, depth.min(most), left));
     let fits = left.max(right) * order * order * 4 <= target.adapter.max_binding.min(target.adapter.max_memory / 8)
-        && 2 * down * across * units.lanes <= target.adapter.workgroup_threads
-        && (true || workgroup_memory(units.order, down, across) + gate_bytes <= target.adapter.workgroup_memory);
+        && layout(recorder, units).is_some();
     let pays = rows.min(cols) >= 4 * order
         && depth >= 2 * order
-        && (rows * cols).saturating_mul(depth) >= 1 << knobs.log2_min_work;
+        && (rows * cols).saturating_mul(depth) >= 1 << target.knobs.units.log2_min_work;
     (fits && pays).then_some((units, most))
 }
 
@@ -90,11 +89,8 @@ pub(super) fn record(
     let (a, a_magnitudes) = pack(recorder, units, &lines_of(&operands[0], ROW_RUN), true)?;
     let (b, b_magnitudes) = pack(recorder, units, &lines_of(&operands[1], COL_RUN), false)?;
 
-    let knobs = recorder.target.knobs.units;
-    let (down, across) = (knobs.subgroups_down, knobs.subgroups_across);
-    // A shallow product is mostly its stores, which twice as many subgroups overlap better.
-    let shallow = limbs(dtype) == 1 && u64::from(params.depth) <= crate::lab("SHALLOW", 0) * run(dtype, units);
-    let (down, block_rows) = if shallow { (2 * down, 2) } else { (down, 4 / limbs(dtype)) };
+    let (block_cols, [down, across]) = layout(recorder, units).unwrap_or((BLOCKS, [1, 1]));
+    let block_rows = BLOCKS / limbs(dtype);
     let result = &piece.operands[2];
     let bound: Vec<Bound> =
         [Some(a), Some(b), a_magnitudes, b_magnitudes, Some(result.clone())].into_iter().flatten().collect();
@@ -103,14 +99,14 @@ pub(super) fn record(
         .define("lanes", units.lanes)
         .define("limbs", limbs(dtype))
         .define("block_rows", block_rows)
-        .define("block_cols", block_cols())
+        .define("block_cols", block_cols)
         .define("teams_down", down)
         .define("teams_across", across)
         .define("wide_store", result.is_wide(COL, piece.extent[COL]))
         .define("accumulate", params.accumulates())
         .bind(&bound, 1);
     let tiles_down = params.rows.div_ceil(down * block_rows * units.order);
-    let tiles_across = params.cols.div_ceil(across * block_cols() * units.order);
+    let tiles_across = params.cols.div_ceil(across * block_cols * units.order);
     recorder.dispatch(launch, &params, u64::from(tiles_down) * u64::from(tiles_across), piece.work)
 }
 

@@ -39,20 +39,8 @@ fn add_expm(graph: &mut Graph, arguments: &Arguments) -> Result<Value> {
         return Ok(arguments.arrays[0]);
     }
     graph.compose(arguments, |[a]| {
-        let builder = a.builder;
-        let approximants = |a| {
-            let (scaled, squarings) = scaled_powers(builder.stack([a, jittered(a)], -3));
-            let [first, second] = copies(taylor(scaled));
-            [first, second, squarings]
-        };
-        // As a loop of one round, all of this is one kernel for a large batch of small matrices.
-        let is_resident =
-            order <= 16 && batch.iter().product::<u64>() * order * order >= 1 << 20 && crate::lab("EXPM", 1) == 1;
-        let zero = a.builder.expr(0).in_precision_of(a.real());
-        let [first, second, squarings] = match is_resident {
-            true => a.builder.for_range(0..1, [a, a, zero], |_, [a, _, _]| approximants(a)),
-            false => approximants(a),
-        };
+        let (scaled, squarings) = scaled_powers(a.builder.stack([a, jittered(a)], -3));
+        let [first, second] = copies(taylor(scaled));
         let (lost, finished) = (squarings.less(0), squarings.min(MOST_SQUARINGS));
         let start = [first, jittered(second), lost];
         let [result, other, lost] = a.builder.for_range(0..MOST_SQUARINGS + 1, start, |round, [x, other, lost]| {

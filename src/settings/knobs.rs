@@ -131,8 +131,6 @@ knobs! { threads;
     tile_tall: Tile = [128, 64, 8, 8, 4], [64, 64, 4, 8, 8], |tile| threads(tile.threads()) && tile.cols % 16 == 0;
     /// Products of at most `rows` rows; the tile narrows to them, in steps of 16.
     tile_flat: Tile = [64, 128, 8, 8, 8], [64, 64, 4, 8, 8], |tile| threads(tile.threads()) && tile.rows % 16 == 0;
-    /// Long sums with at most `cols` columns.
-    tile_thin: Tile = [128, 8, 16, 4, 4], [64, 8, 4, 4, 4], |tile| threads(tile.threads());
     /// Aligned products of at most 64 columns and depths.
     tall: Tall = [64, 8, 256], [64, 4, 128], |tall| power_of_two(tall.tile_rows, 16, 256)
         && (1..=16).contains(&tall.tiles_per_workgroup) && threads(tall.max_threads) && tall.max_threads >= 64;
@@ -165,7 +163,7 @@ knobs! { threads;
     teams: Teams = [48, 64, 256, 1024], [128, 16, 256, 4], |teams| teams.words_per_thread > 0 && threads(teams.max_threads)
         && power_of_two(teams.batch_threads, 4, 64) && power_of_two(teams.max_threads, 256, 1024);
     /// The blocks of a factorisation.
-    factor: Factor = [16384, 64, 32, 32], [16384, 32, 16, 16], |factor| power_of_two(factor.triangle, 2, 128)
+    factor: Factor = [16384, 64, 32, 32], [16384, 32, 16, 16], |factor| power_of_two(factor.triangle, 2, 64)
         && power_of_two(factor.panel, 1, 64) && power_of_two(factor.jacobi, 4, 32);
     /// Loops that run in one kernel.
     resident: Resident = [256, 256, 4, 512], [16, 16, 64, 4], |resident| (resident.max_threads == 0 || threads(resident.max_threads))

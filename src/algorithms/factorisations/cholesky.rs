@@ -1,11 +1,10 @@
 //! A = L Lᴴ. The columns of a large matrix are halved: the first half is factored, and one product takes it out of the second.
 
-use super::triangular::solve_in_place;
-use super::{block, check_steps, conjugated, copy_triangle, enforce, first_half, parts, plain, subtract_lower};
+use super::{block, check_steps, conjugated, enforce, first_half, parts, plain, subtract_lower};
 use crate::Result;
 use crate::algorithms::estimate::Estimate;
 use crate::dtype::DType;
-use crate::kernels::{Scales, Triangle, Verdict, is_small_cholesky, max_abs, scaled_max_abs, small_cholesky};
+use crate::kernels::{Scales, Verdict, fill, is_small_cholesky, max_abs, scaled_max_abs, small_cholesky};
 use crate::record::{Recorder, Tensor};
 
 pub(crate) fn cholesky(recorder: &mut Recorder, a: &Tensor) -> Result<Tensor> {
@@ -17,10 +16,10 @@ pub(crate) fn cholesky(recorder: &mut Recorder, a: &Tensor) -> Result<Tensor> {
         if is_small_cholesky(recorder.target, a.dtype, a.shape[1]) {
             return small_cholesky(recorder, a, &result, verdict, word);
         }
-        copy_triangle(recorder, a, &result, false)?;
-        in_place(recorder, &result, verdict)?;
-        estimate_error(recorder, a, &result, word)?;
-        copy_triangle(recorder, &result, &result, false)
+        let work = recorder.converted(a, a.dtype)?;
+        fill(recorder, &result, 0)?;
+        factor_columns(recorder, &work, &result, verdict)?;
+        estimate_error(recorder, a, &result, word)
     })?;
     enforce(recorder, verdict, &[&result])?;
     recorder.check(Estimate { word, what: "Cholesky factor", fallback: None });
@@ -36,21 +35,15 @@ fn estimate_error(recorder: &mut Recorder, a: &Tensor, factor: &Tensor, word: u3
     scaled_max_abs(recorder, &entries, pivots, noise, &recorder.status_tensor(word))
 }
 
-/// Factors some columns, from their diagonal down. It may leave anything above that.
-fn in_place(recorder: &mut Recorder, a: &Tensor, verdict: Verdict) -> Result<()> {
+/// Factors some columns from their diagonal down, and uses them up.
+fn factor_columns(recorder: &mut Recorder, a: &Tensor, result: &Tensor, verdict: Verdict) -> Result<()> {
     let (rows, cols, target) = (a.shape[1], a.shape[2], recorder.target);
     if cols <= target.knobs.factor.triangle.into() && is_small_cholesky(target, a.dtype, cols) {
-        let (square, below) = (a.slice(1, 0..cols), a.slice(1, cols..rows));
-        small_cholesky(recorder, &square, &square, verdict, 0)?;
-        return solve_in_place(
-            recorder,
-            &Triangle { is_conjugated: true, ..Triangle::lower(square) },
-            &below.transposed(),
-        );
+        return small_cholesky(recorder, a, result, verdict, 0);
     }
     let half = first_half(cols);
-    let (below, rest) = (block(a, half..rows, 0..half), block(a, half..rows, half..cols));
-    in_place(recorder, &a.slice(2, 0..half), verdict)?;
+    factor_columns(recorder, &a.slice(2, 0..half), &result.slice(2, 0..half), verdict)?;
+    let (below, rest) = (block(result, half..rows, 0..half), block(a, half..rows, half..cols));
     subtract_lower(recorder, plain(&below), conjugated(&below.slice(1, 0..cols - half).transposed()), &rest)?;
-    in_place(recorder, &rest, verdict)
+    factor_columns(recorder, &rest, &block(result, half..rows, half..cols), verdict)
 }

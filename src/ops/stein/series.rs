@@ -29,7 +29,8 @@ const FIRST_ROUNDS: u32 = 26;
 /// Most series end within so many rounds. The second sum reuses their powers, and later ones are tested less often.
 const USUAL_ROUNDS: u32 = 12;
 
-/// Dense batches of A and B, of one shape; no B where it is Aᵀ, so that one squaring serves both.
+/// Dense batches of A and B, of one shape; no B where it is Aᵀ, so that one squaring serves both. It is then Aᵀ that is
+/// dense, since products are fastest with a right factor that is not transposed.
 #[derive(Clone)]
 pub(super) struct Pair {
     pub a: Tensor,
@@ -168,7 +169,10 @@ impl Pair {
         let mut own = |factor: &Tensor| {
             recorder.converted(&factor.broadcast(&[&pairs[..], &[factor.matrices().1; 2]].concat()), factor.dtype)
         };
-        Ok(Self { a: own(a)?, b: b.map(own).transpose()? })
+        Ok(match b {
+            Some(b) => Self { a: own(a)?, b: Some(own(b)?) },
+            None => Self { a: own(&a.transposed())?.transposed(), b: None },
+        })
     }
 
     /// A word for each pair, which is set if its powers have not decayed after all the rounds that a series may take.
@@ -207,7 +211,10 @@ impl Pair {
 
     fn squared(&self, recorder: &mut Recorder) -> Result<Self> {
         let mut square = |factor: &Tensor| matmul(recorder, factor, factor);
-        Ok(Self { a: square(&self.a)?, b: self.b.as_ref().map(square).transpose()? })
+        Ok(match &self.b {
+            Some(b) => Self { a: square(&self.a)?, b: Some(square(b)?) },
+            None => Self { a: square(&self.right())?.transposed(), b: None },
+        })
     }
 
     fn zero_magnitudes(&self, recorder: &mut Recorder) -> Result<Tensor> {
@@ -216,7 +223,7 @@ impl Pair {
 
     /// Leaves the factors' largest magnitudes in `magnitudes`, and then scales them against each other.
     fn measure(&self, recorder: &mut Recorder, magnitudes: &Tensor) -> Result<()> {
-        let Some(b) = &self.b else { return max_abs(recorder, &as_lines(&self.a), &[], magnitudes) };
+        let Some(b) = &self.b else { return max_abs(recorder, &as_lines(&self.right()), &[], magnitudes) };
         let side = |factor: &Tensor| factor.reshape(&[self.count(), 1, factor.matrices().1, factor.matrices().2]);
         rebalance(recorder, &[side(&self.a), side(b)], magnitudes)
     }
