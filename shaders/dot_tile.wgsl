@@ -1,4 +1,4 @@
-// The product straight from storage, for large batches of small matrices and for a few rows times a wide matrix. A team of
+// The product straight from storage, for large batches of small matrices and for long sums with a few rows or columns. A team of
 // p.lanes threads owns `tile_rows` rows and four columns of C, and strides over the depth. Neighbouring threads own neighbouring
 // tiles, so the cache serves what they have in common.
 //

@@ -105,7 +105,7 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
 {% endif %}
     // Neighbouring threads form squares, so that they read fewer distinct slots at a time. Stores of
     // single words need longer runs across.
-{% set wanted = lab("GSIDE", 4 if wide_store or ring == "f64" else 2) %}
+{% set wanted = 4 if wide_store or ring == "f64" else 2 %}
 {% set side = wanted if threads_across % wanted == 0 and threads_down % wanted == 0 else 1 %}
     let square = thread / {{ side * side }}u;
     let corner = thread % {{ side * side }}u;

@@ -146,8 +146,8 @@ fn main(
 {% for i in range(block_rows * limbs) if left != earlier[0] %}
         let a{{ i }}_{{ left }} = coopLoadT<Left>(&tile_a[(down * LIMBS + {{ i }}u) * UNIT * TILE_PITCH + {{ left * unit // 4 }}u], TILE_PITCH);
 {% endfor %}
-{% if loop.last and lab("OVERLAP", 1) %}
-        // The next slice is stored while the units multiply the last blocks of this one.
+{% if loop.last and not float %}
+        // The next slice is stored while the units multiply the last blocks of this one. Floats have no registers for that.
         workgroupBarrier();
 {{ stash() }}
 {% endif %}
@@ -155,7 +155,7 @@ fn main(
         sum{{ i }}_{{ j }} = coopMultiplyAdd(a{{ i }}_{{ left }}, b{{ j }}_{{ right }}, sum{{ i }}_{{ j }});
 {% endfor %}{% endfor %}
 {% endfor %}
-{% if not lab("OVERLAP", 1) %}
+{% if float %}
         workgroupBarrier();
 {{ stash() }}
 {% endif %}

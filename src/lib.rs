@@ -94,7 +94,3 @@ pub use text::printable;
 /// The version of wgpu that [`Gpu::from_wgpu`] takes. Needs the feature `wgpu-31`.
 #[cfg(feature = "wgpu-31")]
 pub use wgpu;
-
-pub(crate) fn lab(name: &str, default: u64) -> u64 {
-    std::env::var(name).map_or(default, |v| v.parse().unwrap())
-}

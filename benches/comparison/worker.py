@@ -58,7 +58,7 @@ def flint_inverse(lib: Library, case: Case) -> Record:
     """Only the inversion is timed, not the conversions."""
     from flint import ctx, nmod_mat
 
-    ctx.threads = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    ctx.threads = os.cpu_count() or 1
     [a] = problems.operands(case, "int64")
     matrix, order = nmod_mat(a.tolist(), case.modulus), len(a)
     inverse = matrix.inv()

@@ -32,7 +32,7 @@ fn halves(x: Elem) -> Pair {
 
 // near - a·b, where `near` is within a few roundings of the product.
 fn shortfall(near: Elem, a: Elem, b: Elem) -> Elem {
-{% if fused %}
+{% if fused is defined and fused %}
     return fma(-a, b, near);
 {% else %}
     let u = halves(a);

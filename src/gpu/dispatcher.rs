@@ -190,6 +190,15 @@ impl Device {
         (uploads, fetches): (Vec<Staged>, &[Vec<Staged>]),
         stats: &mut Stats,
     ) -> Result<Awaited> {
+        #[cfg(test)]
+        if strikes(Fault::LostCommands) {
+            let (commands, readback) = self.encode(|encoder| readback.map_after(encoder))?;
+            return self.submit(vec![commands], &mut stats.submissions).map(|()| Awaited {
+                uploads: Vec::new(),
+                results: Vec::new(),
+                readback,
+            });
+        }
         let end = |encoder: &mut wgpu::CommandEncoder, uploads: Vec<Mapping>| {
             let mut fetch = |(staging, chunk): &Staged| (Self::fetch(chunk, staging.clone(), encoder), chunk.bytes);
             let results = fetches.iter().map(|span| span.iter().map(&mut fetch).collect()).collect();
@@ -213,14 +222,6 @@ impl Device {
             }
             None => {
                 let (commands, awaited) = self.encode(|encoder| {
-                    #[cfg(test)]
-                    if strikes(Fault::LostCommands) {
-                        return Awaited {
-                            uploads: Vec::new(),
-                            results: Vec::new(),
-                            readback: readback.map_after(encoder),
-                        };
-                    }
                     let uploads = record_uploads(uploads, encoder);
                     stretch.record(encoder, program, readback);
                     end(encoder, uploads)

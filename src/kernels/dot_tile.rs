@@ -1,4 +1,4 @@
-//! `dot_tile.wgsl`: large batches of small products, and a few rows times a wide matrix.
+//! `dot_tile.wgsl`: large batches of small products, and long products with a few rows or columns.
 
 use std::collections::BTreeSet;
 
@@ -9,45 +9,44 @@ use crate::dtype::DType;
 use crate::record::{Launch, Recorder, sum_words};
 use crate::settings::Target;
 
-/// The most rows and columns of a small product. Beyond them, it pays to pass the factors through workgroup memory.
+/// The most rows and columns of a small product, and the most of one of them in a thin product. Beyond those it pays to pass the factors
+/// through workgroup memory.
 const MOST_ORDER: u32 = 48;
+const MOST_THIN: u32 = 8;
 /// A thread that has fewer depths than these to sum up is not worth a further dispatch.
 const LEAST_SHARE: u64 = 16;
 
-/// The job as this kernel takes it, if it suits.
+/// The job as this kernel takes it, if it suits. The matrix of a product with a vector must be contiguous across the depth, since
+/// `dot.wgsl` does better along it.
 pub(super) fn suitable(target: &Target, job: &Job) -> Option<Job> {
-    let Params { rows, cols, depth, .. } = job.params;
+    let Params { rows, cols, depth, a_step, b_line, .. } = job.params;
+    let filling = u64::from(target.knobs.product.tiles_to_fill_device) << 10;
     let is_light = job.dtype == DType::F64 || sum_words(job.dtype, depth.into()) == 1;
-    let is_long = job.results() * u64::from(depth) >= u64::from(target.knobs.product.tiles_to_fill_device) << 10;
-    let wide = if rows > cols { job.transposed() } else { job.clone() };
-
-    match rows.min(cols) {
-        _ if !is_light || !is_long => None,
-        ..=2 => (wide.params.cols >= 16 && wide.params.b_line == 1 && depth >= 16).then_some(wide),
-        _ if cols <= 8 && depth >= 256 && job.params.a_step == 1 => Some(job.clone()),
-        ..=8 if depth >= 256 && job.params.b_line == 1 => Some(job.clone()),
-        _ => {
-            let fills_device = job.results() >= u64::from(target.knobs.product.tiles_to_fill_device) << 10;
-            (rows.max(cols) <= MOST_ORDER && rows * cols > 16 && (fills_device || (rows * cols <= 256 && depth > 256)))
-                .then(|| job.clone())
-        }
+    if !is_light || job.results() * u64::from(depth) < filling {
+        return None;
+    } else if rows.min(cols) <= 2 {
+        let flat = if rows > cols { job.transposed() } else { job.clone() };
+        return (flat.params.cols >= 16 && flat.params.b_line == 1 && depth >= 16).then_some(flat);
     }
+    let is_thin =
+        (cols <= MOST_THIN && a_step == 1) || (rows <= MOST_THIN && b_line == 1) || rows.max(cols) <= 2 * MOST_THIN;
+    let is_batch = rows.max(cols) <= MOST_ORDER && rows * cols > 16 && job.results() >= filling;
+    ((is_thin && depth >= 256) || is_batch).then(|| job.clone())
 }
 
 pub(super) fn record(recorder: &mut Recorder, job: &Job) -> Result<()> {
     let Params { batch, rows, cols, depth, .. } = job.params;
-    // Four rows of partial sums in f64 would take most of a workgroup's memory.
-    let (tile_rows, threads): (u32, u64) = if rows <= 2 { (1, 256) } else { (crate::lab("TROWS", 4) as u32, 128) };
+    let (tile_rows, threads): (u32, u64) = if rows <= 2 { (1, 256) } else { (4, 128) };
     let tiles = u64::from(rows.div_ceil(tile_rows)) * u64::from(cols.div_ceil(4));
     let (all_tiles, depth) = (u64::from(batch) * tiles, u64::from(depth));
     let filling = (u64::from(recorder.target.knobs.product.tiles_to_fill_device) * 128).div_ceil(all_tiles);
     // Two tiles side by side read a whole sector of memory. A long sum is shared out, so that more of them can.
-    let side_by_side =
-        tiles.next_power_of_two().min(if depth > LEAST_SHARE * threads { crate::lab("SIDE", 8) } else { 2 });
+    let is_long = depth > LEAST_SHARE * threads;
+    let side_by_side = tiles.next_power_of_two().min(if is_long { 8 } else { 2 });
     let lanes = filling.min(depth.div_ceil(8)).next_power_of_two().min(threads / side_by_side);
-    let shares = (crate::lab("OVER", 8) * filling / lanes).min(depth / (LEAST_SHARE * lanes));
+    let shares = if is_long { (8 * filling / lanes).min(depth / (LEAST_SHARE * lanes)) } else { 1 };
 
-    in_shares(recorder, job, if depth > LEAST_SHARE * threads { shares } else { 1 }, |recorder, job| {
+    in_shares(recorder, job, shares, |recorder, job| {
         let (wide_a, wide_b) = (job.is_wide_along(0) && tile_rows > 1, job.wide_across[1]);
         let launch = Launch::new("dot_tile", job.dtype)
             .depth(job.params.share.into())

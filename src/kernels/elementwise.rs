@@ -12,8 +12,6 @@ use crate::settings::Target;
 
 params!(Params { extent: [u32; 4], offsets: [u32; 8], strides: [[u32; 4]; 7], constants: [[u32; 2]; 16] });
 
-/// From so many entries on, a variant of the shader that suits the operands' strides repays its compile.
-const LARGE: u64 = 1 << 18;
 const TILE_ROWS: u32 = 32;
 
 /// Which of the values that a formula stores set the status word that watches it.
@@ -160,7 +158,7 @@ pub(super) fn constant_words(formula: &Formula) -> [[u32; 2]; Formula::MAX_CONST
 
 fn dispatch(recorder: &mut Recorder, launch: Launch, formula: &Formula, piece: &Piece) -> Result<()> {
     let mut axes: Vec<usize> = (0..piece.extent.len()).filter(|&axis| piece.extent[axis] > 1).collect();
-    let (is_large, software) = (piece.volume() >= LARGE, recorder.target.adapter.software);
+    let (is_large, software) = (piece.volume() >= recorder.target.many_entries(), recorder.target.adapter.software);
     let crossing = crossing_axis(piece, &axes).filter(|_| is_large);
     if let (Some(position), Some(last_but_one)) = (crossing, axes.len().checked_sub(2)) {
         axes[position..=last_but_one].rotate_left(1);

@@ -15,7 +15,7 @@ pub(super) fn record(recorder: &mut Recorder, job: &Job) -> Result<()> {
 fn dispatch(recorder: &mut Recorder, job: &Job, tile: Tile) -> Result<()> {
     let Job { dtype, params, wide_across: [wide_a, wide_b], .. } = *job;
     // A vec4 of f64 is two stores, each of half a sector.
-    let wide_store = job.wide_result && (dtype.bytes() == 4 || crate::lab("WIDE64", 0) == 1);
+    let wide_store = job.wide_result && dtype.bytes() == 4;
     let load = |wide: bool, line_stride: u32| match (wide, line_stride) {
         (true, _) => "wide",
         (_, 1) => "across",
@@ -55,13 +55,15 @@ fn busy_tiles(job: &Job, tile: Tile) -> u64 {
 fn tile_and_shares(target: &Target, job: &Job) -> (Tile, u64) {
     let (knobs, Job { dtype, params, .. }) = (&target.knobs, job);
     let tall = Tile { cols: knobs.tile_tall.cols.min(params.cols.next_multiple_of(16)), ..knobs.tile_tall };
-    let flat = Tile { rows: knobs.tile_flat.rows.min(params.rows.next_multiple_of(16)), ..knobs.tile_flat };
-    let mut tiles_by_size = match sum_words(*dtype, params.depth.min(job.most_depth).into()) {
-        _ if *dtype == DType::F64 && params.depth >= 512 => vec![knobs.tile_f64_long, knobs.tile_f64],
-        _ if *dtype == DType::F64 => vec![knobs.tile_f64],
-        2.. => vec![],
+    let (short_side, is_f64) = (params.rows.min(params.cols), *dtype == DType::F64);
+    let thin = Tile { cols: knobs.tile_thin.cols.min(short_side.next_multiple_of(16)), ..knobs.tile_thin };
+    let mut tiles_by_size = match params.depth {
+        _ if !is_f64 && sum_words(*dtype, params.depth.min(job.most_depth).into()) > 1 => vec![],
+        256.. if params.cols <= thin.cols => vec![thin],
+        256.. if params.rows <= thin.cols => vec![thin.transposed()],
+        512.. if is_f64 => vec![knobs.tile_f64_long, knobs.tile_f64],
+        _ if is_f64 => vec![knobs.tile_f64],
         _ if params.cols <= tall.cols => vec![tall],
-        _ if params.rows <= flat.rows => vec![flat],
         _ => vec![knobs.tile_large],
     };
     tiles_by_size.push(knobs.tile_medium);

@@ -100,7 +100,7 @@ impl Layout {
         let is_crowded = batch >= target.knobs.teams.workgroups_to_fill_device.into();
         let held = if self.factors == 0 || (is_crowded && 2 * self.row_bytes() <= THREAD_BYTES) { 2 } else { 1 };
         // A matrix of a small batch waits for each round, which is shorter if other threads rotate its factors meanwhile.
-        let is_apart = !is_crowded && self.factors > 0 && self.width > 16 && !target.adapter.software;
+        let is_apart = !is_crowded && self.factors > 0 && self.width > 16;
         let first_holder = if is_apart { 32 } else { 0 };
         let lanes = first_holder + self.width / held;
         // A workgroup sweeps until its slowest matrix is diagonal, so it has few.

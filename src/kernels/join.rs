@@ -18,8 +18,6 @@ params!(Params {
 const ENTRIES_OF_A_WORKGROUP: u64 = 1024;
 /// In a longer row, few sectors of memory hold entries of both arrays.
 const MOST_ROW_BYTES: u64 = 512;
-/// Fewer entries stay in a cache, and do not repay a compile.
-const LEAST_ENTRIES: u64 = 1 << 18;
 
 /// Fills a dense `result` with `first` and then `second` along its last axis. All their other axes are the same.
 pub(crate) fn join(recorder: &mut Recorder, [first, second]: [&Tensor; 2], result: &Tensor) -> Result<()> {
@@ -28,7 +26,7 @@ pub(crate) fn join(recorder: &mut Recorder, [first, second]: [&Tensor; 2], resul
     let mut tensors = [first, second, result].map(Tensor::clone);
     let rank = collapse(&mut tensors, last);
     let suits = rank <= 3
-        && result.len() >= LEAST_ENTRIES
+        && result.len() >= recorder.target.many_entries()
         && length * dtype.bytes() <= MOST_ROW_BYTES
         && dtype.is_number()
         && [first, second].iter().all(|part| {

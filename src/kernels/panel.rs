@@ -53,7 +53,7 @@ impl<'a> Panels<'a> {
         let batch = state.words.shape[0];
         if room < 4 {
             let rows = Rows::Stored { keys: recorder.zeros(DType::WORDS, &[batch, state.cols()])? };
-            return Ok(Self { state, width: 1 << widest.min(crate::lab("TALLW", 16)).ilog2(), rows, step_log: None });
+            return Ok(Self { state, width: 1 << widest.min(16).ilog2(), rows, step_log: None });
         }
         let width: u64 = 1 << widest.min(room).ilog2();
         let replayed = width < widest && width <= 8 && update.threads_across_lines >= 4;

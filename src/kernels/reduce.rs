@@ -245,7 +245,7 @@ impl Pass<'_> {
             .define("excusing", excusing);
         for piece in pieces {
             let (mut params, written) = (self.params(piece), piece.operands.len() - count);
-            let vectors = self.vectors(piece);
+            let vectors = self.vectors(piece).filter(|_| piece.volume() >= 4 * recorder.target.many_entries());
             if vectors.is_some() {
                 params.reduced[3] /= 4;
                 params.reduced_strides.iter_mut().for_each(|strides| strides[3] *= 4);
@@ -281,7 +281,6 @@ impl Pass<'_> {
         let suits = last >= self.layout.kept
             // The others need each entry's index.
             && matches!(self.reducer, Reducer::Sum | Reducer::Norm | Reducer::Any | Reducer::All)
-            && piece.volume() >= 1 << 20
             && self.layout.length() >= 16 * self.lanes * self.chunks
             && formula.cost() <= 16
             && !formula.has_two_word_residues()

@@ -97,6 +97,12 @@ fn everything(dtype: DType) -> Vec<(&'static str, Method)> {
     let mut later = Vec::new();
     if dtype.rounds() {
         formulas.extend(["stein(S, S, S)", "kron_sum(S, S, 2000)", "matrix_power(A, 5)", "norm(A)", "kron(inv(S), S)"]);
+        formulas.extend([
+            "concat([T, T[:, :1]], 1)",
+            "lyapunov(reshape(T, (-1, 4, 4)), eye(4))",
+            "C.T @ C",
+            "qr(C)[1]",
+        ]);
         // One call into each file of `math/`, which is then validated and translated whole.
         formulas.extend(["sqrt(A) ** sin(sqrt(A))", "arctan2(argmax(A, axis=1), max(A)) + norm(T)"]);
         formulas.push("floor_divide(A, remainder(argmax(A), 3))");

@@ -129,8 +129,8 @@ knobs! { threads;
     tile_small: Tile = [32, 32, 16, 4, 4], [32, 32, 4, 4, 4], |tile| threads(tile.threads());
     /// Products of at most `cols` columns; the tile narrows to them, in steps of 16.
     tile_tall: Tile = [128, 64, 8, 8, 4], [64, 64, 4, 8, 8], |tile| threads(tile.threads()) && tile.cols % 16 == 0;
-    /// Products of at most `rows` rows; the tile narrows to them, in steps of 16.
-    tile_flat: Tile = [64, 128, 8, 8, 8], [64, 64, 4, 8, 8], |tile| threads(tile.threads()) && tile.rows % 16 == 0;
+    /// Long sums with at most `cols` columns, or as many rows; the tile narrows to them, in steps of 16.
+    tile_thin: Tile = [128, 32, 32, 4, 4], [64, 32, 4, 4, 4], |tile| threads(tile.threads()) && tile.cols % 16 == 0;
     /// Aligned products of at most 64 columns and depths.
     tall: Tall = [64, 8, 256], [64, 4, 128], |tall| power_of_two(tall.tile_rows, 16, 256)
         && (1..=16).contains(&tall.tiles_per_workgroup) && threads(tall.max_threads) && tall.max_threads >= 64;
@@ -138,7 +138,7 @@ knobs! { threads;
     product: Product = [240, 16384], [4, 8192],
         |product| product.tiles_to_fill_device > 0 && (4..=16384).contains(&product.max_depth_per_dispatch);
     /// Products on the matrix units. Their work is counted in multiply-adds.
-    units: MatrixUnits = [30, 4, 2], [26, 1, 1], |units| units.log2_min_work < 64
+    units: MatrixUnits = [30, 2, 4], [26, 1, 1], |units| units.log2_min_work < 64
         && power_of_two(units.subgroups_down, 1, 4) && power_of_two(units.subgroups_across, 1, 4);
     /// Elementwise formulas.
     elementwise: Elementwise = [512, 1], [256, 1],
@@ -186,6 +186,10 @@ impl Knobs {
 }
 
 impl Tile {
+    pub fn transposed(self) -> Self {
+        Self { rows: self.cols, cols: self.rows, thread_rows: self.thread_cols, thread_cols: self.thread_rows, ..self }
+    }
+
     /// The threads of its workgroup, or 0 if it is no valid tile.
     pub fn threads(&self) -> u32 {
         let side = |whole: u32, part: u32| power_of_two(part, 4, 16) && whole.is_multiple_of(part) && whole <= 256;

@@ -50,6 +50,11 @@ impl Target {
         2f64.powi(if self.adapter.discrete { 44 } else { 38 })
     }
 
+    /// From so many entries on, a variant of a shader that suits the strides of its operands repays its compile.
+    pub fn many_entries(&self) -> u64 {
+        (u64::from(self.knobs.product.tiles_to_fill_device) << 12).min(1 << 18)
+    }
+
     /// The most iterations of all loops of a thread together. Lavapipe ends them at 65,535, and elsewhere this keeps a
     /// dispatch to some milliseconds.
     pub fn thread_iterations(&self) -> u64 {

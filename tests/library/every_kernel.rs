@@ -4,8 +4,8 @@
 use std::collections::BTreeSet;
 
 use fastrand::Rng;
-use kronwave::ndarray::{ArrayD, Axis, IxDyn, concatenate};
-use kronwave::{Cause, Error, F32, Gpu};
+use kronwave::ndarray::{ArrayD, Axis, IxDyn, concatenate, s};
+use kronwave::{Cause, Error, F32, Gpu, Plan, Value};
 
 use crate::exact_oracle::{Exact, Matrix};
 use crate::families::{companion, growth, vandermonde};
@@ -78,7 +78,8 @@ macro_rules! tours {
 
 tours! {
     a_transpose_is_exact: elementwise, completion;
-    products: dot, gemm, tall;
+    a_short_last_axis_is_joined_in_one_pass: join;
+    products: dot, dot_tile, gemm, sum_shares, tall;
     small_inverses: invert_small;
     blocked_inverses: panel, panel_update, extract_leads, arrange, probe, max_abs;
     panels_too_tall_for_registers: panel_tall;
@@ -94,7 +95,8 @@ tours! {
     reductions_and_indices: reduce, take, iota;
     loops: resident, next_round, set_status;
     small_factorisations: cholesky, triangular, lu, householder, jacobi;
-    blocked_factorisations: swap_rows, jacobi_update, sort_spectrum;
+    many_triangular_sides: triangular_wide;
+    blocked_factorisations: swap_rows, householder_tall, jacobi_update, sort_spectrum;
     complex_factorisations: cholesky, triangular, lu, householder, jacobi;
     a_refused_factor: spoil;
     powers_in_extended_numbers: extended_convert, extended_product;
@@ -116,9 +118,18 @@ fn a_transpose_is_exact(tour: &mut Tour) {
     assert_eq!(tour.run(F32, &[&x], &|plan, x| plan.eval("x.T + 1", &[("x", x[0])])), &x.t() + 1.0);
 }
 
+fn a_short_last_axis_is_joined_in_one_pass(tour: &mut Tour) {
+    let x = ArrayD::from_shape_fn(IxDyn(&[3, 301, 5]), |at| ((at[0] * 301 + at[1]) * 5 + at[2]) as f64);
+    let want = concatenate![Axis(2), x.slice(s![.., 1.., ..]), x.slice(s![.., ..-1, ..;3])].into_dyn();
+    assert_eq!(
+        tour.run(F32, &[&x], &|plan, x| plan.eval("concat([x[:, 1:], x[:, :-1, ::3]], 2)", &[("x", x[0])])),
+        want
+    );
+}
+
 fn products(tour: &mut Tour) {
     tour.tune("tall", &[16, 1, 64]);
-    for shape in [[700, 70, 2], [333, 16, 16], [301, 7, 150]] {
+    for shape in [[700, 70, 2], [333, 16, 16], [301, 7, 150], [1, 40, 700], [7, 300, 5]] {
         tour.multiply(F32, shape);
         tour.multiply(modular(251), shape);
     }
@@ -266,8 +277,17 @@ fn small_factorisations(tour: &mut Tour) {
     factor(tour, [70, 5, 3], "");
 }
 
-fn blocked_factorisations(tour: &mut Tour) {
+fn many_triangular_sides(tour: &mut Tour) {
+    let (host, rng) = (F32.host(), &mut Rng::with_seed(12));
     tour.tune("factor", &[20, 4, 4, 4]);
+    let (t, b) = (host.rounded(host.random(rng, &[7, 7]) + eye(7) * 4.0), host.random(rng, &[7, 150]));
+    let product =
+        |plan: &mut Plan<F32>, x: &[Value]| plan.eval("triu(T) @ solve_triangular(T, B)", &[("T", x[0]), ("B", x[1])]);
+    host.assert_close(&tour.run(F32, &[&t, &b], &product), &b, 10.0);
+}
+
+fn blocked_factorisations(tour: &mut Tour) {
+    tour.tune("factor", &[5, 4, 4, 4]);
     factor(tour, [2, 11, 9], "");
 }
 

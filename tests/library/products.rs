@@ -1,10 +1,10 @@
 use fastrand::Rng;
 use kronwave::ndarray::{ArrayD, Axis, IxDyn, array, s};
-use kronwave::{Error, F32, Gpu};
+use kronwave::{Error, F32, F64, Gpu, Modular, Plan, Value};
 
 use crate::everywhere;
 use crate::oracle::{eye, part, stacked};
-use crate::support::{TestRing, attempt, gpu, matrix, modular, portable, run, sweep, tuned, with};
+use crate::support::{TestRing, attempt, cramped, gpu, matrix, modular, portable, run, sweep, tuned, with};
 
 fn check_product<R: TestRing>(gpu: &Gpu, ring: R, [rows, depth, cols]: [usize; 3]) {
     let (host, rng) = (ring.host(), &mut Rng::with_seed(1));
@@ -51,6 +51,46 @@ fn tall_products_stream_past_their_right_factor() {
             assert_eq!(outcome.arrays[0].mapv(f64::from), stacked(&want));
         }
         check_product(&gpu, F32, [1023, 64, 60]);
+    }
+}
+
+/// With each factor as it is and as a transpose, in sizes that are aligned and that are not.
+#[test]
+fn batches_of_small_products_and_long_thin_ones_in_every_layout() {
+    fn check<R: TestRing>(gpu: &Gpu, ring: R) {
+        let (host, rng) = (ring.host(), &mut Rng::with_seed(6));
+        let gpu = tuned(gpu, "product", &[2, gpu.tuning().get("product").unwrap()[1]]);
+        let always = [[40, 12, 8, 12], [40, 9, 11, 7], [1, 1, 2100, 36], [1, 8, 2500, 8], [2, 20, 300, 135]];
+        for [batch, rows, depth, cols] in
+            sweep(always, [[1, 35, 70, 2], [1, 70, 2101, 5], [1, 130, 600, 17], [3, 1, 9001, 1]])
+        {
+            let (a, b) = (host.random(rng, &[batch, rows, depth]), host.random(rng, &[batch, depth, cols]));
+            let want =
+                stacked(&Vec::from_iter((0..batch).map(|index| host.matmul(&part(&a, index), &part(&b, index)))));
+            let [a_t, b_t] = [&a, &b].map(|x| x.view().permuted_axes(&[0, 2, 1][..]).as_standard_layout().into_owned());
+            let always = [("A @ B", [&a, &b]), ("A.mT @ B.mT", [&a_t, &b_t])];
+            for (formula, inputs) in sweep(always, [("A @ B.mT", [&a, &b_t]), ("A.mT @ B", [&a_t, &b])]) {
+                let got = run(&gpu, ring, &inputs, &|plan, x| plan.eval(formula, &[("A", x[0]), ("B", x[1])]));
+                host.assert_close(&got, &want, 30.0);
+            }
+        }
+    }
+    sweep([gpu()], [cramped()]).for_each(|gpu| check(&gpu, F32));
+    sweep([], [gpu()]).for_each(|gpu| check(&gpu, modular(251)));
+    sweep([], [gpu()]).filter(|gpu| gpu.adapter().f64).for_each(|gpu| check(&gpu, F64));
+}
+
+#[test]
+fn a_gram_matrix_is_computed_below_its_diagonal_and_mirrored() {
+    let (ring, rng) = (modular(251), &mut Rng::with_seed(7));
+    let gpu = with(&tuned(&gpu(), "tile_large", &[32, 32, 4, 4, 4]), |options| options.profile = true);
+    // The second has so few tiles that its sums are shared out.
+    for (fill, [depth, order]) in [(1, [257, 131]), (8, [9000, 63])] {
+        let a = ring.host().random(rng, &[depth, order]);
+        let gram = |plan: &mut Plan<Modular>, x: &[Value]| plan.eval("A.T @ A", &[("A", x[0])]);
+        let outcome = attempt(&tuned(&gpu, "product", &[fill, 8192]), ring, &[&a], &gram).unwrap();
+        assert!(outcome.report.stats.kernels.iter().any(|share| share.kernel == "iota"));
+        assert_eq!(outcome.arrays[0].mapv(f64::from), ring.host().matmul(&a.t().to_owned(), &a));
     }
 }
 

@@ -4,7 +4,7 @@ use fastrand::Rng;
 use kronwave::ndarray::{Array2, ArrayD, Axis, array, stack};
 use kronwave::{Error, F32, Gpu, Modular};
 
-use crate::support::{TestRing, assert_close, attempt, cramped, eval, gpu, in_f64, matrix, uniform, with};
+use crate::support::{TestRing, assert_close, attempt, cramped, eval, gpu, has_run, in_f64, matrix, uniform, with};
 
 /// A random matrix whose spectral radius is about 0.6.
 fn stable(rng: &mut Rng, order: usize) -> ArrayD<f64> {
@@ -46,6 +46,28 @@ fn batches_broadcast_and_converge_at_their_own_rates() {
 }
 
 #[test]
+fn a_large_batch_of_small_equations_is_a_resident_loop_that_hands_over_its_failures() {
+    let (rng, gpu) = (&mut Rng::with_seed(8), with(|options| options.profile = true));
+    let members: Vec<_> =
+        (0..300).map(|_| [stable(rng, 3) * 0.5, stable(rng, 2) * 0.5, uniform(rng, &[3, 2])]).collect();
+    let batch =
+        |matrices: Vec<ArrayD<f64>>| stack(Axis(0), &Vec::from_iter(matrices.iter().map(|x| x.view()))).unwrap();
+    let [mut a, b, c] = [0, 1, 2].map(|part| batch(members.iter().map(|member| member[part].clone()).collect()));
+    let (x, report) = attempt(&gpu, F32, "stein(A * 2**60, B / 2**60, C)", &[("A", &a), ("B", &b), ("C", &c)]).unwrap();
+    assert!(has_run(&report, "resident") && report.stats.submissions == 1, "{report:?}");
+    assert_close(&x, &batch(members.iter().map(|[a, b, c]| iterated(a, b, c)).collect()), 2e-6);
+
+    // One series overflows, and the other neither grows nor decays.
+    for (eigenvalue, wanted) in [(2.0, Some(-1.0 / 3.0)), (1.0, None)] {
+        a.index_axis_mut(Axis(0), 170).assign(&(Array2::eye(3) * eigenvalue));
+        match attempt(&gpu, F32, "lyapunov(A, eye(3))", &[("A", &a)]) {
+            Ok((x, _)) => assert!((x[[170, 1, 1]] - wanted.unwrap()).abs() < 1e-6),
+            Err(error) => assert!(wanted.is_none() && error.to_string().contains("170"), "{error}"),
+        }
+    }
+}
+
+#[test]
 fn only_the_product_of_the_spectral_radii_matters() {
     let mut rng = Rng::with_seed(7);
     let (a, b, c) = (stable(&mut rng, 3), stable(&mut rng, 5), uniform(&mut rng, &[3, 5]));
@@ -57,7 +79,8 @@ fn only_the_product_of_the_spectral_radii_matters() {
 fn slow_decay_and_transient_growth_are_summed_to_the_end() {
     in_f64(|ring| {
         let (slow, unit) = (1.0 - 2f64.powi(-30), Array2::eye(2).into_dyn());
-        let x = eval(&gpu(), ring, "lyapunov(A, Q)", &[("A", &(&unit * slow)), ("Q", &unit)]);
+        let (x, report) = attempt(&gpu(), ring, "lyapunov(A, Q)", &[("A", &(&unit * slow)), ("Q", &unit)]).unwrap();
+        assert!(report.warnings.is_empty() && report.stats.submissions == 2);
         assert_close(&x, &(&unit / ((1.0 - slow) * (1.0 + slow))), 1e-6);
         let a = array![[0.5, 1e6], [0.0, 0.5]].into_dyn();
         let x = eval(&gpu(), ring, "lyapunov(A, Q)", &[("A", &a), ("Q", &unit)]);

@@ -82,7 +82,8 @@ fn a_fallback_keeps_to_the_memory_budget_and_reports_what_it_held() {
         let x = plan.lyapunov(a, q).unwrap();
         let mut prepared = plan.prepare(&[x]).unwrap();
         let stats = prepared.run_on_device().unwrap().stats;
-        assert_eq!(stats.submissions, 2);
+        // The series is resident at first, and then replayed.
+        assert_eq!(stats.submissions, 3);
 
         // The pool still has the fallback's buffers. The margin is for staging, parameters and the status.
         own.device.poll(wgpu::PollType::wait_indefinitely()).unwrap();

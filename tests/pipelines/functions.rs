@@ -136,6 +136,20 @@ fn the_hardest_f64_angle_is_reduced_in_full() {
 }
 
 #[test]
+fn moderate_angles_next_to_multiples_of_a_right_angle_keep_their_digits() {
+    fn check<R: TestRing>(ring: R, most: u32) {
+        let multiples = (1..700).chain((most - 700..most + 700).step_by(3));
+        let x = vector(&Vec::from_iter(multiples.map(|k| narrowed(ring, f64::from(k) * std::f64::consts::FRAC_PI_2))));
+        let got = eval(&gpu(), ring, "stack([sin(x), cos(x)])", &[("x", &x)]);
+        for (at, &x) in x.iter().enumerate() {
+            assert!(agrees(ring, got[[0, at]], libm::sin(x), 1) && agrees(ring, got[[1, at]], libm::cos(x), 1), "{x}");
+        }
+    }
+    check(F32, 701);
+    in_f64(|ring| check(ring, 667_544));
+}
+
+#[test]
 fn powers_that_a_float_holds_are_exact() {
     let (x, y) = (vector(&[-3.0, 10.0, 2.0, 49.0, -1.0, 5.0]), vector(&[15.0, 10.0, -100.0, 1.5, 1e30, 0.0]));
     let wanted = vector(&[-14348907.0, 1e10, 2f64.powi(-100), 343.0, 1.0, 1.0]);

@@ -4,7 +4,7 @@ use fastrand::Rng;
 use kronwave::ndarray::{ArrayD, ArrayView1, Axis, arr1};
 use kronwave::{Error, F32, Modular};
 
-use crate::support::{assert_close, attempt, cramped, eval, gpu, in_f64, uniform};
+use crate::support::{assert_close, attempt, cramped, eval, gpu, in_f64, uniform, with};
 
 #[test]
 fn each_axis_is_reduced_at_awkward_sizes() {
@@ -17,7 +17,11 @@ fn each_axis_is_reduced_at_awkward_sizes() {
         ("argmax(floor(4 * a)", &|x| first_largest((&x * 4.0).floor().view())),
         ("any(a > 0.99", &|x| x.iter().any(|&x| x > f64::from(0.99f32)).into()),
     ];
-    for (gpu, shape) in [(gpu(), [1, 257, 3]), (gpu(), [2, 40_001, 1]), (cramped(), [33, 5, 255])] {
+    // So few entries fill this device that they are read in vec4s.
+    let roomy = with(|options| options.tuning = options.tuning.clone().with("product", &[1, 8192]));
+    for (gpu, shape) in
+        [(gpu(), [1, 257, 3]), (gpu(), [2, 40_001, 1]), (cramped(), [33, 5, 255]), (roomy, [3, 2, 8204])]
+    {
         let a = uniform(&mut Rng::with_seed(1), &shape);
         for (axis, (call, of_lane)) in (0..3).flat_map(|axis| cases.map(|case| (axis, case))) {
             assert_close(

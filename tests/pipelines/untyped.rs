@@ -51,6 +51,29 @@ fn no_call_changes_an_earlier_result_even_if_it_is_fed_back() {
     }
 }
 
+/// Such calls come back to the same buffers, and find their commands encoded. The long formula's are so in spite of transfers.
+#[test]
+fn repeated_calls_see_each_new_input_whichever_way_their_results_go() {
+    let (gpu, one) = (gpu(), array![1.0f32].into_dyn());
+    for (formula, added) in [("x + y", 1.0), ("for t in range(40):\n    for u in range(2): x = x + y\nx", 80.0)] {
+        let mut add = compiled(&gpu, formula, &[1]);
+        let [mut x, y] = [(); 2].map(|()| gpu.upload(DType::F32, &one.view().into()).unwrap());
+        for round in 1..8 {
+            x = add.call(&[Input::Device(x), Input::Device(y.clone())]).unwrap().arrays.remove(0);
+            assert_eq!(floats(&x)[0], 1.0 + added * round as f32);
+        }
+        for round in 0..12 {
+            let start = array![round as f32].into_dyn();
+            let inputs = [host(&start), Input::Device(y.clone())];
+            let sum = match round / 3 % 2 {
+                0 => HostArray::F32(floats(&add.call(&inputs).unwrap().arrays[0])),
+                _ => add.call_to_host(&inputs).unwrap().arrays.remove(0),
+            };
+            assert_eq!(sum, HostArray::F32(start + added));
+        }
+    }
+}
+
 #[test]
 fn a_result_that_is_an_input_is_a_copy_of_it() {
     let (first, second) = (array![1.0f32, 2.0].into_dyn(), array![3.0f32, 4.0].into_dyn());
