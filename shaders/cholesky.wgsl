@@ -26,7 +26,7 @@ const PITCH = {{ width // per_quad }}u | 1u;
 @group(0) @binding(2) var<storage, {{ read }}> a: array<Scalar>;
 @group(0) @binding(3) var<storage, read_write> out: array<Scalar>;
 
-// The column in hand, from the diagonal down. Even and odd steps have their own.
+// The column in hand, from the diagonal down, where it has the reciprocal of its entry. Even and odd steps have their own.
 var<workgroup> columns: array<Elem4, 2u * TEAMS * PITCH>;
 {{ access_by_index("columns") }}
 
@@ -61,7 +61,6 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
     let diagonal{{ h }} = real_part(a[address(p.a, matrix, min(col{{ h }}, order - 1u), min(col{{ h }}, order - 1u))]);
     let result{{ h }} = address(p.out, matrix, 0u, col{{ h }});
     var pivot{{ h }} = ONE;
-    var scale{{ h }} = ZERO;
 {% for r in range(width) %}
 {% set inside = "min(" ~ r ~ "u, order - 1u)" %}
 {% if rows_below %}
@@ -80,30 +79,29 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
         let column = (k % 2u * TEAMS + team) * PITCH;
 {% for h in range(held) if (h + 1) * (width // held) > first %}
         if col{{ h }} == k {
+            pivot{{ h }} = real_part(x{{ h }}_0);
+            let pivot = select(ONE, pivot{{ h }}, is_positive(pivot{{ h }}));
+            let scale = reciprocal_root(pivot);
+            let rough = pivot * scale;
+            x{{ h }}_0 = of_real(fma(fma(-rough, rough, pivot), 0.5 * scale, rough));
+{% for r in range(1, rest) %}
+            x{{ h }}_{{ r }} *= scale;
+{% endfor %}
 {% for run in range(rest) | batch(per_quad) %}
-            columns[column + {{ loop.index0 }}u] = Elem4({% for r in run %}x{{ h }}_{{ r }}, {% endfor %});
+            columns[column + {{ loop.index0 }}u] = Elem4({% for r in run %}{{ "x" ~ h ~ "_" ~ r if r else "of_real(scale)" }}, {% endfor %});
 {% endfor %}
         }
 {% endfor %}
         workgroupBarrier();
         let quad0 = columns[column];
-        let pivot = select(ONE, quad0.x, is_positive(quad0.x));
-        let scale = reciprocal_root(pivot);
-        let rough = pivot * scale;
-        let root = fma(fma(-rough, rough, pivot), 0.5 * scale, rough);
 {% for h in range(held) %}
-        pivot{{ h }} = select(pivot{{ h }}, quad0.x, col{{ h }} == k);
-        scale{{ h }} = select(scale{{ h }}, scale, col{{ h }} == k);
-        if is_real{{ h }} {
-            out[result{{ h }} + k * p.out.z] = select(select(x{{ h }}_0 * scale{{ h }}, Scalar(), col{{ h }} > k), of_real(root), col{{ h }} == k);
-        }
-        // The square of the scale may be out of range.
-        let shared{{ h }} = entry_at(column, min(col{{ h }} - k, {{ rest - 1 }}u));
-        let entry{{ h }} = opaque({{ "select(shared0, conj(x0_0), is_below)" if rows_below else "shared" ~ h }} * scale);
+        if is_real{{ h }} { out[result{{ h }} + k * p.out.z] = select(x{{ h }}_0, Scalar(), col{{ h }} > k); }
+        var entry{{ h }} = entry_at(column, min(col{{ h }} - k, {{ rest - 1 }}u));
 {% if rows_below %}
+        if is_below { entry0 = conj(x0_0) * quad0.x; }
         if is_below & (row < p.rows) { out[address(p.out, matrix, row, k)] = entry0; }
 {% endif %}
-        let factor{{ h }} = select(Scalar(), conj(entry{{ h }}) * scale, col{{ h }} > k);
+        let factor{{ h }} = select(Scalar(), conj(entry{{ h }}), col{{ h }} > k);
 {% endfor %}
 {% for r in range(1, rest) %}
 {% if r % per_quad == 0 %}

@@ -89,7 +89,7 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
 {% endfor %}
 {% endfor %}
 
-var worst = 0u;
+    var worst = 0u;
 {% for item in range(items) %}
     if is_inside{{ item }} {
         let value = {{ stored }}(

@@ -5,7 +5,7 @@
 // A line is a row of A or a column of B; a slot is one vec4 of four lines at one depth. An operand
 // is loaded "wide" (aligned vec4s), "across" (neighbouring threads on neighbouring lines) or "along"
 // (on neighbouring depths). Lines past the edge are read from a clamped address and never stored.
-// With `shared` the sums are cut into shares, and with `lower` the tiles above the diagonal are left out.
+// With `shared` the sums are cut into shares, and with `upper` the tiles below the diagonal are left out.
 //
 // NVIDIA's compiler is touchy here: forms that differ only in the order of declarations have run 25%
 // slower. Time `kron-sum` and `matmul-4096` after any edit.
@@ -97,8 +97,8 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
     let matrix = band / tiles_down;
     let first_row = (band - matrix * tiles_down) * {{ tile_rows }}u;
     let first_col = (group - band * tiles_across) * {{ tile_cols }}u;
-{% if lower %}
-    if first_col >= first_row + {{ tile_rows }}u { return; }
+{% if upper %}
+    if first_row >= first_col + {{ tile_cols }}u { return; }
 {% endif %}
 {% if shared %}
     let factors = factors_of(matrix);

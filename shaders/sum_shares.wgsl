@@ -1,5 +1,5 @@
 // Adds up the products over the shares of a long sum, which are dense and follow each other, into C. A team of p.lanes threads owns
-// an entry. With `lower`, the entries above the diagonal are left out.
+// an entry. With `upper`, the entries below the diagonal are left out.
 {% include "common/prelude.wgsl" %}
 {% include "common/product.wgsl" %}
 
@@ -21,7 +21,7 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
     let entry = wanted - matrix * entries;
     let row = entry / p.cols;
     let col = entry - row * p.cols;
-    let is_wanted = (matrix < p.batch){{ " & (col <= row)" if lower }};
+    let is_wanted = (matrix < p.batch){{ " & (row <= col)" if upper }};
 
     var total = ZERO;
     for (var first = thread / teams; first < select(0u, p.shares, is_wanted); first += 4u * p.lanes) {

@@ -1,14 +1,10 @@
 // The entries of a factorisation: the ring's floats, or with `complex` pairs of them. Sums, differences and products with a
 // real number are WGSL's own operators in both cases.
-// x, as a value that the compiler knows nothing about, so that it regroups no products around it.
-fn opaque_real(x: Elem) -> Elem { return with_head(x, head(x) + opaque_zero()); }
-
 {% if complex is defined %}
 // Name this type only through this alias, as for `Elem4`.
 alias Scalar = vec2<Elem>;
 
 fn of_real(x: Elem) -> Scalar { return Scalar(x, ZERO); }
-fn opaque(z: Scalar) -> Scalar { return Scalar(opaque_real(z.x), opaque_real(z.y)); }
 fn real_part(z: Scalar) -> Elem { return z.x; }
 fn imaginary_part(z: Scalar) -> Elem { return z.y; }
 fn conj(z: Scalar) -> Scalar { return Scalar(z.x, -z.y); }
@@ -23,7 +19,6 @@ fn reciprocal_of(z: Scalar) -> Scalar { return conj(z) * recip(squared_size(z));
 alias Scalar = Elem;
 
 fn of_real(x: Elem) -> Scalar { return x; }
-fn opaque(z: Scalar) -> Scalar { return opaque_real(z); }
 fn real_part(z: Scalar) -> Elem { return z; }
 fn imaginary_part(z: Scalar) -> Elem { return ZERO; }
 fn conj(z: Scalar) -> Scalar { return z; }

@@ -20,11 +20,11 @@
     }
 {% endmacro %}
 
-{# Runs its body, which has barriers, for each `k` below `count`, in ascending order or `backwards`. #}
-{% macro each_step(count, backwards=false) %}
+{# Runs its body, which has barriers, for each `k` below `count`. #}
+{% macro each_step(count) %}
     for (var remaining = {{ count }}; remaining > 0u; remaining--) {
         // FXC refuses the barriers if a thread's own loop reads this loop's counter, or a plain copy of it.
-        let k = {% if backwards %}remaining - 1u{% else %}{{ count }} - remaining{% endif %};
+        let k = {{ count }} - remaining;
 {{ caller() }}
     }
 {% endmacro %}

@@ -3,17 +3,17 @@
 use super::batches::common_batch;
 use crate::Result;
 use crate::dtype::DType;
-use crate::kernels::{Mode, assign, fill, iota, lower_product, product};
+use crate::kernels::{Mode, assign, fill, iota, product, upper_product};
 use crate::record::{Recorder, Tensor};
 
 pub(crate) fn matmul(recorder: &mut Recorder, a: &Tensor, b: &Tensor) -> Result<Tensor> {
     let shape = [common_batch(&[a, b]), vec![a.matrices().1, b.matrices().2]].concat();
     let result = recorder.alloc(a.dtype, &shape)?;
     if is_long_gram(recorder, [a, b, &result]) {
-        lower_product(recorder, a, b, &result, Mode::Assign)?;
+        upper_product(recorder, a, b, &result, Mode::Assign)?;
         let [rows, cols] = indices(recorder, &result)?;
         assign(recorder, &result, |f| {
-            f.if_less(f.load(&rows), f.load(&cols), f.read(&result.transposed()), f.read(&result))
+            f.if_less(f.load(&cols), f.load(&rows), f.read(&result.transposed()), f.read(&result))
         })?;
     } else {
         product(recorder, a, b, &result, Mode::Assign)?;
@@ -21,7 +21,7 @@ pub(crate) fn matmul(recorder: &mut Recorder, a: &Tensor, b: &Tensor) -> Result<
     Ok(result)
 }
 
-/// Whether C is A·Aᵀ, and the tiles above its diagonal take longer than mirroring those below.
+/// Whether C is A·Aᵀ, and the tiles below its diagonal take longer than mirroring those above.
 fn is_long_gram(recorder: &Recorder, [a, b, c]: [&Tensor; 3]) -> bool {
     let ((_, order, depth), target) = (a.matrices(), recorder.target);
     *b == a.transposed()

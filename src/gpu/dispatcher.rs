@@ -1,5 +1,6 @@
-//! Records a whole program into one encoder and one pass, submits it once and waits once. Only a long loop or
-//! a bound on work makes it do so for several stretches in turn.
+//! Records all dispatches of a program into one encoder and one pass, submits them once and waits once. Only a long loop or
+//! a bound on work makes it do so for several stretches in turn. Commands that were encoded ahead get their transfers from
+//! encoders before and after them, in the same submission.
 
 use std::sync::Arc;
 use std::time::Instant;
@@ -110,7 +111,7 @@ impl Device {
             let transfers = (copies, if is_last { &staged[..] } else { &[] });
             let encoded = ahead.take().filter(|_| is_repeated || !is_first);
             let submission = self.submit_stretch(parts, &stretch, encoded, transfers, stats);
-            let (awaited, submitted) = (submission.inspect_err(|_| uploads.settle(false))?, Instant::now());
+            let (awaited, submitted) = submission.inspect_err(|_| uploads.settle(false))?;
 
             // While the device works, the next stretch is encoded in case no loop stops, or else the next run.
             let least = if has_transfers { LEAST_AHEAD_WITH_TRANSFERS } else { 0 };
@@ -181,7 +182,7 @@ impl Device {
         Ok(Encoded { commands, readback: readback.buffer.clone(), mapping })
     }
 
-    /// Submits a stretch after its `uploads`, and then fetches the chunks of each result.
+    /// Submits a stretch after its `uploads`, and then fetches the chunks of each result. It tells when it submitted.
     fn submit_stretch(
         &self,
         (program, readback): (&Executable, &Readback),
@@ -189,15 +190,12 @@ impl Device {
         encoded: Option<Encoded>,
         (uploads, fetches): (Vec<Staged>, &[Vec<Staged>]),
         stats: &mut Stats,
-    ) -> Result<Awaited> {
+    ) -> Result<(Awaited, Instant)> {
         #[cfg(test)]
         if strikes(Fault::LostCommands) {
             let (commands, readback) = self.encode(|encoder| readback.map_after(encoder))?;
-            return self.submit(vec![commands], &mut stats.submissions).map(|()| Awaited {
-                uploads: Vec::new(),
-                results: Vec::new(),
-                readback,
-            });
+            let awaited = Awaited { uploads: Vec::new(), results: Vec::new(), readback };
+            return self.submit(vec![commands], &mut stats.submissions).map(|()| (awaited, Instant::now()));
         }
         let end = |encoder: &mut wgpu::CommandEncoder, uploads: Vec<Mapping>| {
             let mut fetch = |(staging, chunk): &Staged| (Self::fetch(chunk, staging.clone(), encoder), chunk.bytes);
@@ -229,7 +227,8 @@ impl Device {
                 (vec![commands], awaited)
             }
         };
-        self.submit(commands, &mut stats.submissions).map(|()| awaited)
+        let submitted = Instant::now();
+        self.submit(commands, &mut stats.submissions).map(|()| (awaited, submitted))
     }
 
     /// Hands each wanted result to `sink`, in order and in parts, with its index.

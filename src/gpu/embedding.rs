@@ -58,7 +58,8 @@ impl Device {
         {
             return Err(Error::Input("the device was opened on another adapter than the one given".into()));
         }
-        Ok(Self::new(describe(adapter, device.features(), &limits), device.clone(), queue.clone()))
+        let adapter = crate::Adapter { is_borrowed: true, ..describe(adapter, device.features(), &limits) };
+        Ok(Self::new(adapter, device.clone(), queue.clone()))
     }
 
     /// The first `bytes` of the caller's buffer.

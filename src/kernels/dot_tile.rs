@@ -37,6 +37,9 @@ pub(super) fn suitable(target: &Target, job: &Job) -> Option<Job> {
 pub(super) fn record(recorder: &mut Recorder, job: &Job) -> Result<()> {
     let Params { batch, rows, cols, depth, .. } = job.params;
     let (tile_rows, threads): (u32, u64) = if rows <= 2 { (1, 256) } else { (4, 128) };
+    // A gate needs a word beside the partial sums.
+    let partial_bytes = 4 * u64::from(tile_rows) * threads * job.dtype.bytes();
+    let threads = if partial_bytes < recorder.target.adapter.workgroup_memory.into() { threads } else { threads / 2 };
     let tiles = u64::from(rows.div_ceil(tile_rows)) * u64::from(cols.div_ceil(4));
     let (all_tiles, depth) = (u64::from(batch) * tiles, u64::from(depth));
     let filling = (u64::from(recorder.target.knobs.product.tiles_to_fill_device) * 128).div_ceil(all_tiles);

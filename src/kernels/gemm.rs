@@ -33,7 +33,7 @@ fn dispatch(recorder: &mut Recorder, job: &Job, tile: Tile) -> Result<()> {
         .define("wide_store", wide_store)
         .define("accumulate", params.accumulates())
         .define("shared", params.shares > 1)
-        .define("lower", job.is_lower)
+        .define("upper", job.is_upper)
         .bind(&job.operands, 1);
     recorder.dispatch(launch, &params, tiles(&params, tile), job.work)
 }
@@ -44,11 +44,11 @@ fn tiles(params: &Params, Tile { rows, cols, .. }: Tile) -> u64 {
 
 /// The tiles that have work to do.
 fn busy_tiles(job: &Job, tile: Tile) -> u64 {
-    if !job.is_lower {
+    if !job.is_upper {
         return tiles(&job.params, tile);
     }
-    let across = |band: u32| u64::from(job.params.cols.min(band * tile.rows).div_ceil(tile.cols));
-    u64::from(job.params.batch) * (1..=job.params.rows.div_ceil(tile.rows)).map(across).sum::<u64>()
+    let down = |band: u32| u64::from(job.params.rows.min(band * tile.cols).div_ceil(tile.rows));
+    u64::from(job.params.batch) * (1..=job.params.cols.div_ceil(tile.cols)).map(down).sum::<u64>()
 }
 
 /// The largest tile that fills the device and is not mostly padding, and the shares of the depth with which it does.

@@ -79,7 +79,7 @@ pub(crate) use next_round::{History, next_round};
 pub(crate) use panel::{Panels, extract_leads};
 pub(crate) use pivot_state::{Eliminated, PivotState};
 pub(crate) use probe::probe;
-pub(crate) use product::{Mode, folded_product, lower_product, product};
+pub(crate) use product::{Mode, folded_product, product, upper_product};
 pub(crate) use pseudorandom::pseudorandom;
 pub(crate) use rebalance::rebalance;
 pub(crate) use reduce::{Entries, Reducer, reduce};

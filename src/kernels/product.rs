@@ -60,8 +60,8 @@ pub(super) struct Job {
     pub wide_along: [bool; 2],
     pub wide_across: [bool; 2],
     pub wide_result: bool,
-    /// Whether the entries above the diagonal may be left out.
-    pub is_lower: bool,
+    /// Whether the entries below the diagonal may be left out.
+    pub is_upper: bool,
     /// The longest sum of one dispatch.
     pub most_depth: u32,
     /// As [`Piece::leading_entries_of_last`].
@@ -81,7 +81,7 @@ impl Job {
 
     /// Cᵀ = Bᵀ·Aᵀ.
     pub fn transposed(&self) -> Self {
-        let (mut job, p) = (Self { wide_result: false, is_lower: false, ..self.clone() }, self.params);
+        let (mut job, p) = (Self { wide_result: false, is_upper: false, ..self.clone() }, self.params);
         job.operands.swap(0, 1);
         job.wide_along.reverse();
         job.wide_across.reverse();
@@ -107,12 +107,12 @@ pub(crate) fn product(recorder: &mut Recorder, a: &Tensor, b: &Tensor, c: &Tenso
     plain_product(recorder, [a, b, c], mode, false)
 }
 
-/// As [`product`], but the entries above the diagonal of C may be left as they are.
-pub(crate) fn lower_product(recorder: &mut Recorder, a: &Tensor, b: &Tensor, c: &Tensor, mode: Mode) -> Result<()> {
+/// As [`product`], but the entries below the diagonal of C may be left as they are.
+pub(crate) fn upper_product(recorder: &mut Recorder, a: &Tensor, b: &Tensor, c: &Tensor, mode: Mode) -> Result<()> {
     plain_product(recorder, [a, b, c], mode, true)
 }
 
-fn plain_product(recorder: &mut Recorder, [a, b, c]: [&Tensor; 3], mode: Mode, is_lower: bool) -> Result<()> {
+fn plain_product(recorder: &mut Recorder, [a, b, c]: [&Tensor; 3], mode: Mode, is_upper: bool) -> Result<()> {
     debug_assert!([a, b].iter().all(|factor| factor.dtype.bytes() == c.dtype.bytes()), "a product converts nothing");
     let (batch, rows, cols) = c.matrices();
     let (rank, depth) = (batch.len(), a.matrices().2);
@@ -123,7 +123,7 @@ fn plain_product(recorder: &mut Recorder, [a, b, c]: [&Tensor; 3], mode: Mode, i
     let b = b.broadcast(&[batch, &[depth, cols]].concat());
 
     let c = c.repeat(rank, 1).repeat(rank + 2, 1);
-    over_index_space(recorder, [&a.repeat(rank, 1), &b.repeat(rank + 1, 1), &c], mode, is_lower)
+    over_index_space(recorder, [&a.repeat(rank, 1), &b.repeat(rank + 1, 1), &c], mode, is_upper)
 }
 
 /// A product whose rows and columns each have two levels. After the same batch axes, `a` is
@@ -133,7 +133,7 @@ pub(crate) fn folded_product(recorder: &mut Recorder, a: &Tensor, b: &Tensor, c:
     over_index_space(recorder, [a, b, c], mode, false)
 }
 
-fn over_index_space(recorder: &mut Recorder, [a, b, c]: [&Tensor; 3], mode: Mode, is_lower: bool) -> Result<()> {
+fn over_index_space(recorder: &mut Recorder, [a, b, c]: [&Tensor; 3], mode: Mode, is_upper: bool) -> Result<()> {
     let rank = c.rank() - 4;
     let depth = b.shape[rank];
     if depth == 0 || c.len() == 0 {
@@ -148,23 +148,23 @@ fn over_index_space(recorder: &mut Recorder, [a, b, c]: [&Tensor; 3], mode: Mode
     // A batch that shares its right factor is one tall product.
     let steps_over_rows =
         |t: &Tensor| t.shape[rank] == 1 && t.strides[rank - 1] == t.shape[rank + 1] * t.strides[rank + 1];
-    if rank > 0 && operands.iter().all(steps_over_rows) {
+    if rank > 0 && !is_upper && operands.iter().all(steps_over_rows) {
         operands = operands.map(|operand| operand.at(rank, 0).merge(rank - 1).repeat(rank - 1, 1));
         rank -= 1;
     }
     if rank == 0 {
         operands = operands.map(|operand| operand.repeat(0, 1));
     }
-    over_batch(recorder, &operands, mode, is_lower)
+    over_batch(recorder, &operands, mode, is_upper)
 }
 
 /// The kernels have one batch axis, so the shorter ones are walked here.
-fn over_batch(recorder: &mut Recorder, operands: &[Tensor; 3], mode: Mode, is_lower: bool) -> Result<()> {
+fn over_batch(recorder: &mut Recorder, operands: &[Tensor; 3], mode: Mode, is_upper: bool) -> Result<()> {
     let shape = &operands[0].shape;
     let batch_axes = shape.len() - DEPTH;
     if let Some(axis) = (0..batch_axes).min_by_key(|&axis| shape[axis]).filter(|_| batch_axes > 1) {
         return (0..shape[axis]).try_for_each(|index| {
-            over_batch(recorder, &operands.each_ref().map(|t| t.at(axis, index)), mode, is_lower)
+            over_batch(recorder, &operands.each_ref().map(|t| t.at(axis, index)), mode, is_upper)
         });
     }
 
@@ -186,6 +186,8 @@ fn over_batch(recorder: &mut Recorder, operands: &[Tensor; 3], mode: Mode, is_lo
     for piece in space.pieces(recorder.target)? {
         let params = params(&piece, if mode == Mode::Assign && piece.start[DEPTH] > 0 { Mode::Add } else { mode });
         let is_wide = |index: usize, axis: usize| piece.operands[index].is_wide(axis, piece.extent[axis]);
+        // A later piece may add to entries that this one would have left out.
+        let is_continued = !params.accumulates() && u64::from(params.depth) < shape[DEPTH];
         let job = Job {
             dtype,
             params,
@@ -193,7 +195,7 @@ fn over_batch(recorder: &mut Recorder, operands: &[Tensor; 3], mode: Mode, is_lo
             wide_along: [is_wide(0, DEPTH), is_wide(1, DEPTH)],
             wide_across: [is_wide(0, ROW), is_wide(1, COL)],
             wide_result: is_wide(2, COL),
-            is_lower: is_lower && piece.start[ROW] <= piece.start[COL],
+            is_upper: is_upper && piece.start[ROW] >= piece.start[COL] && !is_continued,
             most_depth: max_depth as u32,
             leading_results: piece.leading_entries_of_last(),
             work: piece.work,

@@ -57,7 +57,7 @@ pub(super) fn in_shares(
     )?;
 
     let lanes = (shares / 8).next_power_of_two().min(32);
-    let launch = Launch::new("sum_shares", job.dtype).define("lower", job.is_lower).bind(&[products, c], 1);
+    let launch = Launch::new("sum_shares", job.dtype).define("upper", job.is_upper).bind(&[products, c], 1);
     let groups = job.results().div_ceil(THREADS / u64::from(lanes));
     recorder.dispatch(
         launch,

@@ -6,7 +6,7 @@ use super::product::{COL, COL_RUN, DEPTH, ROW_RUN};
 use crate::Result;
 use crate::dtype::DType;
 use crate::record::{Bound, Launch, Piece, Recorder, Space, TRAFFIC, Tensor, params};
-use crate::settings::Units;
+use crate::settings::{MatrixUnits, Target, Units};
 
 params!(Pack { lines, depth, x, x_line, x_step, left });
 
@@ -29,16 +29,20 @@ fn slices(dtype: DType, units: Units, lines: u64, depth: u64, left: bool) -> u64
     lines.div_ceil(units.order.into()) * depth.div_ceil(run(dtype, units)) * limbs * if left { limbs } else { 1 }
 }
 
-/// The accumulators across of a subgroup, and the subgroups down and across, as far as the adapter has room for them.
-fn layout(recorder: &Recorder, units: Units) -> Option<(u32, [u32; 2])> {
-    let (adapter, knobs, order) = (&recorder.target.adapter, recorder.target.knobs.units, units.order);
-    let (down, across) = (knobs.subgroups_down, knobs.subgroups_across);
-    // `unit_gemm.wgsl` declares a slice and two words for each of the workgroup's lines, a block for each subgroup, and a gate.
-    let memory = |cols: u32| {
-        (BLOCKS * down + cols * across) * order * (4 * order + 24) + down * across * order * (order + 8) * 4 + 16
-    };
-    let cols = [BLOCKS, BLOCKS / 2].into_iter().find(|&cols| memory(cols) <= adapter.workgroup_memory)?;
-    (down * across * units.lanes <= adapter.workgroup_threads).then_some((cols, [down, across]))
+/// Whether the adapter has room for a workgroup whose subgroups own so many accumulators across. `unit_gemm.wgsl` declares a slice and
+/// two words for each of its lines, a block for each subgroup, and a gate.
+fn has_room(target: &Target, units: Units, across: u32) -> bool {
+    let (knobs, order) = (target.knobs.units, units.order);
+    let (lines, subgroups) = (
+        (BLOCKS * knobs.subgroups_down + across * knobs.subgroups_across) * order,
+        knobs.subgroups_down * knobs.subgroups_across,
+    );
+    lines * (4 * order + 24) + subgroups * order * (order + 8) * 4 + 16 <= target.adapter.workgroup_memory
+        && subgroups * units.lanes <= target.adapter.workgroup_threads
+}
+
+fn blocks_across(target: &Target, units: Units) -> u32 {
+    if has_room(target, units, BLOCKS) { BLOCKS } else { BLOCKS / 2 }
 }
 
 /// The matrix units and the depth of one pass, if this product should run on them.
@@ -64,7 +68,7 @@ pub(super) fn suitable(recorder: &Recorder, dtype: DType, rows: u64, cols: u64, 
     let [left, right] =
         [(rows, true), (cols, false)].map(|(lines, left)| slices(dtype, units, lines, depth.min(most), left));
     let fits = left.max(right) * order * order * 4 <= target.adapter.max_binding.min(target.adapter.max_memory / 8)
-        && layout(recorder, units).is_some();
+        && has_room(target, units, BLOCKS / 2);
     let pays = rows.min(cols) >= 4 * order
         && depth >= 2 * order
         && (rows * cols).saturating_mul(depth) >= 1 << target.knobs.units.log2_min_work;
@@ -89,7 +93,8 @@ pub(super) fn record(
     let (a, a_magnitudes) = pack(recorder, units, &lines_of(&operands[0], ROW_RUN), true)?;
     let (b, b_magnitudes) = pack(recorder, units, &lines_of(&operands[1], COL_RUN), false)?;
 
-    let (block_cols, [down, across]) = layout(recorder, units).unwrap_or((BLOCKS, [1, 1]));
+    let MatrixUnits { subgroups_down: down, subgroups_across: across, .. } = recorder.target.knobs.units;
+    let block_cols = blocks_across(recorder.target, units);
     let block_rows = BLOCKS / limbs(dtype);
     let result = &piece.operands[2];
     let bound: Vec<Bound> =

@@ -34,6 +34,7 @@ fn card() -> Adapter {
         workgroup_memory: 48 << 10,
         immediate_bytes: 256,
         fxc: false,
+        is_borrowed: false,
         units: Some(Units { order: 16, lanes: 32 }),
     }
 }

@@ -49,6 +49,8 @@ pub struct Adapter {
     pub(crate) immediate_bytes: u32,
     /// Whether shaders go through FXC, the older and far slower of Direct3D's two compilers. The other is DXC.
     pub(crate) fxc: bool,
+    /// Whether the caller opened the device, and so may record runs, which have no fallback.
+    pub(crate) is_borrowed: bool,
     pub(crate) units: Option<Units>,
 }
 

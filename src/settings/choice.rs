@@ -74,6 +74,7 @@ mod tests {
             workgroup_memory: 0,
             immediate_bytes: 0,
             fxc: false,
+            is_borrowed: false,
             units: None,
         }
     }

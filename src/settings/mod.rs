@@ -10,7 +10,7 @@ mod tuning;
 pub use adapter::Adapter;
 pub(crate) use adapter::Units;
 pub(crate) use choice::{Choice, preference};
-pub(crate) use knobs::{Knobs, Tile};
+pub(crate) use knobs::{Knobs, MatrixUnits, Tile};
 pub use options::Options;
 pub(crate) use saved::{load_tuning, save_tuning};
 pub use tuning::Tuning;

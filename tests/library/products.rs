@@ -81,7 +81,7 @@ fn batches_of_small_products_and_long_thin_ones_in_every_layout() {
 }
 
 #[test]
-fn a_gram_matrix_is_computed_below_its_diagonal_and_mirrored() {
+fn a_gram_matrix_is_computed_above_its_diagonal_and_mirrored() {
     let (ring, rng) = (modular(251), &mut Rng::with_seed(7));
     let gpu = with(&tuned(&gpu(), "tile_large", &[32, 32, 4, 4, 4]), |options| options.profile = true);
     // The second has so few tiles that its sums are shared out.
@@ -92,6 +92,10 @@ fn a_gram_matrix_is_computed_below_its_diagonal_and_mirrored() {
         assert!(outcome.report.stats.kernels.iter().any(|share| share.kernel == "iota"));
         assert_eq!(outcome.arrays[0].mapv(f64::from), ring.host().matmul(&a.t().to_owned(), &a));
     }
+    // The depth is cut into pieces, of which only the first has shares.
+    let a = F32.host().random(rng, &[8512, 63]);
+    let gram = run(&tuned(&gpu, "product", &[8, 128]), F32, &[&a], &|plan, x| plan.eval("A.T @ A", &[("A", x[0])]));
+    F32.host().assert_close(&gram, &F32.host().matmul(&a.t().to_owned(), &a), 30.0);
 }
 
 #[test]

@@ -124,6 +124,26 @@ fn cholesky_factors_and_triangular_solutions() {
 }
 
 #[test]
+fn a_cholesky_factor_need_not_fit_one_binding() {
+    let (a, gpu) = (
+        positive(DType::F32, 70),
+        with(|options| {
+            (options.max_binding, options.tuning) = (Some(8 << 10), blocked().tuning());
+        }),
+    );
+    let [l] =
+        run(&gpu, DType::F32, "L = cholesky(A[0])", &[&a], ["L"]).map(|l| members(&l.insert_axis(Axis(0))).remove(0));
+    assert_near(&l.dot(&adjoint(&l)), &members(&a)[0], tolerance(DType::F32, &l), "the first member");
+}
+
+#[test]
+fn cholesky_keeps_the_small_rows_of_a_widely_graded_matrix() {
+    let a = array![[1e36, 1e-3, 5e35], [1e-3, 1e-36, 0.0], [5e35, 0.0, 1e36]].mapv(Complex64::from).into_dyn();
+    let [l] = run(&gpu(), DType::F32, "L = cholesky(A)", &[&a], ["L"]);
+    assert!((l[[2, 1]].re / -5e14 - 1.0).abs() < 1e-5, "{l}");
+}
+
+#[test]
 fn lu_has_the_pivots_of_lapack() {
     for (gpu, dtype, [rows, cols]) in cases(&[[1, 1], [4, 3], [17, 17], [9, 21], [40, 6]], [700, 20]) {
         let a = general(dtype, rows, cols);

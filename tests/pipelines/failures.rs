@@ -8,7 +8,7 @@ use kronwave::wgpu::{self, BufferUsages};
 use kronwave::{Error, F32};
 
 use crate::own_device::{Own, prepared};
-use crate::support::gpu;
+use crate::support::{gpu, replaying};
 
 #[test]
 fn a_lost_device_is_an_error_and_the_callers_handlers_stay() {
@@ -76,14 +76,13 @@ fn a_fallback_keeps_to_the_memory_budget_and_reports_what_it_held() {
     let (diverging, q) = (diagonal(2.0), Array2::eye(2) * 3.0);
     let held_under = |max_memory: Option<u64>| {
         let own = Own::new();
-        let gpu = own.gpu_with(|options| options.max_memory = max_memory).unwrap();
+        let gpu = replaying(&own.gpu_with(|options| options.max_memory = max_memory).unwrap());
         let mut plan = gpu.plan(F32);
         let (a, q) = (plan.input(&diverging).unwrap(), plan.input(&q).unwrap());
         let x = plan.lyapunov(a, q).unwrap();
         let mut prepared = plan.prepare(&[x]).unwrap();
         let stats = prepared.run_on_device().unwrap().stats;
-        // The series is resident at first, and then replayed.
-        assert_eq!(stats.submissions, 3);
+        assert_eq!(stats.submissions, 2);
 
         // The pool still has the fallback's buffers. The margin is for staging, parameters and the status.
         own.device.poll(wgpu::PollType::wait_indefinitely()).unwrap();

@@ -1,10 +1,10 @@
 //! A = L Lᴴ. The columns of a large matrix are halved: the first half is factored, and one product takes it out of the second.
 
-use super::{block, check_steps, conjugated, enforce, first_half, parts, plain, subtract_lower};
+use super::{block, check_steps, conjugated, copy_triangle, enforce, first_half, parts, plain, subtract_upper};
 use crate::Result;
 use crate::algorithms::estimate::Estimate;
 use crate::dtype::DType;
-use crate::kernels::{Scales, Verdict, fill, is_small_cholesky, max_abs, scaled_max_abs, small_cholesky};
+use crate::kernels::{Scales, Verdict, copy, is_small_cholesky, max_abs, scaled_max_abs, small_cholesky};
 use crate::record::{Recorder, Tensor};
 
 pub(crate) fn cholesky(recorder: &mut Recorder, a: &Tensor) -> Result<Tensor> {
@@ -16,9 +16,11 @@ pub(crate) fn cholesky(recorder: &mut Recorder, a: &Tensor) -> Result<Tensor> {
         if is_small_cholesky(recorder.target, a.dtype, a.shape[1]) {
             return small_cholesky(recorder, a, &result, verdict, word);
         }
-        let work = recorder.converted(a, a.dtype)?;
-        fill(recorder, &result, 0)?;
-        factor_columns(recorder, &work, &result, verdict)?;
+        // Both are held by columns, so that a panel fits one binding. The result's buffer is free until the end.
+        let factor = recorder.alloc(a.dtype, &a.shape)?.transposed();
+        copy(recorder, &a.transposed(), &result)?;
+        factor_columns(recorder, &result.transposed(), &factor, verdict)?;
+        copy_triangle(recorder, &factor, &result, false)?;
         estimate_error(recorder, a, &result, word)
     })?;
     enforce(recorder, verdict, &[&result])?;
@@ -44,6 +46,11 @@ fn factor_columns(recorder: &mut Recorder, a: &Tensor, result: &Tensor, verdict:
     let half = first_half(cols);
     factor_columns(recorder, &a.slice(2, 0..half), &result.slice(2, 0..half), verdict)?;
     let (below, rest) = (block(result, half..rows, 0..half), block(a, half..rows, half..cols));
-    subtract_lower(recorder, plain(&below), conjugated(&below.slice(1, 0..cols - half).transposed()), &rest)?;
+    subtract_upper(
+        recorder,
+        conjugated(&below.slice(1, 0..cols - half)),
+        plain(&below.transposed()),
+        &rest.transposed(),
+    )?;
     factor_columns(recorder, &rest, &block(result, half..rows, half..cols), verdict)
 }

@@ -12,7 +12,7 @@ use std::ops::Range;
 use super::forced::is_forced;
 use super::products::indices;
 use super::refusals::Refusals;
-use crate::kernels::{Mode, Verdict, assign, fill, lower_product, product, spoil_refused};
+use crate::kernels::{Mode, Verdict, assign, fill, product, spoil_refused, upper_product};
 use crate::record::{Method, Recorder, Tensor};
 use crate::{Error, Result};
 
@@ -68,9 +68,9 @@ fn multiply(recorder: &mut Recorder, a: Factor, b: Factor, c: &Tensor, mode: Mod
     by_parts(recorder, [a, b], c, mode, product)
 }
 
-/// C −= A·B, at least on the diagonal and below it.
-fn subtract_lower(recorder: &mut Recorder, a: Factor, b: Factor, c: &Tensor) -> Result<()> {
-    by_parts(recorder, [a, b], c, Mode::Subtract, lower_product)
+/// C −= A·B, at least on the diagonal and above it.
+fn subtract_upper(recorder: &mut Recorder, a: Factor, b: Factor, c: &Tensor) -> Result<()> {
+    by_parts(recorder, [a, b], c, Mode::Subtract, upper_product)
 }
 
 type Product = fn(&mut Recorder, &Tensor, &Tensor, &Tensor, Mode) -> Result<()>;

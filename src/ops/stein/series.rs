@@ -107,7 +107,8 @@ struct Doubling {
 impl Doubling {
     fn new(recorder: &mut Recorder, pair: &Pair, failed: u32, method: Method) -> Result<Self> {
         let most = most_rounds(pair.a.dtype);
-        let rounds = if method == Method::First { most.min(FIRST_ROUNDS) } else { most };
+        let rounds =
+            if method == Method::First && !recorder.target.adapter.is_borrowed { most.min(FIRST_ROUNDS) } else { most };
         let unsettled = if rounds < most { recorder.status(1)? } else { failed };
         if rounds < most {
             retry_if_set(recorder, unsettled, Method::Replayed);
