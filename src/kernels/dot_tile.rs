@@ -2,11 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::product::{Job, Params};
+use super::product::{Job, Params, results_to_fill_device};
 use super::sum_shares::in_shares;
 use crate::Result;
-use crate::dtype::DType;
-use crate::record::{Launch, Recorder, sum_words};
+use crate::record::{Launch, Recorder};
 use crate::settings::Target;
 
 /// The most rows and columns of a small product, and the most of one of them in a thin product. Beyond those it pays to pass the factors
@@ -20,9 +19,8 @@ const LEAST_SHARE: u64 = 16;
 /// `dot.wgsl` does better along it.
 pub(super) fn suitable(target: &Target, job: &Job) -> Option<Job> {
     let Params { rows, cols, depth, a_step, b_line, .. } = job.params;
-    let filling = u64::from(target.knobs.product.tiles_to_fill_device) << 10;
-    let is_light = job.dtype == DType::F64 || sum_words(job.dtype, depth.into()) == 1;
-    if !is_light || job.results() * u64::from(depth) < filling {
+    let filling = results_to_fill_device(target);
+    if !job.has_light_sums() || job.results() * u64::from(depth) < filling {
         return None;
     } else if rows.min(cols) <= 2 {
         let flat = if rows > cols { job.transposed() } else { job.clone() };

@@ -51,38 +51,44 @@ fn busy_tiles(job: &Job, tile: Tile) -> u64 {
     u64::from(job.params.batch) * (1..=job.params.cols.div_ceil(tile.cols)).map(down).sum::<u64>()
 }
 
-/// The largest tile that fills the device and is not mostly padding, and the shares of the depth with which it does.
+/// The tile, and the shares of the depth, with which the job should take the least time.
 fn tile_and_shares(target: &Target, job: &Job) -> (Tile, u64) {
-    let (knobs, Job { dtype, params, .. }) = (&target.knobs, job);
-    let tall = Tile { cols: knobs.tile_tall.cols.min(params.cols.next_multiple_of(16)), ..knobs.tile_tall };
-    let (short_side, is_f64) = (params.rows.min(params.cols), *dtype == DType::F64);
-    let thin = Tile { cols: knobs.tile_thin.cols.min(short_side.next_multiple_of(16)), ..knobs.tile_thin };
-    let mut tiles_by_size = match params.depth {
-        _ if !is_f64 && sum_words(*dtype, params.depth.min(job.most_depth).into()) > 1 => vec![],
-        256.. if params.cols <= thin.cols => vec![thin],
-        256.. if params.rows <= thin.cols => vec![thin.transposed()],
+    let (knobs, Params { rows, cols, depth, .. }) = (&target.knobs, job.params);
+    let narrowed = |tile: Tile| {
+        let to = |side: u32| Tile { cols: tile.cols.min(side.next_multiple_of(16)), ..tile };
+        if cols <= tile.cols { to(cols) } else { to(rows).transposed() }
+    };
+    let is_f64 = job.dtype == DType::F64;
+    let first = match depth {
+        _ if !job.has_light_sums() => vec![],
+        256.. if rows.min(cols) <= knobs.tile_thin.cols => vec![narrowed(knobs.tile_thin)],
+        256.. if rows.min(cols) <= knobs.tile_tall.cols => vec![narrowed(knobs.tile_tall)],
         512.. if is_f64 => vec![knobs.tile_f64_long, knobs.tile_f64],
         _ if is_f64 => vec![knobs.tile_f64],
-        _ if params.cols <= tall.cols => vec![tall],
+        _ if cols <= knobs.tile_tall.cols => vec![narrowed(knobs.tile_tall)],
         _ => vec![knobs.tile_large],
     };
-    tiles_by_size.push(knobs.tile_medium);
-    let (fill, most) = (u64::from(knobs.product.tiles_to_fill_device), most_shares(target, *dtype, job.results()));
-    let words = |tile: Tile| u64::from(tile.rows * tile.cols) * dtype.bytes() / 4;
-    let filling = |tile: Tile| fill.min((fill << 14) / words(tile)).max(1);
-    // A share must be long enough to repay storing its tile and reading it again.
-    let with_shares = |tile: Tile| {
-        let longest = u64::from(params.depth / (3 * tile.rows.min(tile.cols) / 2).max(128));
-        // So many workgroups run at once, by their threads and by their registers.
-        let room = (fill * 256 / u64::from(tile.threads()).max(64)).min((fill << 14) / words(tile));
+    let most = most_shares(target, job.dtype, job.results()).min((depth / 64).max(1).into());
+    let choices = first.into_iter().chain([knobs.tile_medium, knobs.tile_small]).flat_map(|tile| {
         let busy = busy_tiles(job, tile);
-        (tile, if busy >= filling(tile) { 1 } else { (room * 11 / 10 / busy).min(longest).clamp(1, most) })
-    };
-    let area = |tile: Tile| tiles(params, tile) * u64::from(tile.rows * tile.cols);
-    let suits = |&(tile, shares): &(Tile, u64)| {
-        busy_tiles(job, tile) * shares >= filling(tile) && 2 * area(tile) <= 3 * area(knobs.tile_small)
-    };
-    tiles_by_size.into_iter().map(with_shares).find(suits).unwrap_or(with_shares(knobs.tile_small))
+        (1..=most).map(move |shares| (estimated_time(target, job, tile, busy, shares), tile, shares))
+    });
+    choices.min_by(|a, b| a.0.total_cmp(&b.0)).map_or((knobs.tile_small, 1), |(_, tile, shares)| (tile, shares))
+}
+
+/// A rough time for so many `tiles`, in multiply-adds of one core. Its constants were fitted on an H100.
+fn estimated_time(target: &Target, job: &Job, tile: Tile, tiles: u64, shares: u64) -> f64 {
+    // The tiles that fill the device are nearly two for each core. The last workgroups leave about three subgroups' time unused.
+    let cores = (u64::from(target.knobs.product.tiles_to_fill_device) * 11 / 20).max(1);
+    let workgroups = (tiles * shares).div_ceil(cores) as f64 + 96.0 / f64::from(tile.threads());
+    // Loads from workgroup memory count for less beside a slow multiply-add, and then come those from storage.
+    let loads = |rows: u32, cols: u32| f64::from(rows + cols) / f64::from(rows * cols);
+    let near = if sum_words(job.dtype, job.params.depth.into()) == 1 { 4.0 } else { 1.0 };
+    let multiply_add = 1.0 + near * loads(tile.thread_rows, tile.thread_cols) + 16.0 * loads(tile.rows, tile.cols);
+    // A share's tile is stored and read again, by a further dispatch.
+    let (ends, summing) = if shares == 1 { (16.0, 0.0) } else { (52.0, 1.5e6) };
+    workgroups * f64::from(tile.rows * tile.cols) * multiply_add * (f64::from(job.params.depth) / shares as f64 + ends)
+        + summing
 }
 
 /// The tile with the depth of slices that suits the job and the adapter.

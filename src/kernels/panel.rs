@@ -42,11 +42,13 @@ impl<'a> Panels<'a> {
             / dtype.bytes()
             / u64::from(4 * update.threads_along_lines + update.threads_across_lines * update.lines_per_thread);
         let held = state.rows().div_ceil(threads).next_power_of_two();
-        // A narrow panel's step is mostly waiting at barriers, which fewer threads pass sooner.
-        let held = if held == 8 && threads >= 512 { 16 } else { held };
         // Steps of 64 threads keep the size classes few.
-        let lanes = threads.min(state.rows().div_ceil(held).max(1).next_multiple_of(64));
-        let room = capacity / (held * lanes * dtype.bytes() / 4);
+        let lanes_for = |held: u64| threads.min(state.rows().div_ceil(held).max(1).next_multiple_of(64));
+        let room_for = |held: u64| capacity / (held * lanes_for(held) * dtype.bytes() / 4);
+        // A narrow panel's step is mostly waiting at barriers, which fewer threads pass sooner. That must not make it narrower still.
+        let is_as_wide = room_for(16).checked_ilog2() == room_for(8).checked_ilog2();
+        let held = if held == 8 && threads >= 512 && is_as_wide { 16 } else { held };
+        let (lanes, room) = (lanes_for(held), room_for(held));
         // A residue's multiply-add is several instructions, which one workgroup should not have many of.
         let widest = if dtype.rounds() { widest } else { widest.min(16).min(most_unrolled(dtype)) };
         let widest = widest.min(most).min(update_room).min(state.cols().next_power_of_two()).max(4);

@@ -5,7 +5,8 @@ use super::sum_shares::most_shares;
 use super::{dot, dot_tile, gemm, product_by_residues, tall, units};
 use crate::Result;
 use crate::dtype::DType;
-use crate::record::{Bound, Piece, Recorder, Space, Tensor, collapse, params, weight};
+use crate::record::{Bound, Piece, Recorder, Space, Tensor, collapse, params, sum_words, weight};
+use crate::settings::Target;
 
 /// What a product does with the old contents of its result.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -74,6 +75,11 @@ impl Job {
         [self.params.batch, self.params.rows, self.params.cols].map(u64::from).iter().product()
     }
 
+    /// Whether a sum takes no more registers than an entry.
+    pub fn has_light_sums(&self) -> bool {
+        self.dtype == DType::F64 || sum_words(self.dtype, self.params.depth.min(self.most_depth).into()) == 1
+    }
+
     /// Whether each share of A, for the index 0, or of B is aligned vec4s along the depth.
     pub fn is_wide_along(&self, factor: usize) -> bool {
         self.wide_along[factor] && self.params.share.is_multiple_of(4)
@@ -92,6 +98,10 @@ impl Job {
         (own.cols, own.col_period, own.col_jump, own.c_col) = (p.rows, p.row_period, p.row_jump, p.c_row);
         job
     }
+}
+
+pub(super) fn results_to_fill_device(target: &Target) -> u64 {
+    u64::from(target.knobs.product.tiles_to_fill_device) << 10
 }
 
 /// The axes of a product's index space.
@@ -176,7 +186,7 @@ fn over_batch(recorder: &mut Recorder, operands: &[Tensor; 3], mode: Mode, is_up
     let space = Space::new(shape, &operands.each_ref(), work).nested(ROW).nested(COL);
     let shares = most_shares(recorder.target, dtype, shape[BATCH] * rows * cols);
     // The matrix units take no shares, so they need enough results of their own.
-    let has_few_results = rows * cols < u64::from(recorder.target.knobs.product.tiles_to_fill_device) << 10;
+    let has_few_results = rows * cols < results_to_fill_device(recorder.target);
     let on_units =
         units::suitable(recorder, dtype, rows, cols, shape[DEPTH]).filter(|_| !has_few_results || shape[DEPTH] < 4096);
     let space = match on_units {

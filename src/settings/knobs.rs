@@ -127,7 +127,7 @@ knobs! { threads;
     tile_medium: Tile = [64, 64, 16, 4, 4], [32, 32, 4, 4, 4], |tile| threads(tile.threads());
     /// Products with too few medium tiles.
     tile_small: Tile = [32, 32, 16, 4, 4], [32, 32, 4, 4, 4], |tile| threads(tile.threads());
-    /// Products of at most `cols` columns; the tile narrows to them, in steps of 16.
+    /// Products of at most `cols` columns, and long sums with as few rows; the tile narrows to them, in steps of 16.
     tile_tall: Tile = [128, 64, 8, 8, 4], [64, 64, 4, 8, 8], |tile| threads(tile.threads()) && tile.cols % 16 == 0;
     /// Long sums with at most `cols` columns, or as many rows; the tile narrows to them, in steps of 16.
     tile_thin: Tile = [128, 32, 32, 4, 4], [64, 32, 4, 4, 4], |tile| threads(tile.threads()) && tile.cols % 16 == 0;

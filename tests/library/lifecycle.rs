@@ -130,7 +130,8 @@ fn threads_share_one_gpu() {
 
 #[test]
 fn temporaries_share_memory_and_repeats_are_computed_once() {
-    let a = Array2::eye(256);
+    // A product of this order is one dispatch on every adapter.
+    let a = Array2::eye(120);
     let mut plan = with(&gpu(), |options| options.poison = false).plan(kronwave::Modular::new(1 << 32).unwrap());
     let a = plan.input(&a).unwrap();
     let (first, second) = (plan.power(a, 1u64 << 40).unwrap(), plan.power(a, 1u64 << 40).unwrap());
@@ -138,7 +139,7 @@ fn temporaries_share_memory_and_repeats_are_computed_once() {
     let formula = plan.add(product, first).unwrap();
     let explanation = plan.explain(&[formula]).unwrap();
     assert_eq!(explanation.dispatches, 40 + 1 + 1);
-    assert!(explanation.device_bytes < 5 * 256 * 256 * 4, "{explanation}");
+    assert!(explanation.device_bytes < 5 * 120 * 120 * 4, "{explanation}");
 }
 
 #[test]
