@@ -62,6 +62,17 @@ var<workgroup> ranks: array<u32, TEAMS * WIDTH>;
 fn start_of(team: u32, player: u32) -> u32 { return (team * WIDTH + player) * PITCH; }
 fn row_start(team: u32, row: u32) -> u32 { return start_of(team, select(row / 2u, WIDTH - 1u - row / 2u, row % 2u == 1u)); }
 
+// A row's entries in the columns of a pair. `entry_at` would not do: FXC can take (2 * pair + 1) % 4 for the constant 1.
+fn entries_of_pair(start: u32, pair: u32) -> Row {
+    let quad = rows[start + 2u * pair / PER_QUAD];
+{% if complex is defined %}
+    return Row(quad.xy, quad.zw);
+{% else %}
+    let both = select(quad.xy, quad.zw, pair % 2u == 1u);
+    return Row(both.x, both.y);
+{% endif %}
+}
+
 // Where the columns of a pair lie in the next round.
 fn moved(pair: u32) -> vec2<u32> {
     return select(vec2(2u * pair - 2u, select(2u * pair + 3u, 2u * pair, pair + 1u == PAIRS)), vec2(3u, 1u), pair == 0u);
@@ -133,8 +144,8 @@ fn rotate_rows(team: u32, starts: vec2<u32>, of_rows: Rotation) {
         var made = Diagonalised();
         var rotates = false;
         if lane < PAIRS {
-            let top = Row(entry_at(starts.x, 2u * lane), entry_at(starts.x, 2u * lane + 1u));
-            let bottom = Row(entry_at(starts.y, 2u * lane), entry_at(starts.y, 2u * lane + 1u));
+            let top = entries_of_pair(starts.x, lane);
+            let bottom = entries_of_pair(starts.y, lane);
             rotates = is_significant(top.right, top.left, bottom.right) | is_significant(bottom.left, top.left, bottom.right);
             if rotates { made = diagonalised(top, bottom); }
 {% for side in range(sides) %}

@@ -107,6 +107,9 @@ def in_m4ri(call: Call, _: list[Host]) -> list[Way]:
     has_threads = hasattr(m4ri, "mzd_mul_mp")
 
     def one(_: int) -> None:
+        if has_threads and batch > 1:
+            # The members of a batch have a thread each already.
+            m4ri.omp_set_num_threads(1)
         if call.function == "matmul":
             result = c("mzd_mul_mp" if has_threads else "mzd_mul", None, *matrices, 0)
         else:
