@@ -76,7 +76,7 @@ fn tile_and_shares(target: &Target, job: &Job) -> (Tile, u64) {
     choices.min_by(|a, b| a.0.total_cmp(&b.0)).map_or((knobs.tile_small, 1), |(_, tile, shares)| (tile, shares))
 }
 
-/// A rough time for so many `tiles`, in multiply-adds of one core. Its constants were fitted on an H100.
+/// A rough time for so many `tiles`, in multiply-adds of one core. Its constants were fitted on an H200.
 fn estimated_time(target: &Target, job: &Job, tile: Tile, tiles: u64, shares: u64) -> f64 {
     // The tiles that fill the device are nearly two for each core. The last workgroups leave about three subgroups' time unused.
     let cores = (u64::from(target.knobs.product.tiles_to_fill_device) * 11 / 20).max(1);
