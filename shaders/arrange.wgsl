@@ -4,6 +4,7 @@
 // last three write into zeros. A thread owns one entry, and writes it if its place is among the
 // `out_rows` rows that are bound.
 {% include "common/prelude.wgsl" %}
+{% include "common/elimination_scalar.wgsl" %}
 {% include "common/pivot_state.wgsl" %}
 {% include "common/verdict.wgsl" %}
 
@@ -17,12 +18,12 @@ struct Params {
 
 const THREADS = 256u;
 
-@group(0) @binding(2) var<storage, {{ read }}> lines: array<Elem>;
-@group(0) @binding(3) var<storage, {{ read }}> pivots: array<Elem>;
+@group(0) @binding(2) var<storage, {{ read }}> lines: array<Scalar>;
+@group(0) @binding(3) var<storage, {{ read }}> pivots: array<Scalar>;
 @group(0) @binding(4) var<storage, {{ read }}> pivot_state: array<u32>;
-@group(0) @binding(5) var<storage, read_write> out: array<Elem>;
+@group(0) @binding(5) var<storage, read_write> out: array<Scalar>;
 
-fn put(matrix: u32, row: u32, col: u32, value: Elem) {
+fn put(matrix: u32, row: u32, col: u32, value: Scalar) {
     if row - p.first_row < p.out_rows {
         out[p.out + matrix * p.out_batch + (row - p.first_row) * p.state.cols + col] = value;
     }
@@ -51,21 +52,21 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
 {% endif %}
     let entry = lines[p.lines + matrix * p.lines_batch + local_line * pitch() + row];
     // A pivot's line holds its column of the transform, minus the identity.
-    let value = mul(select(entry, add(entry, ONE), row + 1u == leader), recip(pivots[p.pivots + matrix * p.state.cols + column]));
+    let value = times(select(entry, scalar_sum(entry, of_real(ONE)), row + 1u == leader), reciprocal_of(pivots[p.pivots + matrix * p.state.cols + column]));
 
 {% if form == "inverse" %}
     if pivot_state[state + WEAKEST] >= NO_PIVOT {
-        put(matrix, line, column, undefined());
+        put(matrix, line, column, undefined_scalar());
         if line == 0u && column == 0u { refuse(matrix); }
         return;
     }
 {% if ring == "exact" %}
     put(matrix, leader - 1u, column, value);
 {% else %}
-    let unscaled = equilibrated(value, pivot_state[state + p.state.line_magnitudes + column], pivot_state[state + p.state.cross_magnitudes + leader - 1u]);
+    let unscaled = rescaled_by(value, normalizing(pivot_state[state + p.state.line_magnitudes + column]) + normalizing(pivot_state[state + p.state.cross_magnitudes + leader - 1u]));
     put(matrix, leader - 1u, column, unscaled);
     // A value that was not finite before is for the probe to refuse.
-    report_overflow(select(non_finite_bits(unscaled), 0u, non_finite_bits(value) >= NON_FINITE));
+    report_overflow(select(non_finite_bits(larger_part(unscaled)), 0u, non_finite_bits(larger_part(value)) >= NON_FINITE));
 {% endif %}
 {% elif form == "basis" %}
     if leader != 0u { put(matrix, row, pivot_state[state + p.state.ranks + line], entry); }

@@ -14,6 +14,8 @@ struct Params {
     // These two get the distance from a pair to the end of the batch: if it overflows, and if it is not settled. The second is 0
     // before the last round.
     failed: u32, unsettled: u32,
+    // The word `magnifies` is set if the two log magnitudes of a pair that is not settled add up to more than `harmless`.
+    magnifies: u32, harmless: u32,
 }
 
 const THREADS = 256u;
@@ -32,7 +34,9 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
 
     let finite = max(a, b) < INFINITE_LOG_MAGNITUDE;
     var done = atomicLoad(&status[p.failed]) != 0u;
-    if finite && (min(a, b) == 0u || a + b <= p.threshold) {
+    let is_settled = finite && (min(a, b) == 0u || a + b <= p.threshold);
+    if !is_settled && a + b > p.harmless { atomicStore(&status[p.magnifies], 1u); }
+    if is_settled {
         let before = atomicAdd(&status[p.settled], 1u);
         done = done || before + 1u == p.batch;
     } else if !finite || p.unsettled != 0u {

@@ -27,7 +27,7 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
 {% for r in range(held) %}
     var is_odd{{ r }} = false;
 {% for c in range(1, width) %}
-    is_odd{{ r }} = is_odd{{ r }} != ((mine + {{ c }}u > slot{{ r }}) & (targets[mine + {{ c }}u] < row{{ r }} * steps));
+    is_odd{{ r }} = is_odd{{ r }} != ((mine + {{ c }}u > slot{{ r }}) & ((targets[mine + {{ c }}u] & TARGET_MASK) < row{{ r }} * steps));
 {% endfor %}
     let shift{{ r }} = normalizing(log_magnitude(pivot{{ r }}));
     vector[mine + line{{ r }}] = scale(select(pivot{{ r }}, -pivot{{ r }}, is_odd{{ r }}), shift{{ r }});

@@ -83,17 +83,20 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
 {% endfor %}
 
 {% if not alone %}
-    // A thread writes its slots only once, so one barrier a round is enough.
-    for (var half = lanes / 2u; half > 0u; half /= 2u) {
-        if (lane >= half) & (lane < 2u * half) {
+        // A tree of fan-in 4, or 2 at its root. A thread writes its slots only once, so one barrier a round is enough.
+    for (var count = lanes; count > 1u; count /= 4u) {
+        let kept = max(count / 4u, 1u);
+        if (lane >= kept) & (lane < count) {
 {% for i in rows %}
             partial[{{ i }}u * THREADS + thread] = total{{ i }};
 {% endfor %}
         }
         workgroupBarrier();
-        if lane < half {
+        if lane < kept {
 {% for i in rows %}
-            total{{ i }} = add4(total{{ i }}, partial[{{ i }}u * THREADS + thread + half * teams]);
+            let slot{{ i }} = {{ i }}u * THREADS + thread + vec3(1u, 2u, 3u) * kept * teams;
+            total{{ i }} = add4(total{{ i }}, partial[slot{{ i }}.x]);
+            if count > 2u { total{{ i }} = add4(total{{ i }}, add4(partial[slot{{ i }}.y], partial[slot{{ i }}.z])); }
 {% endfor %}
         }
     }

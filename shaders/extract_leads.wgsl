@@ -2,6 +2,7 @@
 // to other lines is then one accumulating product. A thread owns one entry, and its neighbours the same
 // row in other lines.
 {% include "common/prelude.wgsl" %}
+{% include "common/elimination_scalar.wgsl" %}
 {% include "common/pivot_state.wgsl" %}
 
 struct Params {
@@ -15,8 +16,8 @@ const THREADS = 256u;
 const RUN = 8u;
 
 @group(0) @binding(2) var<storage, {{ read }}> pivot_state: array<u32>;
-@group(0) @binding(3) var<storage, {{ read }}> lines: array<Elem>;
-@group(0) @binding(4) var<storage, read_write> leads: array<Elem>;
+@group(0) @binding(3) var<storage, {{ read }}> lines: array<Scalar>;
+@group(0) @binding(4) var<storage, read_write> leads: array<Scalar>;
 
 @compute @workgroup_size(THREADS)
 fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
@@ -29,7 +30,7 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
     let matrix = index / RUN / p.steps / runs;
     if matrix >= p.batch || line >= p.count { return; }
     let leader = pivot_state[state_of(matrix) + PIVOT_ROWS + p.first + step];
-    var lead = ZERO;
+    var lead = Scalar();
     if leader != 0u { lead = lines[p.lines + matrix * p.lines_batch + line * pitch() + leader - 1u]; }
     leads[p.leads + matrix * p.leads_batch + step * p.leads_step + line] = lead;
 }

@@ -47,17 +47,15 @@ var<workgroup> tile_{{ o.name }}: array<Elem4, 2u * SLICE_{{ o.name }}>;
 {% endfor %}
 {% endmacro %}
 
-{% macro fetch(from) %}
+{# Only the first slice can reach past the depth. #}
+{% macro fetch(from, ragged) %}
 {% for o in operands %}
 {% set n = o.name %}
 {% call(load) each_load(o) %}
-{% if o.load == "wide" %}
-            next_{{ load }} = {{ n }}[min(start_{{ load }} + {{ from }} * (p.{{ n }}_step / 4u), last_{{ n }})];
-{% else %}
-{% for part in range(4) %}
-            next_{{ load }}[{{ part }}] = {{ n }}[min(start_{{ load }} + {{ from }} * p.{{ n }}_step + {{ part * (1 if o.packed else o.slots) }}u * p.{{ n }}_line, last_{{ n }})];
+{% for part in range(1 if o.load == "wide" else 4) %}
+{% set at = "start_" ~ load ~ "_" ~ part ~ " + " ~ from ~ " * (p." ~ n ~ "_step" ~ (" / 4u)" if o.load == "wide" else ")") %}
+            next_{{ load }}{{ "" if o.load == "wide" else "[" ~ part ~ "]" }} = {{ n }}[{{ "min(" ~ at ~ ", last_" ~ n ~ ")" if ragged else at }}];
 {% endfor %}
-{% endif %}
 {% endcall %}
 {% endfor %}
 {% endmacro %}
@@ -79,9 +77,13 @@ var<workgroup> tile_{{ o.name }}: array<Elem4, 2u * SLICE_{{ o.name }}>;
 {% endfor %}
 {% endmacro %}
 
+{# With `zigzag`, each multiply-add of floats shares a factor with the one before, which spares a read of a register. #}
 {% macro multiply(k) %}
 {% for i in range(thread_rows) %}
-{% for j in range(thread_cols // 4) %}
+{% for j in (range(thread_cols) | reverse if i % 2 else range(thread_cols)) if zigzag %}
+        sum{{ i }}_{{ j // 4 }}[{{ j % 4 }}] = fma(a{{ k }}_{{ i // 4 }}[{{ i % 4 }}], b{{ k }}_{{ j // 4 }}[{{ j % 4 }}], sum{{ i }}_{{ j // 4 }}[{{ j % 4 }}]);
+{% endfor %}
+{% for j in range(thread_cols // 4) if not zigzag %}
         sum{{ i }}_{{ j }} = mac(sum{{ i }}_{{ j }}, splat4(a{{ k }}_{{ i // 4 }}[{{ i % 4 }}]), b{{ k }}_{{ j }});
 {% endfor %}
 {% endfor %}
@@ -122,7 +124,9 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
 {% set index = "(thread + " ~ u * threads ~ "u)" %}
     let k_{{ load }} = {{ index }} {% if o.load == "along" %}% DEPTH{% else %}/ {{ o.slots }}u{% endif %};
     let slot_{{ load }} = {{ index }} {% if o.load == "along" %}/ DEPTH{% else %}% {{ o.slots }}u{% endif %};
-    let start_{{ load }} = (base_{{ n }} + ({{ line(o, "slot_" ~ load, 0) }}) * p.{{ n }}_line + k_{{ load }} * p.{{ n }}_step) / {{ per }}u;
+{% for part in range(4 // per) %}
+    let start_{{ load }}_{{ part }} = (base_{{ n }} + min({{ line(o, "slot_" ~ load, part) }}, {{ o.count }} - {{ per }}u) * p.{{ n }}_line + k_{{ load }} * p.{{ n }}_step) / {{ per }}u;
+{% endfor %}
     let home_{{ load }} = k_{{ load }} * {{ o.pitch }}u + slot_{{ load }};
     var next_{{ load }}: Elem4;
 {% endfor %}
@@ -135,7 +139,7 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
     // The ragged slice goes first, so that the loop has no edge to test.
     var done = ({{ depth }} - 1u) % DEPTH + 1u;
     var half = 0u;
-{{ fetch("0u") }}
+{{ fetch("0u", true) }}
 {{ stash(true) }}
     workgroupBarrier();
     var from_a = down;
@@ -144,7 +148,7 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
     loop {
         let more = done < {{ depth }};
         if more {
-{{ fetch("done") }}
+{{ fetch("done", false) }}
         }
 {% for k in range(1, tile_depth) %}
 {{ read_slots(k, "let") }}

@@ -7,8 +7,8 @@ struct Params {
     order: u32, batch: u32, a: u32, out: u32, verdict: u32, refused: u32, first_bit: u32,
 }
 
-@group(0) @binding(2) var<storage, {{ read }}> a: array<Elem>;
-@group(0) @binding(3) var<storage, read_write> out: array<Elem>;
+@group(0) @binding(2) var<storage, {{ read }}> a: array<Scalar>;
+@group(0) @binding(3) var<storage, read_write> out: array<Scalar>;
 
 {{ declarations() }}
 
@@ -25,7 +25,7 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
 {{ unscale("matrix", "wanted", "steps", "spare", "mine", stored=true) }}
     report_overflow(select(worst, 0u, missing));
 {% if ring != "exact" %}
-    let sizes = maxima + WIDTH;
+    let sizes = first_key + WIDTH + 3u;
 {{ doubt_if_swamped("matrix", "wanted", "sizes", "doubted", "norm", "scaled_norm", "column_factor", "worst") }}
 {% endif %}
 }

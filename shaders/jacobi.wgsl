@@ -53,14 +53,19 @@ var<workgroup> tops: array<atomic<u32>, TEAMS>;
 var<workgroup> marks: array<atomic<u32>, TEAMS>;
 // The highest of those marks.
 var<workgroup> unfinished: atomic<u32>;
-{% if not blocked %}
+{% if blocked %}
+// What the sweep adds to each player's diagonal entry. A late rotation adds less than a rounding, and to the largest entry always
+// with the same sign, so as in Rutishauser's method these are summed up apart.
+var<workgroup> changes: array<Scalar, TEAMS * WIDTH>;
+{% else %}
 var<workgroup> diagonals: array<Scalar, TEAMS * WIDTH>;
 var<workgroup> ranks: array<u32, TEAMS * WIDTH>;
 {% endif %}
 
 // Where a player of the tournament starts in `rows`. In the first round, those of the rows 2i and 2i + 1 meet.
 fn start_of(team: u32, player: u32) -> u32 { return (team * WIDTH + player) * PITCH; }
-fn row_start(team: u32, row: u32) -> u32 { return start_of(team, select(row / 2u, WIDTH - 1u - row / 2u, row % 2u == 1u)); }
+fn player_of(row: u32) -> u32 { return select(row / 2u, WIDTH - 1u - row / 2u, row % 2u == 1u); }
+fn row_start(team: u32, row: u32) -> u32 { return start_of(team, player_of(row)); }
 
 // A row's entries in the columns of a pair. `entry_at` would not do: FXC can take (2 * pair + 1) % 4 for the constant 1.
 fn entries_of_pair(start: u32, pair: u32) -> Row {
@@ -138,47 +143,6 @@ fn rotate_rows(team: u32, starts: vec2<u32>, of_rows: Rotation) {
 {% endfor %}
 }
 
-{% macro round(k) %}
-        let players = pair_at(min(lane, PAIRS - 1u), {{ k }}, WIDTH);
-        let starts = vec2(start_of(team, players.x), start_of(team, players.y));
-        var made = Diagonalised();
-        var rotates = false;
-        if lane < PAIRS {
-            let top = entries_of_pair(starts.x, lane);
-            let bottom = entries_of_pair(starts.y, lane);
-            rotates = is_significant(top.right, top.left, bottom.right) | is_significant(bottom.left, top.left, bottom.right);
-            if rotates { made = diagonalised(top, bottom); }
-{% for side in range(sides) %}
-            set_rotation(team, {{ side }}u, lane, made.{{ ["left", "right"][side] }});
-{% endfor %}
-        }
-        workgroupBarrier();
-        if lane < PAIRS {
-            rotate_rows(team, starts, conjugated(made.left));
-            if rotates {
-                set_entry(starts.x, moved(lane).x, made.diagonal.left);
-                set_entry(starts.x, moved(lane).y, Scalar());
-                set_entry(starts.y, moved(lane).x, Scalar());
-                set_entry(starts.y, moved(lane).y, made.diagonal.right);
-            }
-        }
-{% for side in range(factors) %}
-        if holder < HOLDERS {
-{% for col in range(0, width, 2) %}
-            let rotation{{ col }} = rotation_at(team, {{ side }}u, {{ col // 2 }}u);
-{% for h in range(held) %}
-            let pair{{ h }}_{{ col }} = rotated(Row(x{{ side }}_{{ h }}_{{ col }}, x{{ side }}_{{ h }}_{{ col + 1 }}), rotation{{ col }});
-{% endfor %}
-{% endfor %}
-{% for h in range(held) %}{% for col in range(width) %}
-{% set from = source(col) | int %}
-            x{{ side }}_{{ h }}_{{ col }} = pair{{ h }}_{{ from - from % 2 }}.{{ ["left", "right"][from % 2] }};
-{% endfor %}{% endfor %}
-        }
-{% endfor %}
-        workgroupBarrier();
-{% endmacro %}
-
 @compute @workgroup_size(LANES * TEAMS)
 fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
     let group = group_of(grid.id, grid.size);
@@ -195,6 +159,9 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
         atomicStore(&tops[team], 0u);
         atomicStore(&marks[team], 0u);
     }
+{% if blocked %}
+    for (var player = lane; player < WIDTH; player += LANES) { changes[team * WIDTH + player] = Scalar(); }
+{% endif %}
     var top = 0u;
     for (var item = lane; item < WIDTH * WIDTH / PER_QUAD; item += LANES) {
         let row = item * PER_QUAD / WIDTH;
@@ -226,7 +193,48 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
         }
         if workgroupUniformLoad(&unfinished) <= done || done == sweeps { break; }
         for (var k = 0u; k < WIDTH - 1u; k++) {
-{{ round("k") }}
+            let players = pair_at(min(lane, PAIRS - 1u), k, WIDTH);
+            let starts = vec2(start_of(team, players.x), start_of(team, players.y));
+            var made = Diagonalised();
+            var rotates = false;
+            if lane < PAIRS {
+                let top = entries_of_pair(starts.x, lane);
+                let bottom = entries_of_pair(starts.y, lane);
+                rotates = is_significant(top.right, top.left, bottom.right) | is_significant(bottom.left, top.left, bottom.right);
+                if rotates { made = diagonalised(top, bottom); }
+{% for side in range(sides) %}
+                set_rotation(team, {{ side }}u, lane, made.{{ ["left", "right"][side] }});
+{% endfor %}
+            }
+            workgroupBarrier();
+            if lane < PAIRS {
+                rotate_rows(team, starts, conjugated(made.left));
+                if rotates {
+                    set_entry(starts.x, moved(lane).x, made.diagonal.left);
+                    set_entry(starts.x, moved(lane).y, Scalar());
+                    set_entry(starts.y, moved(lane).x, Scalar());
+                    set_entry(starts.y, moved(lane).y, made.diagonal.right);
+{% if blocked %}
+                    changes[team * WIDTH + players.x] += made.change.left;
+                    changes[team * WIDTH + players.y] += made.change.right;
+{% endif %}
+                }
+            }
+{% for side in range(factors) %}
+            if holder < HOLDERS {
+{% for col in range(0, width, 2) %}
+                let rotation{{ col }} = rotation_at(team, {{ side }}u, {{ col // 2 }}u);
+{% for h in range(held) %}
+                let pair{{ h }}_{{ col }} = rotated(Row(x{{ side }}_{{ h }}_{{ col }}, x{{ side }}_{{ h }}_{{ col + 1 }}), rotation{{ col }});
+{% endfor %}
+{% endfor %}
+{% for h in range(held) %}{% for col in range(width) %}
+{% set from = source(col) | int %}
+                x{{ side }}_{{ h }}_{{ col }} = pair{{ h }}_{{ from - from % 2 }}.{{ ["left", "right"][from % 2] }};
+{% endfor %}{% endfor %}
+            }
+{% endfor %}
+            workgroupBarrier();
         }
     }
     let mark = atomicLoad(&marks[team]);
@@ -239,8 +247,10 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
         left[address(p.left, matrix / pairs, 0u, pairs * WIDTH * WIDTH + matrix % pairs)] = of_real(Elem(mark));
     }
     for (var item = lane; item < WIDTH * WIDTH; item += LANES) {
-        a[in_matrix(matrix, item / WIDTH, item % WIDTH)] = entry_at(row_start(team, item / WIDTH), item % WIDTH);
+        let row = item / WIDTH;
+        if row != item % WIDTH { a[in_matrix(matrix, row, item % WIDTH)] = entry_at(row_start(team, row), item % WIDTH); }
     }
+    for (var row = lane; row < WIDTH; row += LANES) { a[in_matrix(matrix, row, row)] += changes[team * WIDTH + player_of(row)]; }
     if holder >= HOLDERS { return; }
 {% for side in range(factors) %}{% for h in range(held) %}
     let first{{ side }}_{{ h }} = address(p.left, matrix / pairs, {{ side }}u, (matrix % pairs * WIDTH + holder + {{ h }}u * HOLDERS) * WIDTH);

@@ -3,14 +3,20 @@
 // The ring may be wider than the type of the inputs and of the result, and so may `extended` numbers.
 {% include "common/prelude.wgsl" %}
 
-struct Params {
-    step: Step,
-    order: u32, starts: u32, shift: u32, first: u32, count: u32, run: u32,
+struct Sequence {
+    starts: u32, shift: u32, first: u32, count: u32,
     // How far into a run the first t lies.
     phase: u32,
     // Nonzero for V = I.
     identity: u32,
-    m: u32, m_batch: u32, v: u32, v_batch: u32, out: u32, out_batch: u32,
+    out: u32, out_batch: u32,
+}
+
+struct Params {
+    step: Step,
+    // The workgroups after the first `own_groups` make another sequence of the same M, in `other_out`.
+    own: Sequence, other: Sequence, own_groups: u32,
+    order: u32, run: u32, m: u32, m_batch: u32, v: u32, v_batch: u32,
 }
 
 const SIZE = {{ size }}u;
@@ -19,6 +25,7 @@ const AREA = SIZE * SIZE;
 @group(0) @binding(2) var<storage, {{ read }}> m: array<{{ source }}>;
 @group(0) @binding(3) var<storage, {{ read }}> v: array<{{ source }}>;
 @group(0) @binding(4) var<storage, read_write> out: array<{{ result }}>;
+@group(0) @binding(5) var<storage, read_write> other_out: array<{{ result }}>;
 
 {% if extended %}
 {% include "common/extended.wgsl" %}
@@ -74,24 +81,28 @@ fn times(thread: u32, a: Elem, b: Elem) -> Elem {
 fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
     let group = group_of(grid.id, grid.size);
     if idle(group, thread) { return; }
-    let runs = ceil_div(p.count + p.phase, p.run);
-    let matrix = group / runs;
-    let start = max(group % runs * p.run, p.phase) - p.phase;
-    let end = min((group % runs + 1u) * p.run - p.phase, p.count);
+    let is_other = group >= p.own_groups;
+    let own = group - select(0u, p.own_groups, is_other);
+    var sequence = p.own;
+    if is_other { sequence = p.other; }
+    let runs = ceil_div(sequence.count + sequence.phase, p.run);
+    let matrix = own / runs;
+    let start = max(own % runs * p.run, sequence.phase) - sequence.phase;
+    let end = min((own % runs + 1u) * p.run - sequence.phase, sequence.count);
     let row = thread / SIZE;
     let col = thread % SIZE;
-    let inside = row < p.order && col < p.starts;
+    let inside = row < p.order && col < sequence.starts;
 
     var jump = widened(ZERO);
     if row < p.order && col < p.order { jump = widened(Elem(m[p.m + matrix * p.m_batch + row * p.order + col])); }
     var state = widened(select(ZERO, ONE, inside && row == col));
-    if inside && p.identity == 0u { state = widened(Elem(v[p.v + matrix * p.v_batch + row * p.starts + col])); }
+    if inside && sequence.identity == 0u { state = widened(Elem(v[p.v + matrix * p.v_batch + row * sequence.starts + col])); }
 
-    for (var round = 0u; round < p.shift; round++) {
+    for (var round = 0u; round < sequence.shift; round++) {
         jump = times(thread, jump, jump);
     }
     var square = jump;
-    for (var bits = p.first + start; bits != 0u; bits >>= 1u) {
+    for (var bits = sequence.first + start; bits != 0u; bits >>= 1u) {
         if (bits & 1u) == 1u { state = times(thread, square, state); }
         square = times(thread, square, square);
     }
@@ -100,7 +111,8 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
     for (var t = start; t < end; t++) {
         if inside {
             let value = {{ result }}(value_of(state));
-            out[p.out + matrix * p.out_batch + (t * p.order + row) * p.starts + col] = value;
+            let at = sequence.out + matrix * sequence.out_batch + (t * p.order + row) * sequence.starts + col;
+            if is_other { other_out[at] = value; } else { out[at] = value; }
 {% if result == "f32" %}
             overflowed |= (bitcast<u32>(value) << 1u) >= 0xff000000u;
 {% else %}

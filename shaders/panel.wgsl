@@ -5,6 +5,7 @@
 // `replayed` the lines stay as they are, and the step log gets each step's pivot row and then its
 // negated reciprocal, for panel_update.wgsl.
 {% include "common/prelude.wgsl" %}
+{% include "common/elimination_scalar.wgsl" %}
 {% set per = 4 if held >= 4 else 1 %}
 {% include "common/pivot_state.wgsl" %}
 {% include "common/panel.wgsl" %}
@@ -15,8 +16,9 @@
         pivot = select(pivot, {{ pivot }}, {{ step }} == lane);
 {% if replayed %}
         if lane <= WIDTH / 4u {
+            let repeated = Scalar4({% for q in range(4) %}{{ negated_reciprocal }}, {% endfor %});
             step_log[p.step_log / 4u + (matrix * WIDTH + {{ step }}) * (WIDTH / 4u + 1u) + lane] =
-                select4(pivot_row[lane % (WIDTH / 4u)], splat4({{ negated_reciprocal }}), lane == WIDTH / 4u);
+                either4(pivot_row[lane % (WIDTH / 4u)], repeated, lane == WIDTH / 4u);
         }
 {% endif %}
 {% endmacro %}
@@ -31,15 +33,18 @@ const WIDTH = {{ width }}u;
 const LANES = {{ lanes }}u;
 const PER = {{ per }}u;
 
-@group(0) @binding(2) var<storage, read_write> lines: array<{{ "Elem4" if per == 4 else "Elem" }}>;
+@group(0) @binding(2) var<storage, read_write> lines: array<{{ "Scalar4" if per == 4 else "Scalar" }}>;
 {% if replayed %}
-@group(0) @binding(5) var<storage, read_write> step_log: array<Elem4>;
+@group(0) @binding(5) var<storage, read_write> step_log: array<Scalar4>;
+{% endif %}
+{% if tabled %}
+@group(0) @binding({{ 6 if replayed else 5 }}) var<storage, read_write> reciprocals: array<Elem>;
 {% endif %}
 
 // The highest key of each step, and a spare one.
 var<workgroup> pivot_keys: array<atomic<u32>, WIDTH + 1u>;
-var<workgroup> pivot_row: array<Elem4, WIDTH / 4u>;
-var<workgroup> pivot_reciprocals: array<Elem, 1>;
+var<workgroup> pivot_row: array<Scalar4, WIDTH / 4u>;
+var<workgroup> pivot_reciprocals: array<Scalar, 1>;
 
 fn row_of(lane: u32, r: u32) -> u32 {
     return (r / PER * LANES + lane) * PER + r % PER;
@@ -56,7 +61,7 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
     let height = pitch() / PER;
     // Thread `step` keeps the rank after that step, and its pivot.
     var rank = atomicLoad(&pivot_state[state_of(matrix) + p.state.ranks + p.first]);
-    var pivot = ZERO;
+    var pivot = Scalar();
     if lane < WIDTH { atomicStore(&pivot_keys[lane], 0u); }
 
     // Rows and columns past the edge repeat the last one, and such rows never lead.
@@ -76,13 +81,13 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
     workgroupBarrier();
 
 {{ pivot_steps(ring, width, held, lane="lane", steps="steps", first_key="0u", first_slot="0u", with_identity=false,
-    on_lead=nothing, on_step=note_step) }}
+    on_lead=nothing, on_step=note_step, is_tabled=tabled) }}
 
 {% for run in range(held // per) if not replayed %}
     if lane + {{ run }}u * LANES < height {
         let first = panel + lane + {{ run }}u * LANES + (steps - WIDTH) * height;
 {% for c in range(width) %}
-        if {{ c }}u + steps >= WIDTH { lines[first + {{ c }}u * height] = Elem{{ "4" if per == 4 else "" }}({% for q in range(per) %}x{{ run * per + q }}_{{ c }}, {% endfor %}); }
+        if {{ c }}u + steps >= WIDTH { lines[first + {{ c }}u * height] = Scalar{{ "4" if per == 4 else "" }}({% for q in range(per) %}x{{ run * per + q }}_{{ c }}, {% endfor %}); }
 {% endfor %}
     }
 {% endfor %}

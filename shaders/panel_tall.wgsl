@@ -2,6 +2,7 @@
 // dispatches, since each finds the pivot for the next. No thread may change what others read of the pivot row, so the pivot
 // itself gives way to its zero only in the dispatch after.
 {% include "common/prelude.wgsl" %}
+{% include "common/elimination_scalar.wgsl" %}
 {% include "common/pivot_state.wgsl" %}
 {% include "common/panel.wgsl" %}
 
@@ -15,7 +16,7 @@ struct Params {
 
 const THREADS = 128u;
 
-@group(0) @binding(2) var<storage, read_write> lines: array<Elem>;
+@group(0) @binding(2) var<storage, read_write> lines: array<Scalar>;
 // For each column of the matrix, its highest key so far.
 @group(0) @binding(5) var<storage, read_write> keys: array<atomic<u32>>;
 
@@ -36,7 +37,7 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
     if row < p.state.rows {
         let led = atomicLoad(&pivot_state[state_of(matrix) + p.state.row_steps + row]);
         var is_open = led == 0u;
-        if (p.done >= 2u) & (led == p.first + step) { lines[panel + (step - 1u) * pitch() + row] = ZERO; }
+        if (p.done >= 2u) & (led == p.first + step) { lines[panel + (step - 1u) * pitch() + row] = Scalar(); }
         if step < p.steps {
             let winner = atomicLoad(&keys[own_keys + step]);
             let found = winner > ROW_MASK;
@@ -47,11 +48,11 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
                 record_step(matrix, step, found, leader, pivot, rank + u32(found));
                 is_open &= !found;
             } else if found {
-                let factor = quotient(lines[panel + step * pitch() + row], pivot, neg(recip(pivot)));
+                let factor = multiplier(lines[panel + step * pitch() + row], pivot, negated(reciprocal_of(pivot)));
                 for (var first = 0u; first < p.steps; first += {{ run }}u) {
 {% for c in range(run) %}
                     let line{{ c }} = panel + min(first + {{ c }}u, p.steps - 1u) * pitch();
-                    let x{{ c }} = mul_add(factor, lines[line{{ c }} + leader], lines[line{{ c }} + row]);
+                    let x{{ c }} = times_plus(factor, lines[line{{ c }} + leader], lines[line{{ c }} + row]);
 {% endfor %}
 {% for c in range(run) %}
                     if first + {{ c }}u < p.steps { lines[line{{ c }} + row] = select(x{{ c }}, factor, first + {{ c }}u == step); }
@@ -59,7 +60,7 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
                 }
             }
         }
-        if is_open & (p.done < p.steps) { atomicMax(&best, (score(lines[panel + p.done * pitch() + row]) & ~ROW_MASK) | row); }
+        if is_open & (p.done < p.steps) { atomicMax(&best, (pivot_score(lines[panel + p.done * pitch() + row]) & ~ROW_MASK) | row); }
     }
     workgroupBarrier();
     if (thread == 0u) & (p.done < p.steps) { atomicMax(&keys[own_keys + p.done], atomicLoad(&best)); }

@@ -3,6 +3,7 @@
 // With `replayed`, E is first made from the panel's step log (panel.wgsl).
 // A workgroup owns 4·LANES rows of TEAMS·HELD lines, and a thread four rows of HELD lines.
 {% include "common/prelude.wgsl" %}
+{% include "common/elimination_scalar.wgsl" %}
 {% include "common/pivot_state.wgsl" %}
 
 struct Params {
@@ -19,21 +20,21 @@ const TEAMS = {{ teams }}u;
 const HELD = {{ held }}u;
 const QUADS = TEAMS * HELD / 4u;
 
-@group(0) @binding(2) var<storage, {{ read }}> before: array<Elem4>;
-@group(0) @binding(3) var<storage, {{ read }}> entries_before: array<Elem>;
+@group(0) @binding(2) var<storage, {{ read }}> before: array<Scalar4>;
+@group(0) @binding(3) var<storage, {{ read }}> entries_before: array<Scalar>;
 @group(0) @binding(4) var<storage, {{ read }}> pivot_state: array<u32>;
 {% if replayed %}
-@group(0) @binding(5) var<storage, {{ read }}> step_log: array<Elem4>;
+@group(0) @binding(5) var<storage, {{ read }}> step_log: array<Scalar4>;
 {% endif %}
-@group(0) @binding({{ 6 if replayed else 5 }}) var<storage, read_write> after: array<Elem4>;
+@group(0) @binding({{ 6 if replayed else 5 }}) var<storage, read_write> after: array<Scalar4>;
 
-var<workgroup> transform: array<{{ "Elem, 4u *" if replayed else "Elem4," }} WIDTH * LANES>;
+var<workgroup> transform: array<{{ "Scalar, 4u *" if replayed else "Scalar4," }} WIDTH * LANES>;
 // For each step, the pivot row's entries in this workgroup's lines.
-var<workgroup> leads: array<Elem4, WIDTH * QUADS>;
+var<workgroup> leads: array<Scalar4, WIDTH * QUADS>;
 
-fn column_of(step: u32, lane: u32) -> Elem4 {
+fn column_of(step: u32, lane: u32) -> Scalar4 {
     let at = step * LANES + lane;
-    return {% if replayed %}Elem4({% for q in range(4) %}transform[4u * at + {{ q }}u], {% endfor %}){% else %}transform[at]{% endif %};
+    return {% if replayed %}Scalar4({% for q in range(4) %}transform[4u * at + {{ q }}u], {% endfor %}){% else %}transform[at]{% endif %};
 }
 
 @compute @workgroup_size(LANES * TEAMS)
@@ -82,11 +83,11 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
 {% endfor %}
 {% for step in range(width) %}
         {
-            let reciprocal = select(ZERO, mark{{ step }}_{{ width // 4 }}[0], {{ step }}u < p.steps);
-            let factor = quotient(select(x{{ step }}, ZERO, led_at == {{ step }}u), mark{{ step }}_0[0], reciprocal);
-            x{{ step }} = select(factor, x{{ step }}, same(reciprocal, ZERO));
+            let reciprocal = select(Scalar(), mark{{ step }}_{{ width // 4 }}[0], {{ step }}u < p.steps);
+            let factor = multiplier(select(x{{ step }}, Scalar(), led_at == {{ step }}u), mark{{ step }}_0[0], reciprocal);
+            x{{ step }} = select(factor, x{{ step }}, same(larger_part(reciprocal), ZERO));
 {% for c in range(1, width) %}
-            x{{ (step + c) % width }} = mul_add(factor, mark{{ step }}_{{ c // 4 }}[{{ c % 4 }}], x{{ (step + c) % width }});
+            x{{ (step + c) % width }} = times_plus(factor, mark{{ step }}_{{ c // 4 }}[{{ c % 4 }}], x{{ (step + c) % width }});
 {% endfor %}
         }
 {% endfor %}
@@ -105,14 +106,14 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
 {% endfor %}
 {% for round in range(gathers) %}
     if gatherer + {{ round }}u * LANES * TEAMS < WIDTH * QUADS {
-        let gathered = Elem4({% for q in "xyzw" %}entries_before[at{{ round }}.{{ q }}], {% endfor %});
-        leads[slot{{ round }}] = select4(Elem4(), gathered, leader{{ round }} != 0u);
+        let gathered = Scalar4({% for q in "xyzw" %}entries_before[at{{ round }}.{{ q }}], {% endfor %});
+        leads[slot{{ round }}] = either4(Scalar4(), gathered, leader{{ round }} != 0u);
     }
 {% endfor %}
     workgroupBarrier();
 
 {% for h in range(held) %}
-    var sum{{ h }} = Acc4();
+    var sum{{ h }} = Sums4();
 {% endfor %}
 {% for step in (["step"] if rolled else range(width)) %}
 {% set step = step if rolled else step ~ "u" %}
@@ -122,14 +123,14 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
 {% if h % 4 == 0 %}
         let lead{{ h // 4 }} = leads[{{ step }} * QUADS + team * (HELD / 4u) + {{ h // 4 }}u];
 {% endif %}
-        sum{{ h }} = mac(sum{{ h }}, splat4(lead{{ h // 4 }}[{{ h % 4 }}]), column);
+        sum{{ h }} = plus_multiple(sum{{ h }}, lead{{ h // 4 }}[{{ h % 4 }}], column);
 {% endfor %}
     }
 {% endfor %}
 
 {% for h in range(held) %}
     if wanted == quad && line{{ h }} < p.count {
-        var updated = add4(old{{ h }}, reduce(sum{{ h }}));
+        var updated = plus_sums(old{{ h }}, sum{{ h }});
         if line{{ h }} - p.panel < p.steps { updated = column_of(line{{ h }} - p.panel, lane); }
         after[(p.after + matrix * p.after_batch) / 4u + line{{ h }} * quads_down + quad] = updated;
     }

@@ -3,6 +3,7 @@
 // and 2 carry variances along. A team of LANES threads owns a row. `vectors` holds z, r and the
 // variances of r for each matrix. Phase 0 also gathers the sizes of X, which phase 2 screens.
 {% include "common/prelude.wgsl" %}
+{% include "common/elimination_scalar.wgsl" %}
 {% include "common/pivot_state.wgsl" %}
 {% include "common/verdict.wgsl" %}
 
@@ -18,13 +19,14 @@ struct Params {
 const LANES = {{ lanes }}u;
 const THREADS = 256u;
 
-@group(0) @binding(2) var<storage, {{ read }}> rows: array<Elem>;
+@group(0) @binding(2) var<storage, {{ read }}> rows: array<Scalar>;
 // The pivot state again, for plain loads, which are cached where atomic ones are not.
 @group(0) @binding(3) var<storage, {{ read }}> magnitudes: array<u32>;
-@group(0) @binding(4) var<storage, read_write> vectors: array<Elem>;
+@group(0) @binding(4) var<storage, read_write> vectors: array<Scalar>;
 @group(0) @binding(5) var<storage, read_write> pivot_state: array<atomic<u32>>;
 
-var<workgroup> partial: array<vec2<Elem>, THREADS>;
+var<workgroup> partial_sums: array<Scalar, THREADS>;
+var<workgroup> partial_squares: array<Elem, THREADS>;
 var<workgroup> partial_max: array<u32, THREADS>;
 
 fn word(at: u32) -> u32 { return atomicLoad(&pivot_state[at]); }
@@ -68,55 +70,61 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
     let col_magnitudes = state + select(p.state.line_magnitudes, p.state.cross_magnitudes, forward);
     let source = p.rows + matrix * p.rows_batch + index % p.count * n;
 
-    var sum = vec2(ZERO);
+    var sum = Scalar();
+    var squares = ZERO;
     var largest = 0u;
     // Four loads are in flight at a time. Past the end they repeat the last one.
     for (var first = lane; first < n; first += 4u * LANES) {
         let cols = min(first + vec4(0u, 1u, 2u, 3u) * LANES, vec4(n - 1u));
-        let entries = Elem4({% for q in "xyzw" %}rows[source + cols.{{ q }}], {% endfor %});
+        let entries = Scalar4({% for q in "xyzw" %}rows[source + cols.{{ q }}], {% endfor %});
 {% for q in range(4) %}
         if first + {{ q }}u * LANES < n {
             let col = cols[{{ q }}];
-            let entry = scale(entries[{{ q }}], select(-1, 1, forward) * (row_exponent + normalizing(magnitudes[col_magnitudes + col])));
+            let entry = rescaled_by(entries[{{ q }}], select(-1, 1, forward) * (row_exponent + normalizing(magnitudes[col_magnitudes + col])));
             if p.phase == 0u {
-                sum += vec2(entry * probe_entry(weakest, col), entry * entry);
-                largest = max(largest, rough_log(entries[{{ q }}]));
+                sum += entry * probe_entry(weakest, col);
+                squares += squared_size(entry);
+                largest = max(largest, rough_log(larger_part(entries[{{ q }}])));
             } else if forward {
-                let term = entry * (vectors[z + col] * z_factor);
-                sum += vec2(term, term * term);
+                let term = times(entry, vectors[z + col] * z_factor);
+                sum += term;
+                squares += squared_size(term);
             } else {
-                sum += vec2(entry * vectors[z + n + col], entry * entry * vectors[z + 2u * n + col]);
+                sum += times(entry, vectors[z + n + col]);
+                squares += squared_size(entry) * real_part(vectors[z + 2u * n + col]);
             }
         }
 {% endfor %}
     }
     for (var stride = LANES / 2u; stride > 0u; stride /= 2u) {
         if lane >= stride && lane < 2u * stride {
-            partial[thread] = sum;
+            partial_sums[thread] = sum;
+            partial_squares[thread] = squares;
             partial_max[thread] = largest;
         }
         workgroupBarrier();
         if lane < stride {
-            sum += partial[thread + stride];
+            sum += partial_sums[thread + stride];
+            squares += partial_squares[thread + stride];
             largest = max(largest, partial_max[thread + stride]);
         }
     }
 
     if lane != 0u || wanted != index { return; }
     if p.phase == 0u {
-        vectors[z + row] = sum.x;
-        atomicMax(&pivot_state[state + PROBE_MAX], log_magnitude(sum.x));
-        atomicMax(&pivot_state[state + ROW_NORM], rough_log(sum.y) / 2u);
-        atomicMax(&pivot_state[state + SCALED_ROW_NORM], rough_log(sum.y) / 2u + rough_log_of_power(row_exponent));
+        vectors[z + row] = sum;
+        atomicMax(&pivot_state[state + PROBE_MAX], log_magnitude(larger_part(sum)));
+        atomicMax(&pivot_state[state + ROW_NORM], rough_log(squares) / 2u);
+        atomicMax(&pivot_state[state + SCALED_ROW_NORM], rough_log(squares) / 2u + rough_log_of_power(row_exponent));
         atomicMax(&pivot_state[state + COLUMN_FACTOR], rough_log_of_power(normalizing(magnitudes[col_magnitudes + row])));
         atomicMax(&pivot_state[state + LARGEST_ENTRY], largest);
         let weight = select(1.0, DETERMINANT_WEIGHT, p.determinant != 0u);
         let growth = exp2(min(log2_of(word(state + STRONGEST)), 30.0));
-        if may_be_singular(sum.y, n, growth, weight) { enter_doubt(matrix); }
+        if may_be_singular(squares, PARTS * n, growth, weight) { enter_doubt(matrix); }
     } else if forward {
-        vectors[z + n + row] = probe_entry(weakest, row) * z_factor - sum.x;
-        vectors[z + 2u * n + row] = sum.y;
+        vectors[z + n + row] = of_real(probe_entry(weakest, row) * z_factor) - sum;
+        vectors[z + 2u * n + row] = of_real(squares);
     } else if !(z_max >= INFINITE_LOG_MAGNITUDE && merely_overflowed(weakest)) {
-        if judge(matrix, n, z_max, sum.x, sum.y) || (row == 0u && p.determinant == 0u && swamped(state)) { enter_doubt(matrix); }
+        if judge(matrix, PARTS * n, z_max, larger_part(sum), squares) || (row == 0u && p.determinant == 0u && swamped(state)) { enter_doubt(matrix); }
     }
 }

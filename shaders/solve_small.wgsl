@@ -55,7 +55,7 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
 {{ invert(equilibrate_rows_first) }}
     var column_factor = ZERO;
 {{ unscale("matrix", "wanted", "steps", "spare", "mine", stored=false) }}
-    let sizes = maxima + WIDTH;
+    let sizes = first_key + WIDTH + 3u;
 {{ doubt_if_swamped("matrix", "wanted", "sizes", "doubted | (worst >= NON_FINITE)", "norm", "scaled_norm", "column_factor", "worst") }}
 {% for r in range(held) %}
     atomicMax(&pivot_keys[first_key + SIZE_OF_A], log_magnitude(max_abs{{ r }}));

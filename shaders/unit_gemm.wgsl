@@ -2,7 +2,7 @@
 // block_cols blocks of C, with an f32 accumulator for each limb. One slice of the workgroup's lines is
 // in workgroup memory, while the next is on its way into registers.
 //   f32      high·high + high·low + low·high, then the lines' scales are undone
-//   mod m    Σ_j (A·256^j mod m)·(digit j of B), by digits of the left factor. The depth is bounded
+//   mod m    Σ_j (A·base^j mod m)·(digit j of B), by digits of the left factor. The depth is bounded
 //            so that every partial sum is an integer of at most 2^24, which f32 holds exactly
 {% include "common/prelude.wgsl" %}
 {% include "common/product.wgsl" %}
@@ -164,6 +164,8 @@ fn main(
 {% set lanes_across = unit // per %}
 {% set rounds = range(unit * lanes_across // lanes) %}
     let mine = team * UNIT * PITCH;
+    let base = i32(p.lanes);
+    let weights = vec4(1, base, base * base, base * base * base);
     var worst = 0u;
 {% for i in range(block_rows) %}
 {# Old values are loaded a row of blocks at a time, so that the loads overlap. #}
@@ -187,7 +189,7 @@ fn main(
             let at = offsets[row] + offsets[ROWS + col];
 {% for part in range(per) %}
 {% set pick = "[" ~ part ~ "]" if wide_store else "" %}
-            let total{{ part }} = {% if float %}limb0_{{ round }}{{ pick }}{% else %}{% for limb in range(limbs) %}{{ " + " if limb }}Total(i32(limb{{ limb }}_{{ round }}{{ pick }})) * {{ 256 ** limb }}{% endfor %}{% endif %};
+            let total{{ part }} = {% if float %}limb0_{{ round }}{{ pick }}{% else %}{% for limb in range(limbs) %}{{ " + " if limb }}Total(i32(limb{{ limb }}_{{ round }}{{ pick }})) * Total(weights[{{ limb }}]){% endfor %}{% endif %};
 {% endfor %}
             var value = Elem{{ four }}({% for part in range(per) %}finish(total{{ part }}, {% if float %}exponents[row] + exponents[ROWS + col + {{ part }}u]{% else %}0{% endif %}), {% endfor %});
             if (first_row * UNIT + row < p.rows) & (first_col * UNIT + col < p.cols) {

@@ -2,8 +2,8 @@
 // neighbouring depths of one line.
 //   f32      the line is scaled so that its largest magnitude is near 2^14; a slice is the high and then the low
 //            halves of UNIT depths
-//   mod m    a slice is one digit, in balanced base 256, of 2·UNIT depths. The right operand has a slice
-//            for each digit j. In its place the left one has entry·256^j mod m, with a block of lines
+//   mod m    a slice is one balanced digit, in the base `base`, of 2·UNIT depths. The right operand has a slice
+//            for each digit j. In its place the left one has entry·base^j mod m, with a block of lines
 //            for each digit of that
 {% include "common/prelude.wgsl" %}
 {% include "common/slices.wgsl" %}
@@ -13,6 +13,7 @@ struct Params {
     lines: u32, depth: u32, x: u32, x_line: u32, x_step: u32,
     // Nonzero for the left operand.
     left: u32,
+    base: u32,
 }
 
 const THREADS = 256u;
@@ -50,18 +51,19 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
     let multiples = select(1u, LIMBS, p.left != 0u);
     let digit_stride = select(1u, runs * LIMBS, p.left != 0u);
     for (var multiple = 0u; multiple < multiples; multiple++) {
-        // The residue nearest to zero is at most 128·256^(LIMBS - 1) in size, so each digit is at most 128.
+        // The residue nearest to zero is at most half of base^LIMBS in size, so each digit is at most half the base.
         let negative = entries > neg4(entries);
         var rest = min(entries, neg4(entries));
         let slice = (block * multiples * runs + run) * LIMBS + multiple;
 {% for limb in range(limbs) %}
         {
-            let digits = {% if loop.last %}vec4<i32>(rest){% else %}vec4<i32>((rest + 128u) & vec4(255u)) - 128{% endif %};
+            let higher = {{ "vec4(0u)" if loop.last else "(rest + p.base / 2u) / p.base" }};
+            let digits = vec4<i32>(rest - higher * p.base);
             packed[(slice + {{ limb }}u * digit_stride) * 2u * CHUNKS + inner] = vec4<f16>(vec4<f32>(select(digits, -digits, negative)));
-            rest = (rest + 128u) >> vec4(8u);
+            rest = higher;
         }
 {% endfor %}
-        entries = Elem4({% for q in "xyzw" %}mul(entries.{{ q }}, reduce_word(256u)), {% endfor %});
+        entries = Elem4({% for q in "xyzw" %}mul(entries.{{ q }}, reduce_word(p.base)), {% endfor %});
     }
 {% endif %}
 }

@@ -88,7 +88,7 @@ impl Graph {
 
     fn call(&self, function: &str, arguments: &Bound<PyAny>) -> PyResult<Typed> {
         let arguments = argument(arguments, 0)?;
-        self.add(|graph| graph.call(function, arguments.items()))
+        self.add(|graph| graph.call(function, arguments.items(), &[]))
     }
 
     fn call_for_results(&self, function: &str, arguments: &Bound<PyAny>) -> PyResult<Vec<Typed>> {

@@ -12,7 +12,7 @@ struct Params {
     mode: u32,
     // A long sum is cut into `shares` of the length `share`. The batch then has a member for each of those, and so has C.
     shares: u32, share: u32,
-    // The threads that share a sum, where that is not compiled in.
+    // The threads that share a sum, where that is not compiled in. The matrix units have the base of their digits here.
     lanes: u32,
 }
 

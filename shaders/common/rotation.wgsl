@@ -6,8 +6,12 @@ struct Rotation { s: Scalar, tau: Scalar }
 
 // A row times a rotation.
 struct Row { left: Scalar, right: Scalar }
+fn change_of(row: Row, by: Rotation) -> Row {
+    return Row(times(by.s, row.right - times(by.tau, row.left)), -times(conj(by.s), row.left + times(conj(by.tau), row.right)));
+}
 fn rotated(row: Row, by: Rotation) -> Row {
-    return Row(row.left + times(by.s, row.right - times(by.tau, row.left)), row.right - times(conj(by.s), row.left + times(conj(by.tau), row.right)));
+    let change = change_of(row, by);
+    return Row(row.left + change.left, row.right + change.right);
 }
 
 // Applied to a column as a row, this multiplies it by the adjoint of the rotation.
@@ -37,15 +41,15 @@ fn along_any(c: Scalar, s: Scalar) -> Rotation {
     return along(size, select(times(s, conj(c) * recip(size)), s, exponent_field(size) < EXPONENT_BIAS / 2 + 8));
 }
 
-// Rotations for which leftᴴ·M·right is diagonal, and that diagonal.
-struct Diagonalised { left: Rotation, right: Rotation, diagonal: Row }
+// Rotations for which leftᴴ·M·right is diagonal, that diagonal, and what they add to the old one.
+struct Diagonalised { left: Rotation, right: Rotation, diagonal: Row, change: Row }
 
 fn diagonalised(top: Row, bottom: Row) -> Diagonalised {
 {% if hermitian %}
     let tangent = tangent_for(real_part(top.left), top.right, real_part(bottom.right));
     let rotation = along(ONE, tangent);
     let shift = of_real(real_part(times(top.right, tangent)));
-    return Diagonalised(rotation, rotation, Row(top.left + shift, bottom.right - shift));
+    return Diagonalised(rotation, rotation, Row(top.left + shift, bottom.right - shift), Row(shift, -shift));
 {% else %}
     // The right rotation makes the columns orthogonal. The longer one then has its direction to full accuracy.
     let inner = times(conj(top.left), top.right) + times(conj(bottom.left), bottom.right);
@@ -57,6 +61,8 @@ fn diagonalised(top: Row, bottom: Row) -> Diagonalised {
     let left = along_any(select(conj(lower.right), upper.left, first_leads), select(-conj(upper.right), lower.left, first_leads));
     let first = rotated(Row(upper.left, lower.left), conjugated(left));
     let second = rotated(Row(upper.right, lower.right), conjugated(left));
-    return Diagonalised(left, right, Row(first.left, second.right));
+    let of_first = change_of(top, right).left + change_of(Row(upper.left, lower.left), conjugated(left)).left;
+    let of_second = change_of(bottom, right).right + change_of(Row(upper.right, lower.right), conjugated(left)).right;
+    return Diagonalised(left, right, Row(first.left, second.right), Row(of_first, of_second));
 {% endif %}
 }

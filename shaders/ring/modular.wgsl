@@ -25,6 +25,12 @@ fn reduce_word(x: u32) -> Elem {
     return min(rest, rest - {{ ring_at }}.modulus);
 }
 
+{% if small %}
+// (high·2^32 + low) mod m for high < m. What barrett·m lacks to 2^32 is 2^32 mod m.
+fn reduce_pair(high: Elem, low: u32) -> Elem {
+    return reduce_word(high * (0u - {{ ring_at }}.barrett * {{ ring_at }}.modulus) + reduce_word(low));
+}
+{% else %}
 // (high·2^32 + low) mod m for high < m: Möller and Granlund's division by an invariant word, with
 // reciprocal = floor((2^64 - 1) / divisor) - 2^32.
 fn reduce_pair(high: Elem, low: u32) -> Elem {
@@ -38,6 +44,7 @@ fn reduce_pair(high: Elem, low: u32) -> Elem {
     rest += select(0u, divisor, rest > fraction);
     return min(rest, rest - divisor) >> shift;
 }
+{% endif %}
 
 fn add(a: Elem, b: Elem) -> Elem {
     let gap = {{ ring_at }}.modulus - b;

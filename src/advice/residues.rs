@@ -58,7 +58,7 @@ fn in_ring(graph: &Graph, values: &[Value], ring: Modular) -> Result<(Graph, Vec
             [Argument::Literal(literal)] if call.function == "constant" => {
                 modular.constant(literal.clone(), DType::Mod(ring))?
             }
-            arguments => modular.call(call.function, &arguments.iter().map(translated).collect::<Vec<_>>())?,
+            arguments => modular.call(call.function, &arguments.iter().map(translated).collect::<Vec<_>>(), &[])?,
         };
         same.insert(call.result, value);
     }

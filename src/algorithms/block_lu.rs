@@ -7,7 +7,7 @@
 //! in a row of their solutions is about the norm of that row of Y, and is below a quarter of it once in 10⁷ matrices.
 
 use super::batches::as_lines;
-use super::elimination::{eliminate_block, equilibrate};
+use super::elimination::{block_inverse, eliminate_block, equilibrate};
 use super::forced::is_forced;
 use super::refinement::{DOUBTFUL, Inverse};
 use super::refusals::{Doubt, Refusals};
@@ -206,12 +206,6 @@ impl Inverse for BlockLu {
         let weights = [&of_columns.repeat(1, 1), &largest.repeat(2, 1)];
         scaled_max_abs(recorder, &self.images, Scales::Weights(&weights), 4.0, out)
     }
-}
-
-/// `top` is the transform that eliminates a block, in its pivot rows and minus the identity.
-fn block_inverse(recorder: &mut Recorder, top: Tensor, pivots: &Tensor) -> Result<Tensor> {
-    assign(recorder, &top.diagonal(), |f| f.add(f.read(&top.diagonal()), f.float(1.0)))?;
-    recorder.computed(top.dtype, &top.shape, |f| f.call("div", &[f.read(&top), f.read(&pivots.repeat(1, 1))], f.ring))
 }
 
 /// The entries of some lines in the first `count` positions of `order`, and in the others.

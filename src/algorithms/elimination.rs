@@ -5,6 +5,9 @@
 //! own transform, and one product applies it to the rest. A wide matrix has one more level, blocks of
 //! slabs, which makes most products deep. Rows never move, and the host reads nothing.
 //!
+//! A row that has been a pivot cannot be one again. So the later blocks of a large float matrix gather the other rows, and have
+//! shorter and wider panels. One product then gives their transform in the rows that were left out.
+//!
 //! Row reduction needs no transform of the whole matrix, so it applies a block only to the columns after it. Once
 //! every row has a pivot those columns are final, and a status word gates off the blocks that are left.
 
@@ -13,7 +16,8 @@ use std::ops::Range;
 use crate::dtype::DType;
 use crate::error::Bytes;
 use crate::kernels::{
-    Eliminated, Mode, Panels, PivotState, assign, copy, detect_full_rank, extract_leads, fill, max_abs, product,
+    Eliminated, Mode, Panels, PivotState, assign, copy, detect_full_rank, enter_pivots, extract_leads, fill, gather,
+    max_abs, open_rows, product,
 };
 use crate::program::ALIGNMENT;
 use crate::record::{Recorder, Tensor};
@@ -82,7 +86,8 @@ fn eliminate_with(recorder: &mut Recorder, columns: &Tensor, dtype: DType, trans
             false => copy(recorder, columns, &lines.slice(2, 0..rows))?,
         }
         let panels = Panels::new(recorder, dtype, &state, slab_width.next_power_of_two())?;
-        let blocks = Blocks { state: &state, panels, slab_width, fan, widest };
+        let gathers_rows = transform == Transform::Kept && rows == cols && matches!(dtype, DType::F32 | DType::F64);
+        let blocks = Blocks { state: &state, panels, slab_width, fan, widest, gathers_rows };
         match transform {
             Transform::Kept | Transform::OfBlock => blocks.eliminate(recorder, &lines, 0),
             Transform::Dropped => blocks.row_reduce(recorder, &lines, expected),
@@ -99,10 +104,15 @@ pub(crate) fn most_rows(recorder: &Recorder, dtype: DType) -> u64 {
 /// Scales the columns and then the rows by powers of two into `lines`, and enters their magnitudes in the state.
 pub(crate) fn equilibrate(recorder: &mut Recorder, columns: &Tensor, state: &PivotState, lines: &Tensor) -> Result<()> {
     let (line_magnitudes, cross_magnitudes) = (state.line_magnitudes(), state.cross_magnitudes());
-    max_abs(recorder, columns, &[], &line_magnitudes)?;
-    max_abs(recorder, &columns.transposed(), &[&line_magnitudes.repeat(1, 1)], &cross_magnitudes)?;
+    let parts = columns.parts();
+    parts.iter().try_for_each(|part| max_abs(recorder, part, &[], &line_magnitudes))?;
+    for part in &parts {
+        max_abs(recorder, &part.transposed(), &[&line_magnitudes.repeat(1, 1)], &cross_magnitudes)?;
+    }
     let [line, cross] = [line_magnitudes.repeat(2, 1), cross_magnitudes.repeat(1, 1)];
-    assign(recorder, lines, |f| f.equilibrated(f.read(columns), f.load(&line), f.load(&cross)))
+    parts.iter().zip(lines.parts()).try_for_each(|(part, scaled)| {
+        assign(recorder, &scaled, |f| f.equilibrated(f.read(part), f.load(&line), f.load(&cross)))
+    })
 }
 
 /// How one elimination is cut up.
@@ -114,6 +124,8 @@ struct Blocks<'a> {
     fan: u64,
     /// The most lines in a part.
     widest: u64,
+    /// Whether blocks of slabs are eliminated in the open rows alone.
+    gathers_rows: bool,
 }
 
 impl Blocks<'_> {
@@ -128,7 +140,10 @@ impl Blocks<'_> {
         for start in (0..count).step_by(width as usize) {
             let end = count.min(start + width);
             let part = lines.slice(1, start..end);
-            let mut transform = self.eliminate(recorder, &part, first + start)?;
+            let mut transform = match self.gathers_rows && width > self.slab_width && start > 0 {
+                true => self.eliminate_in_open_rows(recorder, &part, start)?,
+                false => self.eliminate(recorder, &part, first + start)?,
+            };
             // One product over all lines fills the device better than two around a narrow part. What it
             // makes of the part's own lines is then overwritten.
             let narrow = 6 * (end - start) <= count;
@@ -143,6 +158,24 @@ impl Blocks<'_> {
             }
         }
         Ok(lines.clone())
+    }
+
+    /// As [`eliminate`](Self::eliminate), for a block of a square matrix.
+    fn eliminate_in_open_rows(&self, recorder: &mut Recorder, lines: &Tensor, first: u64) -> Result<Tensor> {
+        let (rows, [order, positions]) = (self.state.rows(), open_rows(recorder, self.state)?);
+        let (open, ordered) = (rows - first, gather(recorder, lines, &order)?);
+        let Eliminated { state, lines: of_open } = eliminate_block(recorder, &ordered.slice(2, 0..open))?;
+        enter_pivots(recorder, self.state, &state, &order, first)?;
+
+        let pivot_rows = recorder
+            .computed(DType::WORDS, &state.pivots.shape, |f| f.sub(f.load(&state.pivot_rows()), f.constant(1)))?;
+        let top = gather(recorder, &of_open, &pivot_rows)?;
+        let (inverse, transform) =
+            (block_inverse(recorder, top, &state.pivots)?, recorder.zeros(lines.dtype, &ordered.shape)?);
+        copy(recorder, &of_open.slice(2, 0..open), &transform.slice(2, 0..open))?;
+        let [used, of_used] = [&ordered, &transform].map(|lines| lines.slice(2, open..rows));
+        recorder.exactly(|recorder| product(recorder, &inverse, &used, &of_used, Mode::Subtract))?;
+        gather(recorder, &transform, &positions)
     }
 
     /// Eliminates all the matrix's `lines` for [`row_reduce`]. A column with no pivot is zero in all rows that
@@ -191,7 +224,7 @@ impl Blocks<'_> {
         let [batch, steps] = [0, 1].map(|axis| transform.shape[axis]);
         let leads = recorder.alloc(others.dtype, &[batch, steps, others.shape[1]])?.transposed();
         extract_leads(recorder, self.state, others, &leads, first)?;
-        recorder.exactly(|recorder| product(recorder, &leads, transform, others, Mode::Add))
+        recorder.exactly(|recorder| add_product(recorder, &leads, transform, others))
     }
 
     fn eliminate_slab(&self, recorder: &mut Recorder, slab: &Tensor, first: u64) -> Result<Tensor> {
@@ -209,6 +242,26 @@ impl Blocks<'_> {
         }
         Ok(current)
     }
+}
+
+/// The inverse of the pivot rows of a block. `top` is the transform that eliminates it, in those rows and minus the identity.
+pub(crate) fn block_inverse(recorder: &mut Recorder, top: Tensor, pivots: &Tensor) -> Result<Tensor> {
+    assign(recorder, &top.diagonal(), |f| f.add(f.read(&top.diagonal()), f.float(1.0)))?;
+    recorder.computed(top.dtype, &top.shape, |f| f.call("div", &[f.read(&top), f.read(&pivots.repeat(1, 1))], f.ring))
+}
+
+/// Adds combinations of `lines` to `others`. In complex numbers that is two real products, with the lines and with i times them.
+fn add_product(recorder: &mut Recorder, weights: &Tensor, lines: &Tensor, others: &Tensor) -> Result<()> {
+    if !lines.dtype.is_complex() {
+        return product(recorder, weights, lines, others, Mode::Add);
+    }
+    let rotated = recorder.alloc(lines.dtype, &lines.shape)?;
+    assign(recorder, &rotated.part(0), |f| f.call("neg", &[f.read(&lines.part(1))], f.ring))?;
+    copy(recorder, &lines.part(0), &rotated.part(1))?;
+    let side_by_side = |lines: &Tensor| lines.as_reals().merge(2);
+    weights.parts().iter().zip([lines, &rotated]).try_for_each(|(weights, lines)| {
+        product(recorder, weights, &side_by_side(lines), &side_by_side(others), Mode::Add)
+    })
 }
 
 /// A result mod m from its values mod each prime power of m, by the Chinese remainder theorem.

@@ -30,7 +30,7 @@ pub(crate) fn first_inverse(recorder: &mut Recorder, matrices: &Tensor, method: 
         let verdict = Verdict::new(recorder, batch)?;
         verdicts.push((verdict, dtype.residues().map(|ring| ring.prime())));
         if dtype.rounds() {
-            settle_doubts(recorder, verdict, batch, after(method, order));
+            settle_doubts(recorder, verdict, batch, after(method, order * if dtype.is_complex() { 2 } else { 1 }));
         }
         if !fits_registers(recorder, dtype, order) {
             return blocked(recorder, matrices, dtype, verdict, false).map(|(result, _)| result);

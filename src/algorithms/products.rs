@@ -28,7 +28,7 @@ fn is_long_gram(recorder: &Recorder, [a, b, c]: [&Tensor; 3]) -> bool {
         && order > target.knobs.tile_large.rows.into()
         && depth >= 256
         && c.len().saturating_mul(depth) >= u64::from(target.knobs.product.tiles_to_fill_device) << 22
-        && c.len() * c.dtype.bytes() <= target.adapter.max_binding.min(target.adapter.max_buffer)
+        && c.len() * c.dtype.bytes() <= target.adapter.max_binding
 }
 
 /// The indices of the rows and of the columns of some matrices as plain words, which broadcast to them.

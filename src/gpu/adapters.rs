@@ -109,8 +109,8 @@ pub(super) fn describe(adapter: &wgpu::Adapter, features: Features, limits: &wgp
         } else {
             0
         },
-        // wgpu does not name its compiler, but these features need shader model 6, which only DXC has.
         is_borrowed: false,
+        // wgpu does not name its compiler, but these features need shader model 6, which only DXC has.
         fxc: info.backend == wgpu::Backend::Dx12
             && !adapter.features().intersects(Features::SUBGROUP | Features::SHADER_INT64),
         units: order.map(|order| Units { order, lanes: info.subgroup_max_size }),

@@ -8,7 +8,7 @@ use std::time::Instant;
 use wgpu::MapMode;
 
 use super::clock::{Clock, ticks_between};
-use super::readback::Readback;
+use super::readback::{Contents, Readback};
 use super::recent::Run;
 use super::span::Chunk;
 use super::staging::Mapping;
@@ -70,7 +70,7 @@ impl Stretch {
         if self.is_last {
             readback.copy_ticks(encoder, program);
         }
-        readback.copy_status(encoder, program);
+        readback.copy_status(encoder, program, &program.details);
         readback.map_after(encoder)
     }
 }
@@ -126,7 +126,10 @@ impl Device {
             self.finish(wait).await?;
             wall_ms += elapsed_ms(submitted);
             awaited.readback.mapped().await?;
-            let contents = readback.read(self)?;
+            let mut contents = readback.read(self, &program.details)?;
+            if contents.lack(&program.details) {
+                contents = self.whole_status(program, &readback, wait, stats).await?;
+            }
             program.readback = Some(readback);
 
             // A readback that nothing was copied into still shows the last submission that was read.
@@ -166,6 +169,23 @@ impl Device {
             fetched.0.push(chunks);
         }
         Ok((words, fetched))
+    }
+
+    /// Fetches the status again, with the details that a run leaves on the device.
+    async fn whole_status(
+        &self,
+        program: &Executable,
+        readback: &Readback,
+        wait: &Wait,
+        stats: &mut Stats,
+    ) -> Result<Contents> {
+        let mapping = self.transfer(stats, |encoder| {
+            readback.copy_status(encoder, program, &[]);
+            readback.map_after(encoder)
+        })?;
+        self.finish(wait).await?;
+        mapping.mapped().await?;
+        readback.read(self, &[])
     }
 
     /// A stretch that `fetches` results is left open for those copies, whose staging buffers are not known yet.

@@ -92,7 +92,7 @@ impl Device {
             readback.copy_completions_before(encoder, program);
             // Nobody reads the clock of such a run, and the encoder would keep its query sets alive.
             program.record(encoder, &steps, true, true, None);
-            readback.copy_status(encoder, program);
+            readback.copy_status(encoder, program, &[]);
         })?;
         stats.dispatches += program.flow.dispatches;
         Ok(PendingStatus { readback, sent })
@@ -105,7 +105,7 @@ impl Device {
         self.guarded(0, || readback.buffer.map_async(MapMode::Read, .., move |outcome| drop(sender.send(outcome))))?;
         self.finish(wait).await?;
         done.receive().await.ok_or_else(|| failure("a transfer was dropped"))?.map_err(failure)?;
-        let contents = readback.read(self)?;
+        let contents = readback.read(self, &[])?;
         self.reclaim(sent, wait).await?;
         if contents.completions() != 1 {
             return Err(failure("the plan did not run; its encoder was not submitted, or the driver cut it short"));

@@ -12,7 +12,7 @@ use super::pool::Pool;
 use super::readback::Readback;
 use super::{Block, Device, failure};
 use crate::Result;
-use crate::program::{ALIGNMENT, Flow, Placement, Program, STATUS, Step, Window};
+use crate::program::{ALIGNMENT, Details, Flow, Placement, Program, STATUS, Step, Window};
 use crate::settings::Target;
 
 pub(crate) struct Executable {
@@ -24,6 +24,7 @@ pub(crate) struct Executable {
     /// The most work in a submission, if the caller has bounded it.
     pub(super) most_work: Option<u64>,
     pub(super) status: wgpu::Buffer,
+    pub(super) details: Vec<Details>,
     /// A submission takes it, and puts it back once it is read.
     pub(super) readback: Option<Readback>,
     pub(super) clock: Option<Clock>,
@@ -115,6 +116,7 @@ impl Device {
             flow,
             most_work: target.options.max_work,
             status,
+            details: program.details,
             readback: None,
             clock,
             completed: 0,

@@ -3,11 +3,14 @@
 //! Every submission of a program ends with a completion step, which adds 1 to status word 0. The host does not know
 //! that count beforehand, as it does not see every run through: the caller may submit one, or drop its future.
 
+use std::ops::Range;
+
 use wgpu::{BufferUsages, CommandEncoder, MapMode};
 
 use super::staging::Mapping;
 use super::{Device, Executable, failure};
 use crate::Result;
+use crate::program::Details;
 
 /// The bytes for the count of completion steps before. They keep the ticks aligned.
 const HEADER: u64 = 8;
@@ -36,8 +39,18 @@ impl Readback {
         encoder.copy_buffer_to_buffer(&program.status, 0, &self.buffer, 0, 4);
     }
 
-    pub fn copy_status(&self, encoder: &mut CommandEncoder, program: &Executable) {
-        encoder.copy_buffer_to_buffer(&program.status, 0, &self.buffer, HEADER, self.status_bytes);
+    /// Leaves out the words of these `details`.
+    pub fn copy_status(&self, encoder: &mut CommandEncoder, program: &Executable, details: &[Details]) {
+        for bytes in self.bytes_without(details) {
+            let (start, count) = (bytes.start as u64, bytes.len() as u64);
+            encoder.copy_buffer_to_buffer(&program.status, start, &self.buffer, HEADER + start, count);
+        }
+    }
+
+    fn bytes_without(&self, details: &[Details]) -> impl Iterator<Item = Range<usize>> {
+        let starts = [0].into_iter().chain(details.iter().map(|details| 4 * details.end));
+        let ends = details.iter().map(|details| 4 * details.summary.end).chain([self.status_bytes as usize]);
+        starts.zip(ends).map(|(start, end)| start..end).filter(|bytes| !bytes.is_empty())
     }
 
     pub fn copy_ticks(&self, encoder: &mut CommandEncoder, program: &Executable) {
@@ -52,13 +65,17 @@ impl Readback {
         Mapping::after(encoder, self.buffer.clone(), MapMode::Read)
     }
 
-    /// Copies out of the buffer, which must be mapped, and unmaps it.
-    pub fn read(&self, device: &Device) -> Result<Contents> {
+    /// Copies out of the buffer, which must be mapped, and unmaps it. The words of the `details` are taken for zeros.
+    pub fn read(&self, device: &Device, details: &[Details]) -> Result<Contents> {
         let view = self.buffer.get_mapped_range(..).map_err(failure)?;
         let (status, ticks) = view[HEADER as usize..].split_at(self.status_bytes as usize);
+        let mut words = vec![0; status.len() / 4];
+        for bytes in self.bytes_without(details) {
+            bytemuck::cast_slice_mut(&mut words)[bytes.clone()].copy_from_slice(&status[bytes]);
+        }
         let contents = Contents {
             completions_before: bytemuck::pod_read_unaligned(&view[..4]),
-            status: bytemuck::pod_collect_to_vec(status),
+            status: words,
             ticks: bytemuck::pod_collect_to_vec(ticks),
         };
         drop(view);
@@ -68,6 +85,11 @@ impl Readback {
 }
 
 impl Contents {
+    /// Whether one of these has words that are not zero.
+    pub fn lack(&self, details: &[Details]) -> bool {
+        details.iter().any(|details| self.status[details.summary.clone()].iter().any(|&word| word != 0))
+    }
+
     pub fn completions_after(&self) -> u32 {
         self.status[0]
     }

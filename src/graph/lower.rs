@@ -40,6 +40,8 @@ pub(crate) struct LoweredInput {
 
 /// Each node is done by its first method, unless `attempts` has another for it.
 pub(crate) fn lower(graph: &Graph, results: &[Output], target: &Target, attempts: &Attempts) -> Result<Lowered> {
+    let chosen = graph.with_chosen_ways(target, attempts);
+    let graph = chosen.as_ref().unwrap_or(graph);
     let mut types = graph.nodes.iter().flat_map(|node| &node.results).map(|array| array.dtype);
     types.try_for_each(|dtype| target.check_offers(dtype))?;
     let (schedule, recorder) = (&schedule(graph, results, target.adapter.software), Recorder::new(target));

@@ -16,6 +16,7 @@ mod readers;
 mod replayed;
 mod resident;
 mod shapes;
+mod shortcut;
 mod spoiling;
 mod watching;
 
@@ -125,7 +126,7 @@ pub(crate) struct Node {
 ///
 /// let mut graph = Graph::new(DType::F32)?;
 /// let (mask, x) = (graph.placeholder(DType::Bool, &[3])?, graph.placeholder(DType::F64, &[2, 3])?);
-/// let kept = graph.call("multiply", &[mask.into(), x.into()])?;
+/// let kept = graph.call("multiply", &[mask.into(), x.into()], &[])?;
 /// assert_eq!((graph.dtype(kept)?, graph.shape(kept)?), (DType::F64, vec![2, 3]));
 /// # Ok::<(), kronwave::Error>(())
 /// ```

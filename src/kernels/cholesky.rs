@@ -19,8 +19,33 @@ pub(crate) fn is_small_cholesky(target: &Target, dtype: DType, order: u64) -> bo
             && order * order * words / 2 <= knobs.factor.max_words.into())
 }
 
-/// Factors [batch, m, n], whose first n rows are small matrices, into other buffers. The status word `estimate`, unless it is 0, is raised to the log magnitude of
-/// an estimate of the relative error.
+/// How the kernel's threads share the matrices.
+struct Layout {
+    width: u64,
+    /// The rows under the square part that a workgroup owns.
+    rows_below: u64,
+    /// The columns of a thread, and the matrices of a workgroup.
+    held: u64,
+    teams: u64,
+}
+
+impl Layout {
+    fn of(target: &Target, a: &Tensor) -> Self {
+        let ((batch, rows, order), knobs) = (a.matrices(), target.knobs.teams);
+        let (width, threads) = (size_class(order).0, u64::from(knobs.batch_threads));
+        if rows > order {
+            return Self { width, rows_below: threads, held: 1, teams: 1 };
+        }
+        // With two columns, a thread has twice the work for each load from workgroup memory.
+        let is_crowded = batch[0] >= knobs.workgroups_to_fill_device.into();
+        let (held, threads) =
+            if is_crowded && width >= 16 && width * a.dtype.bytes() <= 128 { (2, 32) } else { (1, threads) };
+        Self { width, rows_below: 0, held, teams: (threads / (width / held)).max(1) }
+    }
+}
+
+/// Factors [batch, m, n], whose first n rows are small matrices, into other buffers. The status word `estimate`, unless it is 0,
+/// is raised to the log magnitude of an estimate of the relative error.
 pub(crate) fn small_cholesky(
     recorder: &mut Recorder,
     a: &Tensor,
@@ -29,13 +54,7 @@ pub(crate) fn small_cholesky(
     estimate: u32,
 ) -> Result<()> {
     let (batch, rows, order) = a.matrices();
-    let (width, knobs) = (size_class(order).0, recorder.target.knobs.teams);
-    // With two columns, a thread has twice the work for each load from workgroup memory.
-    let rows_below = if rows > order { knobs.batch_threads.into() } else { 0u64 };
-    let is_crowded = rows == order && batch[0] >= knobs.workgroups_to_fill_device.into();
-    let held = if is_crowded && width >= 16 && width * a.dtype.bytes() <= 128 { 2 } else { 1 };
-    let teams = (if held == 2 { 32 } else { u64::from(knobs.batch_threads) } / (width / held)).max(1);
-    let teams = if rows > order { 1 } else { teams };
+    let Layout { width, rows_below, held, teams } = Layout::of(recorder.target, a);
     let launch = Launch::new("cholesky", a.dtype)
         .define("rows_below", rows_below)
         .define("width", width)
@@ -55,11 +74,7 @@ pub(crate) fn small_cholesky(
             refused,
             first_bit,
         };
-        let groups = if rows > order {
-            piece.volume() * (rows - order).div_ceil(rows_below)
-        } else {
-            piece.volume().div_ceil(teams)
-        };
+        let groups = piece.volume().div_ceil(teams) * (rows - order).div_ceil(rows_below.max(1)).max(1);
         recorder.dispatch(launch.clone().bind(&piece.operands, 1), &params, groups, piece.work)?;
     }
     Ok(())

@@ -29,7 +29,7 @@ pub(super) fn suitable(target: &Target, job: &Job) -> Option<Job> {
     let is_thin =
         (cols <= MOST_THIN && a_step == 1) || (rows <= MOST_THIN && b_line == 1) || rows.max(cols) <= 2 * MOST_THIN;
     let is_batch = rows.max(cols) <= MOST_ORDER && rows * cols > 16 && job.results() >= filling;
-    ((is_thin && depth >= 256) || is_batch).then(|| job.clone())
+    ((is_thin && depth >= 256) || is_batch || job.is_brief(target)).then(|| job.clone())
 }
 
 pub(super) fn record(recorder: &mut Recorder, job: &Job) -> Result<()> {
@@ -45,6 +45,8 @@ pub(super) fn record(recorder: &mut Recorder, job: &Job) -> Result<()> {
     let is_long = depth > LEAST_SHARE * threads;
     let side_by_side = tiles.next_power_of_two().min(if is_long { 8 } else { 2 });
     let lanes = filling.min(depth.div_ceil(8)).next_power_of_two().min(threads / side_by_side);
+    // Where the lanes read along the rows of a tall A, enough of them must lie side by side in a subgroup to read whole lines.
+    let lanes = if is_long && tile_rows > 1 && job.params.a_step == 1 && rows > cols { threads / 4 } else { lanes };
     let shares = if is_long { (8 * filling / lanes).min(depth / (LEAST_SHARE * lanes)) } else { 1 };
 
     in_shares(recorder, job, shares, |recorder, job| {

@@ -139,9 +139,7 @@ pub(super) fn function_defines(
     // cost. f64 and portable mode keep ours, so that it is tested there too.
     let lavapipe = target.adapter.backend == "vulkan" && target.adapter.name.starts_with("llvmpipe");
     let ieee_division = lavapipe && !target.options.portable && ring == DType::F32;
-    // WGSL does not promise that `fma` rounds once. NVIDIA's own driver is known to.
-    let fused =
-        target.adapter.backend == "vulkan" && target.adapter.driver.starts_with("NVIDIA") && !target.options.portable;
+    let fused = target.adapter.fuses_multiply_adds() && !target.options.portable;
     [
         ("fused", fused.into()),
         ("ieee_division", ieee_division.into()),

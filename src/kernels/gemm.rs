@@ -21,6 +21,8 @@ fn dispatch(recorder: &mut Recorder, job: &Job, tile: Tile) -> Result<()> {
         (_, 1) => "across",
         _ => "along",
     };
+    // Short sums in f32 are faster without.
+    let is_zigzag = tile.thread_cols >= 8 && (dtype == DType::F64 || (dtype == DType::F32 && tile.depth >= 16));
     let launch = Launch::new("gemm", dtype)
         .depth(params.share.into())
         .define("tile_rows", tile.rows)
@@ -30,6 +32,7 @@ fn dispatch(recorder: &mut Recorder, job: &Job, tile: Tile) -> Result<()> {
         .define("thread_cols", tile.thread_cols)
         .define("a_load", load(wide_a, params.a_line))
         .define("b_load", load(wide_store && wide_b, params.b_line))
+        .define("zigzag", is_zigzag)
         .define("wide_store", wide_store)
         .define("accumulate", params.accumulates())
         .define("shared", params.shares > 1)
@@ -78,9 +81,11 @@ fn tile_and_shares(target: &Target, job: &Job) -> (Tile, u64) {
 
 /// A rough time for so many `tiles`, in multiply-adds of one core. Its constants were fitted on an H200.
 fn estimated_time(target: &Target, job: &Job, tile: Tile, tiles: u64, shares: u64) -> f64 {
-    // The tiles that fill the device are nearly two for each core. The last workgroups leave about three subgroups' time unused.
+    // The tiles that fill the device are nearly two for each core. The last workgroups leave about three subgroups' time unused,
+    // and less in f64, whose slow multiply-adds hide more of their waits.
     let cores = (u64::from(target.knobs.product.tiles_to_fill_device) * 11 / 20).max(1);
-    let workgroups = (tiles * shares).div_ceil(cores) as f64 + 96.0 / f64::from(tile.threads());
+    let unused = if job.dtype == DType::F64 { 24.0 } else { 96.0 };
+    let workgroups = (tiles * shares).div_ceil(cores) as f64 + unused / f64::from(tile.threads());
     // Loads from workgroup memory count for less beside a slow multiply-add, and then come those from storage.
     let loads = |rows: u32, cols: u32| f64::from(rows + cols) / f64::from(rows * cols);
     let near = if sum_words(job.dtype, job.params.depth.into()) == 1 { 4.0 } else { 1.0 };

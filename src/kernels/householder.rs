@@ -51,12 +51,10 @@ impl Layout {
         let most_parts = room / (2 * (held + 4) * dtype.bytes());
         let parts = (threads / span).next_power_of_two().max(16).min(most_parts);
         let teams = (threads / span).min(parts) / down;
-        let fits = teams > 0 && threads <= MOST_THREADS.min(target.adapter.workgroup_threads.into());
+        let fits = teams > 0
+            && rows * span * dtype.bytes() <= 8 * u64::from(target.knobs.factor.max_words)
+            && threads <= MOST_THREADS.min(target.adapter.workgroup_threads.into());
         fits.then_some(Self { dtype, down, across: span, held, threads, teams, parts })
-    }
-
-    fn words(&self, rows: u64) -> u64 {
-        rows * self.across * self.dtype.bytes() / 4
     }
 
     fn launch(&self, steps: u64) -> Launch {
@@ -76,8 +74,7 @@ fn demand_in_storage(dtype: DType, rows: u64, cols: u64) -> Demand {
 
 /// Whether matrices fit a workgroup's registers, with so many columns of their own or of Q.
 pub(crate) fn is_small_qr(target: &Target, dtype: DType, rows: u64, span: u64) -> bool {
-    Layout::of(target, dtype, rows, span)
-        .is_some_and(|layout| layout.words(rows) <= 2 * u64::from(target.knobs.factor.max_words))
+    Layout::of(target, dtype, rows, span).is_some()
 }
 
 /// The best height for the blocks of a tall matrix, if they can be small ones.
@@ -102,7 +99,7 @@ pub(crate) fn householder(recorder: &mut Recorder, a: &Tensor, r: &Tensor, besid
         Beside::Reflectors(vectors, scalars) => ("reflectors", vec![a, r, vectors, scalars], 0),
     };
     let (target, span, dtype) = (recorder.target, cols.max(width), a.dtype);
-    let layout = Layout::of(target, dtype, rows, span).filter(|_| is_small_qr(target, dtype, rows, span));
+    let layout = Layout::of(target, dtype, rows, span);
     let work = rows * span * (8 * rows.min(cols) * weight(dtype) + TRAFFIC);
     for piece in Space::new(batch, &tensors, work).pieces(target)? {
         let (launch, (teams, groups)) = match &layout {

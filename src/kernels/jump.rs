@@ -3,61 +3,104 @@
 use super::extended::EXTENDED_WEIGHT;
 use crate::Result;
 use crate::dtype::DType;
-use crate::record::{Launch, Recorder, Space, Tensor, params, weight};
+use crate::record::{Launch, Piece, Recorder, Space, Tensor, params, weight};
 
-params!(Params { order, starts, shift, first, count, run, phase, identity, m, m_batch, v, v_batch, out, out_batch });
+params!(Sequence { starts, shift, first, count, phase, identity, out, out_batch });
+params!(Params { own: Sequence, other: Sequence, own_groups, order, run, m, m_batch, v, v_batch });
 
-/// The powers M^((first + t)·2^shift) for t = 0, 1, ..., computed in `dtype`.
+/// Evenly spaced powers of `m`, computed in `dtype`.
 pub(crate) struct Jump<'a> {
     pub dtype: DType,
     /// Whether to use extended numbers over `dtype`.
     pub extended: bool,
     /// [batch, order, order], dense in each matrix, of order at most 16.
     pub m: &'a Tensor,
-    pub first: u32,
-    pub shift: u32,
 }
 
-/// Fills `out`, which is [batch, count, order, starts], with the powers times `v`, or with the powers themselves.
-pub(crate) fn jump(recorder: &mut Recorder, powers: &Jump, v: Option<&Tensor>, out: &Tensor) -> Result<()> {
-    let (axes, order, starts) = out.matrices();
-    let size = order.max(starts).next_power_of_two().max(4);
-    let operands = [powers.m, v.unwrap_or(powers.m)].map(|operand| operand.repeat(1, axes[1]));
-    let work = 64 * size.pow(3) * weight(powers.dtype) * if powers.extended { EXTENDED_WEIGHT } else { 1 };
-    for piece in Space::new(axes, &[&operands[0], &operands[1], out], work).pieces(recorder.target)? {
-        let [m, start, result] = [0, 1, 2].map(|index| &piece.operands[index]);
-        // Errors show where two runs meet, and `seams` looks for them at the multiples of a power of two.
-        let (count, run) = (piece.extent[1], recorder.target.knobs.jump.states_per_workgroup.next_power_of_two());
-        let phase = piece.start[1] as u32 % run;
-        let params = Params {
-            order: order as u32,
-            starts: starts as u32,
-            shift: powers.shift,
-            first: powers.first + piece.start[1] as u32,
-            count,
-            run,
-            phase,
-            identity: v.is_none().into(),
-            m: m.offset,
-            m_batch: m.strides[0],
-            v: start.offset,
-            v_batch: start.strides[0],
-            out: result.offset,
-            out_batch: result.strides[0],
+/// A piece of one sequence, and its bindings.
+struct Part {
+    sequence: Sequence,
+    piece: Piece,
+    groups: u64,
+}
+
+impl Jump<'_> {
+    /// Fills `powers`, [batch, count, order, order], with M, M², ..., and `firsts`, [batch, any, order, starts], with
+    /// V, Mᵇ·V, M²ᵇ·V, ..., where b = 2^`shift`. Each takes a chain of products, so they share a dispatch if they can.
+    pub fn record(
+        &self,
+        recorder: &mut Recorder,
+        powers: &Tensor,
+        v: &Tensor,
+        shift: u32,
+        firsts: &Tensor,
+    ) -> Result<()> {
+        let size = v.shape[1].max(v.shape[2]).next_power_of_two().max(4);
+        let of_powers =
+            self.parts(recorder, v, powers, size, Sequence { first: 1, identity: 1, ..Sequence::default() })?;
+        let of_firsts = self.parts(recorder, v, firsts, size, Sequence { shift, ..Sequence::default() })?;
+        let pairs: Vec<(&Part, Option<&Part>)> = match (&of_powers[..], &of_firsts[..]) {
+            ([powers], [firsts]) => vec![(firsts, Some(powers))],
+            _ => of_powers.iter().chain(&of_firsts).map(|part| (part, None)).collect(),
         };
-        let launch = Launch::new("jump", powers.dtype)
-            .depth(size)
-            .define("size", size)
-            .define("extended", powers.extended)
-            .define("source", powers.m.dtype.wgsl())
-            .define("result", out.dtype.wgsl())
-            .bind(&piece.operands, 1);
-        recorder.dispatch(
-            launch,
-            &params,
-            u64::from(piece.extent[0]) * u64::from((count + phase).div_ceil(run)),
-            piece.work,
-        )?;
+        for (own, other) in pairs {
+            let [m, v] = [0, 1].map(|index| &own.piece.operands[index]);
+            let params = Params {
+                own: own.sequence,
+                other: other.unwrap_or(own).sequence,
+                own_groups: own.groups as u32,
+                order: powers.shape[2] as u32,
+                run: run(recorder),
+                m: m.offset,
+                m_batch: m.strides[0],
+                v: v.offset,
+                v_batch: v.strides[0],
+            };
+            let launch = Launch::new("jump", self.dtype)
+                .depth(size)
+                .define("size", size)
+                .define("extended", self.extended)
+                .define("source", self.m.dtype.wgsl())
+                .define("result", firsts.dtype.wgsl())
+                .bind(&own.piece.operands, 1)
+                .bind(&other.unwrap_or(own).piece.operands[2..], 1);
+            let (groups, work) = other.map_or((0, 0), |other| (other.groups, other.piece.work));
+            recorder.dispatch(launch, &params, own.groups + groups, own.piece.work + work)?;
+        }
+        Ok(())
     }
-    Ok(())
+
+    fn parts(&self, recorder: &Recorder, v: &Tensor, out: &Tensor, size: u64, whole: Sequence) -> Result<Vec<Part>> {
+        let (axes, _, starts) = out.matrices();
+        let operands = [self.m, v].map(|operand| operand.repeat(1, axes[1]));
+        let work = 64 * size.pow(3) * weight(self.dtype) * if self.extended { EXTENDED_WEIGHT } else { 1 };
+        let part = |piece: Piece| {
+            let (start, count, run) = (piece.start[1] as u32, piece.extent[1], run(recorder));
+            let (out, out_batch) = (piece.operands[2].offset, piece.operands[2].strides[0]);
+            let sequence = Sequence {
+                starts: starts as u32,
+                first: whole.first + start,
+                count,
+                phase: start % run,
+                out,
+                out_batch,
+                ..whole
+            };
+            Part {
+                sequence,
+                groups: u64::from(piece.extent[0]) * u64::from((count + sequence.phase).div_ceil(run)),
+                piece,
+            }
+        };
+        Ok(Space::new(axes, &[&operands[0], &operands[1], out], work)
+            .pieces(recorder.target)?
+            .into_iter()
+            .map(part)
+            .collect())
+    }
+}
+
+/// The states of a workgroup. Errors show where two runs meet, and `seams` looks for them at the multiples of a power of two.
+fn run(recorder: &Recorder) -> u32 {
+    recorder.target.knobs.jump.states_per_workgroup.next_power_of_two()
 }

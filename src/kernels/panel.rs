@@ -1,6 +1,7 @@
 //! The kernels of blocked elimination: `panel.wgsl`, `panel_tall.wgsl`, `panel_update.wgsl` and
 //! `extract_leads.wgsl`.
 
+use super::iota::iota;
 use super::pivot_state::PivotLayout;
 use super::pivot_state::PivotState;
 use super::registers::most_unrolled;
@@ -30,6 +31,8 @@ pub(crate) struct Panels<'a> {
     rows: Rows,
     /// [batch, width·(width + 4)], if updates repeat a panel's steps from these and it stores nothing.
     step_log: Option<Tensor>,
+    /// [batch, modulus]: one table of the reciprocals of all residues, if they are few.
+    reciprocals: Option<Tensor>,
 }
 
 impl<'a> Panels<'a> {
@@ -55,12 +58,13 @@ impl<'a> Panels<'a> {
         let batch = state.words.shape[0];
         if room < 4 {
             let rows = Rows::Stored { keys: recorder.zeros(DType::WORDS, &[batch, state.cols()])? };
-            return Ok(Self { state, width: 1 << widest.min(16).ilog2(), rows, step_log: None });
+            return Ok(Self { state, width: 1 << widest.min(16).ilog2(), rows, step_log: None, reciprocals: None });
         }
         let width: u64 = 1 << widest.min(room).ilog2();
         let replayed = width < widest && width <= 8 && update.threads_across_lines >= 4;
         let step_log = replayed.then(|| recorder.alloc(dtype, &[batch, width * (width + 4)])).transpose()?;
-        Ok(Self { state, width, rows: Rows::Held { held, lanes }, step_log })
+        let reciprocals = table_of_reciprocals(recorder, dtype, state)?.map(|table| table.repeat(0, batch));
+        Ok(Self { state, width, rows: Rows::Held { held, lanes }, step_log, reciprocals })
     }
 
     /// Whether only [`update`](Self::update) makes a panel's transform, so that even a lone panel needs it.
@@ -76,8 +80,11 @@ impl<'a> Panels<'a> {
         };
         let (batch, steps, pitch) = lines.matrices();
         let work = pitch * steps * (steps * weight(lines.dtype) + TRAFFIC);
-        let tensors: Vec<&Tensor> =
-            [lines, &self.state.pivots, &self.state.words].into_iter().chain(&self.step_log).collect();
+        let tensors: Vec<&Tensor> = [lines, &self.state.pivots, &self.state.words]
+            .into_iter()
+            .chain(&self.step_log)
+            .chain(&self.reciprocals)
+            .collect();
         for piece in Space::new(batch, &tensors, work).pieces(recorder.target)? {
             let [bound, pivots, words] = [0, 1, 2].map(|index| &piece.operands[index]);
             let params = Factor {
@@ -87,10 +94,11 @@ impl<'a> Panels<'a> {
                 lines: bound.offset,
                 lines_batch: bound.strides[0],
                 pivots: pivots.offset,
-                step_log: piece.operands[tensors.len() - 1].offset,
+                step_log: piece.operands.get(3).map_or(0, |step_log| step_log.offset),
             };
             let launch = Launch::new("panel", lines.dtype)
                 .pivoting()
+                .define("tabled", self.reciprocals.is_some())
                 .define("width", self.width)
                 .define("lanes", lanes)
                 .define("held", held)
@@ -176,6 +184,18 @@ impl<'a> Panels<'a> {
         }
         Ok(())
     }
+}
+
+/// Every step waits for a reciprocal, and a load takes less than half as long as the power that gives one.
+fn table_of_reciprocals(recorder: &mut Recorder, dtype: DType, state: &PivotState) -> Result<Option<Tensor>> {
+    let (steps, target) = (state.rows().min(state.cols()), recorder.target);
+    let repays = |&modulus: &u64| modulus <= (256 * steps).min(1 << 16) && 4 * modulus < target.adapter.max_binding;
+    let modulus = if let DType::Mod(ring) = dtype { Some(ring.modulus()) } else { None };
+    let Some(modulus) = modulus.filter(|modulus| dtype.is_finite_field() && steps >= 64 && repays(modulus)) else {
+        return Ok(None);
+    };
+    let residues = iota(recorder, modulus, 0, 1)?.read_as(dtype);
+    recorder.computed(dtype, &[modulus], |f| f.call("recip", &[f.read(&residues)], dtype)).map(Some)
 }
 
 /// Copies into `leads`, [batch, count, steps] and contiguous along `count`, the entries of `lines`,

@@ -80,6 +80,13 @@ impl Job {
         self.dtype == DType::F64 || sum_words(self.dtype, self.params.depth.min(self.most_depth).into()) == 1
     }
 
+    /// Whether it is too small to fill the device with tiles, so that their few threads would take longer over the depth than many
+    /// take straight from storage.
+    pub fn is_brief(&self, target: &Target) -> bool {
+        let (depth, most) = (u64::from(self.params.depth), BRIEF_DEPTHS[usize::from(!self.has_light_sums())]);
+        !target.adapter.software && depth >= 64 && self.results() * depth <= results_to_fill_device(target) * most
+    }
+
     /// Whether each share of A, for the index 0, or of B is aligned vec4s along the depth.
     pub fn is_wide_along(&self, factor: usize) -> bool {
         self.wide_along[factor] && self.params.share.is_multiple_of(4)
@@ -99,6 +106,9 @@ impl Job {
         job
     }
 }
+
+/// The depth up to which a product that just fills the device is brief, with light sums and with others.
+const BRIEF_DEPTHS: [u64; 2] = [128, 32];
 
 pub(super) fn results_to_fill_device(target: &Target) -> u64 {
     u64::from(target.knobs.product.tiles_to_fill_device) << 10
@@ -129,11 +139,27 @@ fn plain_product(recorder: &mut Recorder, [a, b, c]: [&Tensor; 3], mode: Mode, i
     if let Some(ring) = product_by_residues::suitable(recorder, c, depth) {
         return product_by_residues::record(recorder, ring, [a, b, c], mode);
     }
+    let a = match repays_transposing(recorder, a, cols) {
+        true => recorder.watching(0, |recorder| recorder.converted(&a.transposed(), a.dtype))?.transposed(),
+        false => a.clone(),
+    };
     let a = a.broadcast(&[batch, &[rows, depth]].concat());
     let b = b.broadcast(&[batch, &[depth, cols]].concat());
 
     let c = c.repeat(rank, 1).repeat(rank + 2, 1);
     over_index_space(recorder, [&a.repeat(rank, 1), &b.repeat(rank + 1, 1), &c], mode, is_upper)
+}
+
+/// A tile of f32 is 5% faster if its left factor is contiguous down the columns. With enough columns, that is worth a copy.
+fn repays_transposing(recorder: &Recorder, a: &Tensor, cols: u64) -> bool {
+    let ((_, rows, depth), target) = (a.matrices(), recorder.target);
+    a.dtype == DType::F32
+        && !recorder.fast
+        && a.strides[a.rank() - 1] == 1
+        && rows.is_multiple_of(4)
+        && cols >= 12 * u64::from(target.knobs.product.tiles_to_fill_device).max(64)
+        && 2 * rows.min(depth) >= cols.min(4096)
+        && a.len() * a.dtype.bytes() <= target.adapter.max_memory / 32
 }
 
 /// A product whose rows and columns each have two levels. After the same batch axes, `a` is
@@ -214,7 +240,8 @@ fn over_batch(recorder: &mut Recorder, operands: &[Tensor; 3], mode: Mode, is_up
             units::record(recorder, units, operands, &piece, params)?;
         } else if let Some(job) = dot_tile::suitable(recorder.target, &job) {
             dot_tile::record(recorder, &job)?;
-        } else if rows.min(cols) <= 2 || rows * cols <= 256 {
+        } else if rows.min(cols) <= 2 || rows * cols <= 256 || (job.is_brief(recorder.target) && !job.has_light_sums())
+        {
             dot::record(recorder, &job)?;
         } else if let Some(rows) = tall::tile_rows(recorder.target, dtype, &piece, &params) {
             tall::record(recorder, dtype, &piece, params, rows)?;

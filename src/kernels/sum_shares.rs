@@ -14,7 +14,7 @@ const GRAIN: u32 = 16;
 /// The most shares for so many results. Their products take little memory, and fit one binding.
 pub(super) fn most_shares(target: &Target, dtype: DType, results: u64) -> u64 {
     let adapter = &target.adapter;
-    let bytes = (adapter.max_binding.min(adapter.max_buffer) - ALIGNMENT).min(adapter.max_memory / 32);
+    let bytes = (adapter.max_binding - ALIGNMENT).min(adapter.max_memory / 32);
     let entries = (u64::from(target.knobs.product.tiles_to_fill_device) << 15).min(bytes / dtype.bytes());
     (entries / results).clamp(1, 4096)
 }

@@ -1,4 +1,4 @@
-//! `triangular.wgsl` and `triangular_wide.wgsl`: substitution with small triangular matrices.
+//! `triangular.wgsl`, `triangular_tiny.wgsl` and `triangular_wide.wgsl`: substitution with small triangular matrices.
 
 use super::teams::{Demand, views};
 use super::verdict::Verdict;
@@ -24,7 +24,9 @@ params!(Params {
 });
 
 const MOST_WIDTH: u64 = 32;
-/// The columns of B that a workgroup of `triangular_wide.wgsl` owns.
+/// The most words in a column of B for `triangular_tiny.wgsl`, which unrolls all steps.
+const TINY_WORDS: u64 = 16;
+/// The columns of B that a workgroup of that kernel or of `triangular_wide.wgsl` owns.
 const WIDE: u64 = 64;
 
 /// Triangular matrices, [batch, n, n]. Their other entries are never used.
@@ -81,6 +83,8 @@ impl Triangle {
         }
         let teams = self.demand(width, copies).teams(recorder.target, batch * cols.div_ceil(width));
         let registers = self.registers(recorder.target, cols).filter(|_| estimate == 0);
+        let (dtype, most_order) = (b.dtype, recorder.target.knobs.registers.max_order.into());
+        let is_tiny = order * dtype.bytes() <= 4 * TINY_WORDS && order <= most_order;
         let tensors = [&self.matrices.repeat(1, cols), &b.transposed(), &out.transposed()];
         let work = order * (4 * order * weight(b.dtype) + TRAFFIC);
         for piece in Space::new(&[batch, cols], &tensors, work).pieces(recorder.target)? {
@@ -105,15 +109,18 @@ impl Triangle {
                 refused,
                 first_bit,
             };
-            let (launch, groups) = match registers {
+            let checked =
+                |launch: Launch| launch.define("checked", estimate != 0).define("multiple", Self::MULTIPLE.to_string());
+            let (launch, params, groups) = match registers {
                 Some(size) => {
                     let groups = u64::from(piece.extent[0]) * u64::from(piece.extent[1]).div_ceil(WIDE);
-                    (Launch::new("triangular_wide", self.matrices.dtype).define("size", size), groups)
+                    (Launch::new("triangular_wide", dtype).define("size", size), params, groups)
                 }
-                None => {
-                    let launch = teams.launch("triangular").define("checked", estimate != 0);
-                    (launch.define("multiple", Self::MULTIPLE.to_string()), groups)
+                None if is_tiny => {
+                    let launch = Launch::new("triangular_tiny", dtype).define("size", order.next_multiple_of(4));
+                    (checked(launch), Params { teams: [piece.extent[0]; 4], ..params }, piece.volume().div_ceil(WIDE))
                 }
+                None => (checked(teams.launch("triangular")), params, groups),
             };
             recorder.dispatch(launch.bind(&piece.operands, 1), &params, groups, piece.work)?;
         }

@@ -8,14 +8,20 @@ use crate::dtype::DType;
 use crate::record::{Bound, Launch, Piece, Recorder, Space, TRAFFIC, Tensor, params};
 use crate::settings::{MatrixUnits, Target, Units};
 
-params!(Pack { lines, depth, x, x_line, x_step, left });
+params!(Pack { lines, depth, x, x_line, x_step, left, base });
 
 /// A subgroup owns so many accumulators down, and as many across unless the workgroup's memory holds only half of that.
 const BLOCKS: u32 = 4;
 
-/// The balanced base-256 digits of a residue; 1 for floats.
+/// The digits of a residue; 1 for floats.
 fn limbs(dtype: DType) -> u32 {
     dtype.modulus().map_or(1, |modulus| (modulus - 1).ilog2() / 8 + 1)
+}
+
+/// The least even base in which a residue has so many digits. They are balanced, and so at most half of it in size.
+fn base(dtype: DType) -> u32 {
+    let is_enough = |&base: &u32| dtype.modulus().is_none_or(|modulus| u128::from(base).pow(limbs(dtype)) >= modulus);
+    (2..256).step_by(2).find(is_enough).unwrap_or(256)
 }
 
 /// The depths that fill one slice (`common/slices.wgsl`) for each limb.
@@ -53,8 +59,11 @@ pub(super) fn suitable(recorder: &Recorder, dtype: DType, rows: u64, cols: u64, 
         DType::F32 if recorder.fast => 4096,
         // Wrapping words are faster than three or four limbs.
         DType::Mod(ring) if ring.modulus().is_power_of_two() && limbs(dtype) > 2 => return None,
-        // Digits are at most 2^7, so limbs·depth·2^14 must not pass 2^24.
-        DType::Mod(_) => 1024 / u64::from(limbs(dtype).next_power_of_two()),
+        // No sum of products of digits may pass 2^24. A longer pass than the second bound would save little, and pack much.
+        DType::Mod(_) => {
+            let (limbs, run) = (u64::from(limbs(dtype)), run(dtype, units));
+            ((1 << 24) / (limbs * u64::from(base(dtype) / 2).pow(2))).min(2048 / limbs) / run * run
+        }
         DType::Mod64(_)
         | DType::Field(_)
         | DType::F32
@@ -112,7 +121,12 @@ pub(super) fn record(
         .bind(&bound, 1);
     let tiles_down = params.rows.div_ceil(down * block_rows * units.order);
     let tiles_across = params.cols.div_ceil(across * block_cols * units.order);
-    recorder.dispatch(launch, &params, u64::from(tiles_down) * u64::from(tiles_across), piece.work)
+    recorder.dispatch(
+        launch,
+        &Params { lanes: base(dtype), ..params },
+        u64::from(tiles_down) * u64::from(tiles_across),
+        piece.work,
+    )
 }
 
 /// Packs a [1, lines, depth] operand that fits a binding. For floats it also gives each line's log magnitude.
@@ -128,8 +142,15 @@ fn pack(recorder: &mut Recorder, units: Units, operand: &Tensor, left: bool) -> 
     let tensors: Vec<&Tensor> = [Some(operand), magnitudes.as_ref(), Some(&packed)].into_iter().flatten().collect();
     let bound = Space::new(&[], &tensors, 0).pieces(recorder.target)?.swap_remove(0).operands;
     let [x_line, x_step] = [1, 2].map(|axis| operand.strides[axis] as u32);
-    let params =
-        Pack { lines: lines as u32, depth: depth as u32, x: bound[0].offset, x_line, x_step, left: left.into() };
+    let params = Pack {
+        lines: lines as u32,
+        depth: depth as u32,
+        x: bound[0].offset,
+        x_line,
+        x_step,
+        left: left.into(),
+        base: base(dtype),
+    };
     let launch = Launch::new("unit_pack", dtype).define("unit", units.order).define("limbs", limbs(dtype));
     let entries = lines.next_multiple_of(order) * depth.next_multiple_of(run(dtype, units));
     recorder.dispatch(launch.bind(&bound, 1), &params, entries.div_ceil(4 * 256), entries * TRAFFIC)?;

@@ -13,7 +13,7 @@ impl Verdict {
     const HEADER: u32 = 4;
 
     pub fn new(recorder: &mut Recorder, batch: u64) -> Result<Self> {
-        Ok(Self { first: recorder.status(u64::from(Self::HEADER) + 2 * batch.div_ceil(32))? })
+        Ok(Self { first: recorder.status_with_details(Self::HEADER, 2 * batch.div_ceil(32))? })
     }
 
     /// The parameters `verdict`, `refused` and `first_bit` for a dispatch that starts at `matrix`.

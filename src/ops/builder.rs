@@ -67,7 +67,7 @@ impl Builder {
 
     /// Calls any function by its name, as [`Plan::call`](crate::Plan::call) does.
     pub fn call(&self, function: &str, arguments: &[Argument], keywords: &[(&str, Argument)]) -> Expr<'_> {
-        self.adding(|graph| graph.call_with(function, arguments, keywords))
+        self.adding(|graph| graph.call(function, arguments, keywords))
     }
 
     /// A loop whose state starts as `first`. The closure gets the state that enters a round and returns the one that leaves

@@ -16,6 +16,14 @@ pub(super) fn estimated<'b>(result: Expr<'b>, errors: Expr<'b>, what: &'static s
     judged(result, errors.is_nan().select(0, errors), Estimated::Error(what))
 }
 
+/// `quick` if it `is_sound` for every member of its batch, and otherwise `sure`, for which a second run is made.
+pub(super) fn quick_or_sure<'b>(is_sound: Expr<'b>, quick: Expr<'b>, sure: Expr<'b>) -> Expr<'b> {
+    let doubts = (!is_sound).in_precision_of(sure);
+    sure.then(|graph, sure| {
+        doubts.value.zip(quick.value).map_or(Ok(sure), |(doubts, quick)| graph.shortcut(doubts, quick, sure))
+    })
+}
+
 /// `result`, unless the determinant of a member is out of range, by its `logarithm`. That of a singular matrix is not.
 pub(super) fn if_determinant_fits<'b>(result: Expr<'b>, logarithm: Expr<'b>) -> Expr<'b> {
     let least = logarithm.dtype().least_normal().ln();

@@ -11,14 +11,14 @@ use crate::algorithms::forced::Role;
 use crate::algorithms::products::identity;
 use crate::dtype::DType;
 use crate::graph::{ArrayType, Graph, Lowering, Op, Operation, Value};
-use crate::record::{Method, Recorder, Tensor};
+use crate::record::{Attempt, Recorder, Tensor};
 use crate::resident::{Fit, Obstacle, Team};
 
 /// Which results of a factorisation are needed, and by which method.
 #[derive(Clone, Copy)]
 pub(super) struct Request<'a> {
     pub wanted: &'a [bool],
-    pub method: Method,
+    pub attempt: &'a Attempt,
 }
 
 pub(super) trait Factorisation: Debug + Eq + Hash + Send + Sync + 'static {
@@ -157,6 +157,6 @@ impl<F: Factorisation> ByParts<F> {
             let (_, rows, cols) = whole.matrices();
             operands.push(one_batch_axis(recorder, &whole.broadcast(&[&batch[..], &[rows, cols]].concat()))?);
         }
-        self.method.record(recorder, &operands, Request { wanted, method: node.attempt.method })
+        self.method.record(recorder, &operands, Request { wanted, attempt: node.attempt })
     }
 }

@@ -20,7 +20,7 @@ use crate::algorithms::forced::Role;
 use crate::algorithms::krylov::{Krylov, advanced, on_to_steps};
 use crate::dtype::DType;
 use crate::graph::{Arguments, Domain, Function, Graph, Growth, Lowering, OnComplex, Operation, Parameter, Value};
-use crate::kernels::{Conversion, EXTENDED_WEIGHT, Extended, Jump, LogSizes, Mode, jump, product, seams};
+use crate::kernels::{Conversion, EXTENDED_WEIGHT, Extended, Jump, LogSizes, Mode, product, seams};
 use crate::ops::complex;
 use crate::record::{Method, Recorder, Tensor};
 
@@ -178,12 +178,9 @@ impl Jumps {
         let block = u64::from(recorder.target.knobs.jump.states_per_block).min(steps.isqrt().next_power_of_two());
         let powers = recorder.alloc(self.states.dtype, &[batch, block, order, order])?;
         let firsts = recorder.alloc(self.states.dtype, &[batch, steps.div_ceil(block), order, starts])?;
-        let spaced =
-            |first, shift| Jump { dtype: self.wide, extended: self.need_extending(), m: &self.m, first, shift };
-        recorder.watching(self.jump_word, |recorder| {
-            jump(recorder, &spaced(1, 0), None, &powers)?;
-            jump(recorder, &spaced(0, block.ilog2()), Some(&self.v), &firsts)
-        })?;
+        let jump = Jump { dtype: self.wide, extended: self.need_extending(), m: &self.m };
+        recorder
+            .watching(self.jump_word, |recorder| jump.record(recorder, &powers, &self.v, block.ilog2(), &firsts))?;
 
         for (first, blocks, length) in [(0, steps / block, block), (steps / block, 1, steps % block)] {
             let stacked = powers.slice(1, 0..length).merge(1);

@@ -1,12 +1,15 @@
 //! What follows from singular values: least squares, the pseudoinverse, the rank and the condition number.
 //!
 //! A singular value is right to a few roundings of the largest. So one that is kept, though it is little more than that, earns a warning.
+//! A large problem in least squares is first solved by substitution, which stands if bounds show that no value is near that.
 
-use super::estimated::estimated;
+use super::estimated::{estimated, quick_or_sure};
 use super::reshape::check_rows;
 use super::row_reduction::RANK;
+use super::solve_triangular::unchecked_upper_solution;
 use super::spectrum::singular_factors;
 use super::{Expr, qr};
+use crate::algorithms::estimate::FEW_DIGITS;
 use crate::dtype::DType;
 use crate::graph::{Argument, Arguments, Domain, Function, Graph, Growth, OnComplex, Parameter, Value};
 use crate::{Error, Result};
@@ -55,6 +58,11 @@ pub(crate) const COND: Function = Function {
     body: add_cond,
 };
 
+/// With norms within this factor of 1, substitution neither overflows nor underflows.
+const SAFE: f64 = 1e12;
+/// A condition number that leaves no digit in any type, and whose square f32 holds.
+const HOPELESS: f64 = 1e16;
+
 /// `x` with a new last axis.
 fn column(x: Expr) -> Expr {
     x.at((Argument::Ellipsis, Argument::None))
@@ -69,6 +77,8 @@ fn bound<'b>(arguments: &Arguments, position: usize, like: Expr<'b>) -> Option<E
 struct Truncated<'b> {
     values: Expr<'b>,
     is_kept: Expr<'b>,
+    /// The cutoff over the largest value.
+    rcond: Expr<'b>,
 }
 
 impl<'b> Truncated<'b> {
@@ -78,8 +88,8 @@ impl<'b> Truncated<'b> {
         let spacings =
             if dtype == DType::F32 { rows.max(cols).min(4.0 + rows.min(cols).sqrt()) } else { rows.max(cols) };
         let largest = values.at((Argument::Ellipsis, ..1));
-        let cutoff = rcond.map_or_else(|| largest * (2.0 * dtype.roundoff() * spacings), |rcond| largest * rcond);
-        Self { values, is_kept: values.greater(cutoff.max(0)) }
+        let rcond = rcond.unwrap_or_else(|| a.builder.expr(2.0 * dtype.roundoff() * spacings).in_precision_of(a));
+        Self { values, is_kept: values.greater((largest * rcond).max(0)), rcond }
     }
 
     /// Each row of `x` over its singular value, or zero.
@@ -112,8 +122,9 @@ fn count<'b>(is_kept: Expr<'b>, values: Expr<'b>) -> Expr<'b> {
 
 fn add_lstsq(graph: &mut Graph, arguments: &Arguments) -> Result<Value> {
     let ([a, b], is_vector) = (arguments.arrays(), graph.extents(arguments.arrays[1])?.len() == 1);
-    let (own, rows, _) = graph.matrices("lstsq", a)?;
+    let (own, rows, cols) = graph.matrices("lstsq", a)?;
     check_rows(graph, "lstsq", [a, b], (&own, rows))?;
+    let tries_substitution = rows > cols && graph.repays_shortcut(&own, cols) && !graph.extents(b)?.contains(&0);
     graph.compose(arguments, |[a, b]| {
         let b = if is_vector { column(b) } else { b };
         let (small, sides, lost) = reduced(a, b);
@@ -129,19 +140,48 @@ fn add_lstsq(graph: &mut Graph, arguments: &Arguments) -> Result<Value> {
         let x = rough + solved(sides - small.matmul(rough));
         let misfit = (sides - small.matmul(x)).norm_along(-2).complex(lost).abs();
 
-        // Wedin's bound. Its second term is left out where the matrix is orthogonal, since that is cancellation in a plain sum.
         let ([largest, condition], size) = (kept.largest_and_condition(), x.norm_along((-2, -1)));
-        let angle = misfit.norm_along(-1) / (largest * size).equal(0).select(f64::INFINITY, largest * size);
-        let x =
-            estimated(x, s.dtype().roundoff() * condition * (1 + (condition - 1) * angle), "least-squares solution");
+        let error = wedin_bound(condition, misfit.norm_along(-1), largest * size);
+        let (mut x, mut residuals) = (estimated(x, error, "least-squares solution"), misfit * misfit);
+        if tries_substitution {
+            let (is_sound, quick) = substituted(small, sides, lost, kept.rcond);
+            let is_alike = quick.shape() == x.shape() && lost.shape() == residuals.shape();
+            if is_alike {
+                (x, residuals) = (quick_or_sure(is_sound, quick, x), quick_or_sure(is_sound, lost * lost, residuals));
+            }
+        }
         match arguments.result {
             0 if is_vector => x.at((Argument::Ellipsis, 0)),
             0 => x,
-            1 => misfit * misfit,
+            1 => residuals,
             2 => count(kept.is_kept, s),
             _ => s,
         }
     })
+}
+
+/// The relative error of a solution X, where `fitted` is at most ‖A‖·‖X‖. The bound's second term is left out where the matrix is
+/// orthogonal, since that is cancellation in a plain sum.
+fn wedin_bound<'b>(condition: Expr<'b>, misfit: Expr<'b>, fitted: Expr<'b>) -> Expr<'b> {
+    let angle = misfit / fitted.equal(0).select(f64::INFINITY, fitted);
+    condition.dtype().roundoff() * condition * (1 + (condition - 1) * angle)
+}
+
+/// Whether the singular values of each triangle R would neither be truncated nor earn a warning, and R⁻¹ times the `sides`.
+/// The condition number in Frobenius norms is at least the true one.
+fn substituted<'b>(r: Expr<'b>, sides: Expr<'b>, lost: Expr<'b>, rcond: Expr<'b>) -> (Expr<'b>, Expr<'b>) {
+    let identity = r.builder.eye(r.sides()[0] as usize).in_precision_of(r);
+    let [size, fitted] = [r, sides].map(|matrices| matrices.norm_along((-2, -1)));
+    let pivots = r.builder.call("diagonal", &[r.into(), 0.into(), (-2).into(), (-1).into()], &[]).abs();
+    let scaled_inverse = unchecked_upper_solution(r, identity).abs() * column(column(size));
+    let condition = scaled_inverse.min(HOPELESS).norm_along((-2, -1));
+    let is_in_range = |size: Expr<'b>| size.greater(1.0 / SAFE) & size.less(SAFE);
+    let is_sound = is_in_range(pivots.min_along(-1))
+        & is_in_range(size)
+        & (is_in_range(fitted) | fitted.equal(0))
+        & (column(condition) * rcond).at((Argument::Ellipsis, 0)).less(0.5)
+        & wedin_bound(condition, lost.norm_along(-1), fitted).less(FEW_DIGITS);
+    (is_sound, unchecked_upper_solution(r, sides))
 }
 
 /// A problem with the same solutions whose matrix is not tall, and for each column of B the length of the part that it leaves out.
@@ -176,7 +216,7 @@ fn add_matrix_rank(graph: &mut Graph, arguments: &Arguments) -> Result<Value> {
     let (_, rows, cols) = graph.matrices("matrix_rank", arguments.arrays[0])?;
     if !arguments.dtype.rounds() {
         return match arguments.arrays[..] {
-            [a] => graph.call(RANK.name, &[a.into()]),
+            [a] => graph.call(RANK.name, &[a.into()], &[]),
             _ => Err(Error::Unsupported("a rank mod m is exact, and takes no tol".into())),
         };
     }

@@ -183,7 +183,7 @@ impl Function {
 }
 
 impl Graph {
-    /// Calls the [`Function`] of this name.
+    /// Calls the [`Function`] of this name. The `keywords` are arguments that are given by the names of their parameters.
     ///
     /// Its arrays are promoted to one type: `f32` to `f64`, and truth values and indices to the numbers beside them. A
     /// literal takes the type of the arrays. Indices stay indices in sums, differences, products, `abs`, `minimum`
@@ -193,19 +193,11 @@ impl Graph {
     /// - [`Error::Input`] for an unknown name, or arguments of the wrong number or kind.
     /// - [`Error::Unsupported`] for a type that the function does not take, or residues beside another number type.
     /// - [`Error::Shape`] or [`Error::Limit`], as for the method of [`Plan`](crate::Plan) that does the same.
-    pub fn call(&mut self, name: &str, arguments: &[Argument]) -> Result<Value> {
-        self.call_with(name, arguments, &[])
-    }
-
-    /// As [`call`](Self::call), with some arguments given by the names of their parameters.
-    ///
-    /// # Errors
-    /// As for [`call`](Self::call).
-    pub fn call_with(&mut self, name: &str, arguments: &[Argument], keywords: &[(&str, Argument)]) -> Result<Value> {
+    pub fn call(&mut self, name: &str, arguments: &[Argument], keywords: &[(&str, Argument)]) -> Result<Value> {
         self.apply(Function::named(name)?, arguments, keywords).map_err(|refused| refused.error)
     }
 
-    /// As [`call_with`](Self::call_with), for a function that may have several [results](Function::results). One that nothing
+    /// As [`call`](Self::call), for a function that may have several [results](Function::results). One that nothing
     /// reads is not computed.
     ///
     /// # Errors

@@ -85,7 +85,7 @@ fn add_pivots(graph: &mut Graph, arguments: &Arguments) -> Result<Value> {
     let pivots = if bits::suits_elimination(graph, arguments.arrays[0]) {
         // A copy, since the node has other indices among its results.
         let pivots = bits::reduced(graph, arguments.arrays[0], bits::Reduced::Pivots)?;
-        graph.call("maximum", &[pivots.into(), (-1).into()])?
+        graph.call("maximum", &[pivots.into(), (-1).into()], &[])?
     } else {
         let echelon = add_row_reduction(graph, arguments, "pivots", Reduced::Echelon)?;
         leading_columns(graph, echelon)?
@@ -100,13 +100,14 @@ pub(super) fn leading_columns(graph: &mut Graph, echelon: Value) -> Result<Value
     if cols == 0 {
         return filled(graph, 0, DType::I32, [batch, vec![0]].concat());
     }
-    let top = graph.call("getitem", &[echelon.into(), (Argument::Ellipsis, ..rows.min(cols) as i64, ..).into()])?;
+    let top =
+        graph.call("getitem", &[echelon.into(), (Argument::Ellipsis, ..rows.min(cols) as i64, ..).into()], &[])?;
     let (is_nonzero, last_axis) = (graph.converted(top, DType::Bool)?, [("axis", (-1).into())]);
-    let has_pivot = graph.call_with("any", &[is_nonzero.into()], &last_axis)?;
+    let has_pivot = graph.call("any", &[is_nonzero.into()], &last_axis)?;
     // Only floats have an order that a reduction can search.
     let ones = graph.converted(is_nonzero, DType::F32)?;
-    let first = graph.call_with("argmax", &[ones.into()], &last_axis)?;
-    graph.call("where", &[has_pivot.into(), first.into(), (-1).into()])
+    let first = graph.call("argmax", &[ones.into()], &last_axis)?;
+    graph.call("where", &[has_pivot.into(), first.into(), (-1).into()], &[])
 }
 
 fn add_row_reduction(graph: &mut Graph, arguments: &Arguments, function: &str, wanted: Reduced) -> Result<Value> {

@@ -45,7 +45,7 @@ fn add_solve(graph: &mut Graph, arguments: &Arguments) -> Result<Value> {
         bits::solution(graph, [a, sides], false)?
     } else {
         let inverse = bits::inverse(graph, a)?;
-        graph.call("matmul", &[inverse.into(), sides.into()])?
+        graph.call("matmul", &[inverse.into(), sides.into()], &[])?
     };
     if sides == b { Ok(x) } else { reshaped(graph, x, [batch, vec![rows]].concat()) }
 }

@@ -28,8 +28,8 @@ fn add_solve_any(graph: &mut Graph, arguments: &Arguments) -> Result<Value> {
         bits::solution(graph, [a, sides], true)?
     } else {
         let whole = [broadcast_to(graph, a, shape(rows, cols))?, broadcast_to(graph, sides, shape(rows, count))?];
-        let augmented = graph.call("concat", &[whole.into(), (-1).into()])?;
-        let echelon = graph.call("rref", &[augmented.into()])?;
+        let augmented = graph.call("concat", &[whole.into(), (-1).into()], &[])?;
+        let echelon = graph.call("rref", &[augmented.into()], &[])?;
         from_echelon(graph, echelon, cols as usize)?
     };
     if sides == b { Ok(x) } else { reshaped(graph, x, [batch, vec![cols]].concat()) }
@@ -41,16 +41,19 @@ fn from_echelon(graph: &mut Graph, echelon: Value, unknowns: usize) -> Result<Va
     let count = graph.shape(pivots)?.pop().unwrap_or(0);
     let last_axis = [("axis", (-1).into())];
     // A pivot among the right-hand sides is an equation 0 = 1.
-    let is_side = graph.call("greater_equal", &[pivots.into(), unknowns.into()])?;
-    let failed = graph.call_with("any", &[is_side.into()], &last_axis)?;
+    let is_side = graph.call("greater_equal", &[pivots.into(), unknowns.into()], &[])?;
+    let failed = graph.call("any", &[is_side.into()], &last_axis)?;
 
     // An unknown takes the right-hand sides of the row whose pivot it is.
-    let (unknown, all) = (graph.call("arange", &[unknowns.into()])?, Argument::from(..));
-    let unknown = graph.call("getitem", &[unknown.into(), (all.clone(), Argument::None).into()])?;
-    let pivots = graph.call("getitem", &[pivots.into(), (Argument::Ellipsis, Argument::None, all).into()])?;
-    let choice = graph.call("equal", &[unknown.into(), pivots.into()])?;
-    let sides =
-        graph.call("getitem", &[echelon.into(), (Argument::Ellipsis, ..count as i64, unknowns as i64..).into()])?;
-    let x = graph.call("matmul", &[choice.into(), sides.into()])?;
+    let (unknown, all) = (graph.call("arange", &[unknowns.into()], &[])?, Argument::from(..));
+    let unknown = graph.call("getitem", &[unknown.into(), (all.clone(), Argument::None).into()], &[])?;
+    let pivots = graph.call("getitem", &[pivots.into(), (Argument::Ellipsis, Argument::None, all).into()], &[])?;
+    let choice = graph.call("equal", &[unknown.into(), pivots.into()], &[])?;
+    let sides = graph.call(
+        "getitem",
+        &[echelon.into(), (Argument::Ellipsis, ..count as i64, unknowns as i64..).into()],
+        &[],
+    )?;
+    let x = graph.call("matmul", &[choice.into(), sides.into()], &[])?;
     unless_failed(graph, x, failed, Refusal::Inconsistent)
 }

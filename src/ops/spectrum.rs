@@ -102,8 +102,13 @@ impl Factorisation for Jacobi {
     }
 
     fn record(&self, recorder: &mut Recorder, operands: &[Tensor], request: Request) -> Result<Vec<Tensor>> {
-        let made =
-            spectrum(recorder, &operands[0], self.is_hermitian, request.wanted[1..].contains(&true), request.method)?;
+        let made = spectrum(
+            recorder,
+            &operands[0],
+            self.is_hermitian,
+            request.wanted[1..].contains(&true),
+            request.attempt.method,
+        )?;
         Ok([vec![made.values], made.factors].concat())
     }
 }

@@ -240,7 +240,7 @@ fn the_results_of_one_row_reduction_share_its_elimination() {
     let ([target, ..], dtype) = (targets(), DType::Mod(Modular::new(7).unwrap()));
     let mut graph = Graph::new(dtype).unwrap();
     let a = graph.placeholder(dtype, &[300, 300]).unwrap();
-    let results = ["rref", "nullspace", "rank"].map(|function| graph.call(function, &[a.into()]).unwrap());
+    let results = ["rref", "nullspace", "rank"].map(|function| graph.call(function, &[a.into()], &[]).unwrap());
     let panels = |results: &[_]| {
         let program = lower(&graph, &graph.outputs(results).unwrap(), &target, &Attempts::new()).unwrap().program;
         program.steps.iter().filter(|step| step.variant.kernel == "panel").count()

@@ -19,7 +19,7 @@ macro_rules! of_plan {
             /// # Errors
             /// As for [`call`](Self::call).
             pub fn $name(&mut self $(, $argument: $type)* $(, $keyword: impl Into<Argument>)?) -> Result<Value> {
-                self.graph.call_with($function.name, &[$($argument.into()),*], &[$((stringify!($keyword), $keyword.into()))?])
+                self.graph.call($function.name, &[$($argument.into()),*], &[$((stringify!($keyword), $keyword.into()))?])
             }
         )*}
     };

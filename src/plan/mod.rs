@@ -199,7 +199,7 @@ impl<'a, R: NumberSystem> Plan<'a, R> {
     /// - [`Error::Shape`] for shapes that do not suit it, or an axis or an index that is out of range.
     /// - [`Error::Unsupported`] if it has no meaning in this ring; [`Error::Limit`] for too large a result.
     pub fn call(&mut self, function: &str, arguments: &[Argument], keywords: &[(&str, Argument)]) -> Result<Value> {
-        self.graph.call_with(function, arguments, keywords)
+        self.graph.call(function, arguments, keywords)
     }
 
     /// As [`call`](Self::call), for a function that may have several results. One that nothing reads is not computed.

@@ -11,7 +11,7 @@
 //!
 //! let mut graph = Graph::new(DType::F32)?;
 //! let x = graph.placeholder(DType::F32, &[2])?;
-//! let doubled = graph.call("multiply", &[x.into(), 2.0.into()])?;
+//! let doubled = graph.call("multiply", &[x.into(), 2.0.into()], &[])?;
 //!
 //! let gpu = Gpu::new()?;
 //! let mut double = gpu.compile(&graph, &[doubled])?;

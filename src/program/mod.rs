@@ -36,6 +36,15 @@ pub(crate) struct Program {
     pub steps: Vec<Step>,
     /// An inner one comes before the one around it.
     pub repeats: Vec<Repeat>,
+    /// In ascending order.
+    pub details: Vec<Details>,
+}
+
+/// Many status words that are not fetched while the few of their `summary`, just before them, are all zero.
+#[derive(Clone, Debug)]
+pub(crate) struct Details {
+    pub summary: Range<usize>,
+    pub end: usize,
 }
 
 impl Program {

@@ -22,7 +22,9 @@ pub(crate) enum Method {
     Patient,
     /// Careful elimination with nothing to follow it, in which a refused matrix always gives NaN.
     LastCareful,
-    /// A loop that is replayed though it could be resident, and for a series with all the rounds that it may take.
+    /// A series with all the rounds that it may take, and a dispatch for each step.
+    AllRounds,
+    /// A loop that is replayed though it could be resident.
     Replayed,
 }
 

@@ -136,7 +136,8 @@ impl<'a> Space<'a> {
             _ => Some((axis, count.max(1))),
         };
         if let Some(axis) = axes().find(|&axis| extent[axis] > self.most[axis]) {
-            return Ok(keep(axis, self.most[axis]));
+            let is_round = self.most[axis].is_multiple_of(32) && !self.inner[axis];
+            return Ok(if is_round { Some((axis, self.most[axis])) } else { keep(axis, self.most[axis]) });
         }
         let max_binding = target.adapter.max_binding;
         for operand in &self.operands {

@@ -9,12 +9,15 @@ use super::small_step::SmallStep;
 use super::tensor::{Tensor, buffer_sizes, dense_strides, segment_length};
 use crate::dtype::DType;
 use crate::program::{
-    ALIGNMENT, Buffer, Define, MAX_STEPS, Program, Repeat, STATUS, Step, Variant, Window, too_many_steps,
+    ALIGNMENT, Buffer, Define, Details, MAX_STEPS, Program, Repeat, STATUS, Step, Variant, Window, too_many_steps,
 };
 use crate::settings::Target;
 use crate::{Error, Result};
 
 params!(Completion { increment });
+
+/// Fewer status words cost less to fetch with every run than to leave out.
+const LEAST_DETAILS: u64 = 1 << 12;
 
 /// What operations record their kernels into.
 pub(crate) struct Recorder<'a> {
@@ -127,6 +130,17 @@ impl<'a> Recorder<'a> {
             return Err(Error::Limit(format!("a plan can invert at most about {most} matrices on this adapter")));
         }
         Ok(first as u32)
+    }
+
+    /// The first of so many new status words for a summary, which are followed by its details. Those must stay zero while it is.
+    pub fn status_with_details(&mut self, summary: u32, details: u64) -> Result<u32> {
+        let first = self.status(u64::from(summary) + details)?;
+        if details >= LEAST_DETAILS {
+            self.program
+                .details
+                .push(Details { summary: first as usize..(first + summary) as usize, end: self.status_words as usize });
+        }
+        Ok(first)
     }
 
     /// Leaves a check for the host to judge after the run.

@@ -192,6 +192,11 @@ impl Tensor {
         }
     }
 
+    /// The one part of a real tensor, or the two of a complex one.
+    pub fn parts(&self) -> Vec<Self> {
+        if self.dtype.is_complex() { vec![self.part(0), self.part(1)] } else { vec![self.clone()] }
+    }
+
     /// A real tensor as it is, and a complex one as its two parts along a further axis.
     pub fn as_reals(&self) -> Self {
         if !self.dtype.is_complex() {

@@ -8,7 +8,8 @@ use crate::dtype::DType;
 use crate::kernels::{Entries, Reducer};
 use crate::record::{Formula, Tensor};
 
-const MOST_ORDER: u64 = 32;
+/// Of a matrix that is eliminated.
+pub(crate) const MOST_RESIDENT_ORDER: u64 = 32;
 
 impl Team {
     /// The inverses, and for each matrix the mantissa and the exponent of its determinant. A residue is its own mantissa.
@@ -17,8 +18,8 @@ impl Team {
             return Ok(results.clone());
         }
         let (batch, order, _) = a.matrices();
-        if order > MOST_ORDER {
-            return Err(Obstacle::LargeOrder(MOST_ORDER));
+        if order > MOST_RESIDENT_ORDER {
+            return Err(Obstacle::LargeOrder(MOST_RESIDENT_ORDER));
         } else if a.dtype.residues().is_some_and(|ring| ring.prime_powers().len() > 1) {
             return Err(Obstacle::CompositeModulus);
         }

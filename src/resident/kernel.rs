@@ -43,7 +43,7 @@ impl Kernel {
         };
         let Self { team: alone, bytes, .. } = with(Layout { threads: 1, members: 1, most_cached: 0 })?;
         let (members, fill_device) = (alone.members(), u64::from(knobs.workgroups_to_fill_device));
-        let most_stored = target.adapter.max_binding.min(target.adapter.max_buffer) - ALIGNMENT;
+        let most_stored = target.adapter.max_binding - ALIGNMENT;
         let is_replay_faster = if members < fill_device / 4 {
             alone.work > dispatches * WORK_OF_A_DISPATCH || alone.thin_work > dispatches * THIN_WORK_OF_A_DISPATCH
         } else {

@@ -17,6 +17,7 @@ mod state;
 mod steps;
 mod team;
 
+pub(crate) use elimination::MOST_RESIDENT_ORDER;
 pub(crate) use kernel::Kernel;
 pub(crate) use obstacle::{Fit, Obstacle};
 pub(crate) use team::Team;

@@ -79,6 +79,11 @@ impl Adapter {
         self.units.is_some()
     }
 
+    /// Whether `fma` is known to round once, which WGSL does not promise.
+    pub(crate) fn fuses_multiply_adds(&self) -> bool {
+        self.backend == "vulkan" && self.driver.starts_with("NVIDIA")
+    }
+
     /// This adapter within the limits that the options set.
     pub(super) fn narrowed(&self, options: &Options) -> Result<Self> {
         let mut adapter = self.clone();

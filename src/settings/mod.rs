@@ -45,6 +45,11 @@ impl Target {
         Err(Error::Unsupported(format!("{who} has no {dtype}; use {single}, or another adapter")))
     }
 
+    /// Whether a second run can follow a first method. One that the caller has recorded into an encoder has none.
+    pub fn can_run_again(&self) -> bool {
+        !self.adapter.is_borrowed
+    }
+
     /// The most work that a fallback may take where it is far slower than the first method: some seconds.
     pub fn fallback_work(&self) -> f64 {
         2f64.powi(if self.adapter.discrete { 44 } else { 38 })

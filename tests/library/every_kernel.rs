@@ -82,6 +82,8 @@ tours! {
     products: dot, dot_tile, gemm, sum_shares, tall;
     small_inverses: invert_small;
     blocked_inverses: panel, panel_update, extract_leads, arrange, probe, max_abs;
+    later_blocks_in_the_open_rows: open_rows, enter_pivots;
+    complex_inverses: invert_small, panel, panel_update, extract_leads, arrange, probe;
     panels_too_tall_for_registers: panel_tall;
     solutions: solve_small, doubt, row_order, gather;
     determinants: determinant_small, determinant, determinant_value, parity;
@@ -94,10 +96,11 @@ tours! {
     a_stein_equation: convergence;
     reductions_and_indices: reduce, take, iota;
     loops: resident, next_round, set_status;
-    small_factorisations: cholesky, triangular, lu, householder, jacobi;
+    small_factorisations: cholesky, triangular_tiny, lu, householder, jacobi;
+    triangular_systems_past_the_registers: triangular;
     many_triangular_sides: triangular_wide;
     blocked_factorisations: swap_rows, householder_tall, jacobi_update, sort_spectrum;
-    complex_factorisations: cholesky, triangular, lu, householder, jacobi;
+    complex_factorisations: cholesky, triangular_tiny, lu, householder, jacobi;
     a_refused_factor: spoil;
     powers_in_extended_numbers: extended_convert, extended_product;
     single_steps_in_extended_numbers: extended_steps;
@@ -147,6 +150,23 @@ fn blocked_inverses(tour: &mut Tour) {
     tour.tune("panel", &[32, 384, 4]);
     tour.invert(F32, 7, 19);
     tour.invert(modular(4294967291), 7, 19);
+}
+
+fn later_blocks_in_the_open_rows(tour: &mut Tour) {
+    tour.tune("panel", &[32, 384, 4]);
+    tour.invert(F32, 5, 37);
+}
+
+fn complex_inverses(tour: &mut Tour) {
+    let (host, rng) = (F32.host(), &mut Rng::with_seed(13));
+    tour.tune("panel", &[32, 384, 4]);
+    for (batch, order) in [(70, 3), (5, 19)] {
+        let a = stacked(&(0..batch).map(|_| host.regular(rng, order)).collect::<Vec<_>>());
+        let b = host.rounded(host.random(rng, a.shape()) / order as f64);
+        let script = "Z = A + 1j * B\nP = inv(Z) @ Z\nreal(P) + abs(imag(P))";
+        let got = tour.run(F32, &[&a, &b], &|plan, x| plan.eval(script, &[("A", x[0]), ("B", x[1])]));
+        host.assert_close(&got, &stacked(&vec![eye(order); batch]), 10.0 + order as f64);
+    }
 }
 
 fn panels_too_tall_for_registers(tour: &mut Tour) {
@@ -275,6 +295,14 @@ fn factor(tour: &mut Tour, shape: [usize; 3], imaginary: &str) {
 
 fn small_factorisations(tour: &mut Tour) {
     factor(tour, [70, 5, 3], "");
+}
+
+fn triangular_systems_past_the_registers(tour: &mut Tour) {
+    let (host, rng) = (F32.host(), &mut Rng::with_seed(14));
+    let (t, b) = (host.rounded(host.random(rng, &[90, 7, 7]) + eye(7) * 4.0), host.random(rng, &[90, 7, 2]));
+    let product =
+        |plan: &mut Plan<F32>, x: &[Value]| plan.eval("triu(T) @ solve_triangular(T, B)", &[("T", x[0]), ("B", x[1])]);
+    host.assert_close(&tour.run(F32, &[&t, &b], &product), &b, 10.0);
 }
 
 fn many_triangular_sides(tour: &mut Tour) {

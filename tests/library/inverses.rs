@@ -46,6 +46,16 @@ fn narrow_panels_are_replayed_and_blocks_nest() {
 }
 
 #[test]
+fn a_later_block_that_is_singular_is_refused() {
+    let gpu = tuned(&tuned(&gpu(), "registers", &[0, 1]), "slab", &[12, 8, 2]);
+    let mut a = F32.host().regular(&mut Rng::with_seed(5), 50);
+    a.index_axis_mut(kronwave::ndarray::Axis(0), 40).fill(0.0);
+    let outcome = attempt(&gpu, F32, &[&a], &|plan, x| plan.inverse(x[0]));
+    assert!(matches!(outcome, Err(Error::Singular(singular)) if singular.cause == Cause::Singular));
+    assert_eq!(run(&gpu, F32, &[&a], &|plan, x| plan.det(x[0])).sum(), 0.0);
+}
+
+#[test]
 fn past_1024_rows() {
     let (host, rng) = (F32.host(), &mut Rng::with_seed(1));
     let (a, x) = (host.random(rng, &[1100, 1100]), host.random(rng, &[1100, 2]));

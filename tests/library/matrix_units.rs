@@ -29,13 +29,18 @@ fn run<R: TestRing>(
 
 #[test]
 fn residues_are_exact_in_any_number_of_limbs() {
-    for modulus in sweep([251, (1 << 32) - 1], [2, 256, 257, 65535, 65536, 65537, (1 << 24) - 1, (1 << 24) + 1]) {
+    for modulus in
+        sweep([251, (1 << 31) - 1, (1 << 32) - 1], [2, 3, 256, 257, 65535, 65536, 65537, (1 << 24) - 1, (1 << 24) + 1])
+    {
         let (ring, rng) = (modular(modulus), &mut Rng::with_seed(modulus));
         let host = ring.host();
-        let (mut a, mut b) = (host.random(rng, &[65, 1100]), host.random(rng, &[1100, 67]));
+        let (mut a, mut b) = (host.random(rng, &[65, 2100]), host.random(rng, &[2100, 67]));
         // The residues whose digits are all as large as they can be.
+        let limbs = (modulus - 1).ilog2() / 8 + 1;
+        let base = (2u64..).step_by(2).find(|base| base.pow(limbs) >= modulus).unwrap();
+        let largest = (0..limbs).fold(1, |entry, limb| entry + (base / 2 - 1) * base.pow(limb)) % modulus;
         for (line, entry) in
-            [modulus / 2, modulus.div_ceil(2), 0x7f7f_7f80 % modulus, 0x7f80 % modulus].into_iter().enumerate()
+            [modulus / 2, modulus.div_ceil(2), largest, (modulus - largest) % modulus].into_iter().enumerate()
         {
             a.index_axis_mut(Axis(0), line).fill(entry as f64);
             b.index_axis_mut(Axis(1), line).fill(entry as f64);

@@ -122,11 +122,11 @@ fn residues_do_not_mix_with_other_numbers_unless_they_are_cast() {
     let mut graph = Graph::new(residues(7)).unwrap();
     let [a, b, x] = [residues(7), residues(11), DType::F32].map(|dtype| graph.placeholder(dtype, &[2]).unwrap());
     for other in [b, x] {
-        let error = graph.call("add", &[a.into(), other.into()]).unwrap_err();
+        let error = graph.call("add", &[a.into(), other.into()], &[]).unwrap_err();
         assert!(matches!(error, Error::Unsupported(_)) && error.to_string().contains("cast"), "{error}");
     }
     for float in [0.5, 3f64.powi(40)] {
-        assert!(matches!(graph.call("add", &[a.into(), float.into()]), Err(Error::Input(_))));
+        assert!(matches!(graph.call("add", &[a.into(), float.into()], &[]), Err(Error::Input(_))));
     }
     assert!(matches!(Graph::new(DType::Bool), Err(Error::Input(_))));
 }
@@ -136,7 +136,7 @@ fn a_constant_is_cast_like_any_array() {
     let outcome = computed(&gpu(), DType::F32, &[(residues(7), &[1.0, 6.0])], |graph, x| {
         let large = graph.constant(Literal::Whole(100.into()), residues(251))?;
         let small = graph.cast(large, residues(7))?;
-        graph.call("add", &[x[0].into(), small.into()])
+        graph.call("add", &[x[0].into(), small.into()], &[])
     });
     assert_eq!(outcome.unwrap(), (residues(7), vec![3.0, 1.0]));
 }
@@ -147,8 +147,11 @@ fn a_row_reduction_gives_its_three_results_at_once_and_its_rank_is_an_index() {
     let mut graph = Graph::new(dtype).unwrap();
     let input = Argument::from(graph.placeholder(dtype, a.shape()).unwrap());
     let mut results =
-        ["rank", "rref", "nullspace"].map(|name| graph.call(name, std::slice::from_ref(&input)).unwrap()).to_vec();
-    assert!(matches!(graph.call("add", &[results[0].into(), Integer::from(1).into()]), Err(Error::Unsupported(_))));
+        ["rank", "rref", "nullspace"].map(|name| graph.call(name, std::slice::from_ref(&input), &[]).unwrap()).to_vec();
+    assert!(matches!(
+        graph.call("add", &[results[0].into(), Integer::from(1).into()], &[]),
+        Err(Error::Unsupported(_))
+    ));
     results.push(graph.cast(results[0], dtype).unwrap());
     let arrays = gpu().compile(&graph, &results).unwrap().call_to_host(&[Input::Host(a.view().into())]).unwrap().arrays;
     assert_eq!(arrays[0], HostArray::I32(kronwave::ndarray::arr0(3).into_dyn()));
@@ -173,7 +176,8 @@ fn a_null_space_takes_no_memory_before_its_call() {
 #[test]
 fn a_nan_in_a_promoted_matrix_is_found_where_it_is() {
     let inputs = [(DType::F32, &[1.0, f64::NAN][..]), (DType::F64, &[1.0, 2.0])];
-    let outcome = computed(&gpu(), DType::F32, &inputs, |graph, x| graph.call("matmul", &[x[0].into(), x[1].into()]));
+    let outcome =
+        computed(&gpu(), DType::F32, &inputs, |graph, x| graph.call("matmul", &[x[0].into(), x[1].into()], &[]));
     let expected = |error: &Error| {
         if gpu().adapter().f64 { matches!(error, Error::Input(_)) } else { matches!(error, Error::Unsupported(_)) }
     };

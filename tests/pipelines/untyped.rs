@@ -202,7 +202,7 @@ fn a_loop_whose_state_changes_its_type_is_refused_and_closed() {
     let open = graph.begin_loop(0, 9, 1, &[x], None).unwrap();
     let half = graph.eval("x / 2", &[("x", open.state()[0])]).unwrap();
     assert!(matches!(graph.end_loop(open, &[half], None), Err(Error::Shape(_))));
-    assert!(matches!(graph.call("abs", &[half.into()]), Err(Error::Input(_))));
+    assert!(matches!(graph.call("abs", &[half.into()], &[]), Err(Error::Input(_))));
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! A = L Lᴴ. The columns of a large matrix are halved: the first half is factored, and one product takes it out of the second.
 
-use super::{block, check_steps, conjugated, copy_triangle, enforce, first_half, parts, plain, subtract_upper};
+use super::{block, check_steps, conjugated, copy_triangle, enforce, first_half, plain, subtract_upper};
 use crate::Result;
 use crate::algorithms::estimate::Estimate;
 use crate::dtype::DType;
@@ -30,7 +30,7 @@ pub(crate) fn cholesky(recorder: &mut Recorder, a: &Tensor) -> Result<Tensor> {
 
 /// A pivot errs by about two roundings of the entry of A that it is left of.
 fn estimate_error(recorder: &mut Recorder, a: &Tensor, factor: &Tensor, word: u32) -> Result<()> {
-    let [entries, roots] = [a, factor].map(|matrices| parts(matrices)[0].diagonal().repeat(1, 1));
+    let [entries, roots] = [a, factor].map(|matrices| matrices.parts()[0].diagonal().repeat(1, 1));
     let sizes = recorder.zeros(DType::WORDS, &roots.shape)?;
     max_abs(recorder, &roots.transposed(), &[], &sizes.at(1, 0))?;
     let (pivots, noise) = (Scales::Divisors(&[&sizes, &sizes]), 2.0 * a.dtype.roundoff());

@@ -3,7 +3,7 @@
 //! A large matrix is cut into blocks, which meet in pairs as in a tournament. In each round one dispatch takes a sweep over every
 //! pair's own rows and columns, and a second applies those rotations to the rest. The sweeps are a loop that the device stops.
 
-use super::{check_steps, enforce, parts};
+use super::{check_steps, enforce};
 use crate::Result;
 use crate::algorithms::batches::as_lines;
 use crate::algorithms::estimate::retry_if_set;
@@ -51,7 +51,7 @@ fn starting_state(recorder: &mut Recorder, a: &Tensor, spectrum: &Spectrum) -> R
     let (batch, order, side) = (a.shape[0], a.shape[1], spectrum.side(recorder.target, a.dtype));
     let (padded, layers) = (order.next_multiple_of(side), 1 + spectrum.factors.len() as u64);
     let work = recorder.zeros(a.dtype, &[batch, layers, padded, padded])?;
-    fill(recorder, &parts(&work)[0].slice(1, 1..layers).diagonal(), a.dtype.bits_of(1))?;
+    fill(recorder, &work.parts()[0].slice(1, 1..layers).diagonal(), a.dtype.bits_of(1))?;
 
     let whole = if spectrum.is_hermitian { mirrored(recorder, a)? } else { recorder.dense(a)? }.as_reals();
     let scales = recorder.zeros(DType::WORDS, &[batch, 1])?;
@@ -69,7 +69,7 @@ fn starting_state(recorder: &mut Recorder, a: &Tensor, spectrum: &Spectrum) -> R
 /// The dense Hermitian matrices that have these lower triangles.
 fn mirrored(recorder: &mut Recorder, a: &Tensor) -> Result<Tensor> {
     let (result, [rows, cols]) = (recorder.alloc(a.dtype, &a.shape)?, indices(recorder, a)?);
-    for (index, (source, part)) in parts(a).iter().zip(parts(&result)).enumerate() {
+    for (index, (source, part)) in a.parts().iter().zip(result.parts()).enumerate() {
         assign(recorder, &part, |f| {
             let (row, col, own, mirror) = (f.load(&rows), f.load(&cols), f.read(source), f.read(&source.transposed()));
             match index {

@@ -99,16 +99,11 @@ fn by_parts(recorder: &mut Recorder, [a, b]: [Factor; 2], c: &Tensor, mode: Mode
     })
 }
 
-/// The one part of a real tensor, or the two of a complex one.
-fn parts(tensor: &Tensor) -> Vec<Tensor> {
-    if tensor.dtype.is_complex() { vec![tensor.part(0), tensor.part(1)] } else { vec![tensor.clone()] }
-}
-
 /// Copies the lower triangles, or the upper ones, with zeros beside them.
 fn copy_triangle(recorder: &mut Recorder, source: &Tensor, result: &Tensor, is_upper: bool) -> Result<()> {
     let [rows, cols] = indices(recorder, result)?;
     let [low, high] = if is_upper { [cols, rows] } else { [rows, cols] };
-    parts(source).iter().zip(parts(result)).try_for_each(|(source, result)| {
+    source.parts().iter().zip(result.parts()).try_for_each(|(source, result)| {
         assign(recorder, &result, |f| f.if_less(f.load(&low), f.load(&high), f.constant(0), f.read(source)))
     })
 }

@@ -1,6 +1,6 @@
 //! T X = B for triangular T. A large system is halved, and one product takes the first half's solution out of the second.
 
-use super::{Factor, block, check_steps, enforce, first_half, multiply, parts, plain};
+use super::{Factor, block, check_steps, enforce, first_half, multiply, plain};
 use crate::Result;
 use crate::algorithms::estimate::Estimate;
 use crate::algorithms::factor::relative_gap;
@@ -21,6 +21,17 @@ pub(crate) fn solve_triangular(recorder: &mut Recorder, triangle: Triangle, b: &
     };
     enforce(recorder, verdict, &[&result])?;
     recorder.check(Estimate { word, what: "triangular solution", fallback: None });
+    Ok(result)
+}
+
+/// The solutions with no check at all. They mean nothing if a pivot is zero, and may not be finite.
+pub(crate) fn solve_unchecked(recorder: &mut Recorder, triangle: &Triangle, b: &Tensor) -> Result<Tensor> {
+    check_steps(&triangle.matrices)?;
+    let result = recorder.alloc(b.dtype, &b.shape)?;
+    recorder.watching(0, |recorder| match triangle.is_small(recorder.target) {
+        true => triangle.substitute(recorder, b, &result, 0),
+        false => copy(recorder, b, &result).and_then(|()| solve_in_place(recorder, triangle, &result)),
+    })?;
     Ok(result)
 }
 
@@ -50,7 +61,7 @@ fn estimate_underflow(recorder: &mut Recorder, t: &Tensor, x: &Tensor, word: u32
     let ([batch, order], dtype) = ([t.shape[0], t.shape[1]], t.dtype.real());
     let sizes = recorder.zeros(DType::WORDS, &[batch, 1 + order])?;
     let (largest, pivots) = (sizes.slice(1, 0..1), sizes.slice(1, 1..1 + order));
-    for (t, x) in parts(t).iter().zip(parts(x)) {
+    for (t, x) in t.parts().iter().zip(x.parts()) {
         max_abs(recorder, &x, &[], &largest)?;
         max_abs(recorder, &t.diagonal().repeat(2, 1), &[], &pivots)?;
     }

@@ -1,4 +1,4 @@
-//! Matrix operations on complex arrays. Products are four real ones. The others work on the real form
+//! Matrix operations on complex arrays. Products are four real ones, and an inverse is eliminated in complex numbers. The others work on the real form
 //! [[Re A, −Im A], [Im A, Re A]], which has the sums, products and inverses of A, so they keep their checks and fallbacks.
 
 use super::entries::{bilinear, parts, rules};
@@ -7,11 +7,13 @@ use crate::algorithms::forced::Role;
 use crate::graph::{Argument, Arguments, Graph, Lowering, NonFinite, Operation, Value};
 use crate::ops::Expr;
 use crate::ops::estimated::{estimated, if_determinant_fits};
+use crate::ops::factorisation::{add_factorisation, batch_of};
+use crate::ops::inverse::ComplexInverse;
 use crate::ops::kron_sum::rows_and_terms;
 use crate::ops::lu::diagonal_and_sign;
 use crate::ops::reshape::check_columns;
 use crate::record::{Recorder, Tensor};
-use crate::resident::{Fit, Team};
+use crate::resident::{Fit, MOST_RESIDENT_ORDER, Team};
 use crate::{Integer, Result};
 
 fn real_form(z: Expr) -> Expr {
@@ -50,9 +52,14 @@ rules! {
     matmul(a, b) { bilinear(a, b, |left, right| whole(left).matmul(whole(right))) }
 }
 
+/// A loop can be one kernel only with real forms, which are then small.
 pub(in crate::ops) fn inv(graph: &mut Graph, arguments: &Arguments) -> Result<Value> {
-    graph.square("inverse", arguments.arrays[0])?;
-    graph.compose(arguments, |[a]| of_real_form(real_form(a).inverse()))
+    let (batch, order) = graph.square("inverse", arguments.arrays[0])?;
+    if graph.loop_depth() > 0 && 2 * order <= MOST_RESIDENT_ORDER {
+        return graph.compose(arguments, |[a]| of_real_form(real_form(a).inverse()));
+    }
+    let result = batch_of(arguments.dtype, &batch, &[order; 2]);
+    add_factorisation(graph, ComplexInverse, (&arguments.arrays, arguments.dtype), &[result], 0)
 }
 
 pub(in crate::ops) fn matrix_power(graph: &mut Graph, arguments: &Arguments) -> Result<Value> {

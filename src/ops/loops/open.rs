@@ -13,10 +13,10 @@ use crate::{Error, Result};
 ///
 /// let mut graph = Graph::new(DType::F32)?;
 /// let one = graph.constant(Literal::Real(1.0), DType::F32)?;
-/// let is_small = |graph: &mut Graph, x: kronwave::Value| graph.call("less", &[x.into(), 100.into()]);
+/// let is_small = |graph: &mut Graph, x: kronwave::Value| graph.call("less", &[x.into(), 100.into()], &[]);
 /// let starting = is_small(&mut graph, one)?;
 /// let open = graph.begin_loop(0, 50, 1, &[one], Some(starting))?;
-/// let tripled = graph.call("multiply", &[open.state()[0].into(), 3.into()])?;
+/// let tripled = graph.call("multiply", &[open.state()[0].into(), 3.into()], &[])?;
 /// let running = is_small(&mut graph, tripled)?;
 /// let last = graph.end_loop(open, &[tripled], Some(running))?;
 /// let results = Gpu::new()?.compile(&graph, &last)?.call_to_host(&[])?;
@@ -75,7 +75,7 @@ impl Graph {
         let tested = self.check_ending(&tracer, &trace, next, running).and_then(|()| {
             let Some(running) = running else { return Ok(()) };
             let running = self.converted(running, DType::Bool)?;
-            let stopped = self.call("logical_not", &[running.into()])?;
+            let stopped = self.call("logical_not", &[running.into()], &[])?;
             trace.break_if(self, &stopped.into(), Vec::clone(&state))
         });
         if let Err(error) = tested {
@@ -88,7 +88,7 @@ impl Graph {
         let last = tracer.end(self, trace, &state)?.unwrap_or_default();
         let value = |(last, &(first, _)): (Value, &(Option<Value>, _))| {
             let Some((starting, first)) = starting.zip(first) else { return Ok(last) };
-            self.without_calls(|graph| graph.call("where", &[starting.into(), last.into(), first.into()]))
+            self.without_calls(|graph| graph.call("where", &[starting.into(), last.into(), first.into()], &[]))
         };
         tracer.last_values(last)?.into_iter().zip(&tracer.given).map(value).collect()
     }

@@ -60,8 +60,12 @@ pub(super) fn extended_series(
 /// The sum, or else the status word `failed` is set. The operands are used up.
 fn doubled(recorder: &mut Recorder, [mut a, mut b, x]: [Extended; 3], dtype: DType, failed: u32) -> Result<Extended> {
     let [_, n, m] = x.shape();
-    let test =
-        StoppingTest { tolerance: dtype.roundoff().sqrt() / (n * m) as f64, done: recorder.gate_word()?, failed };
+    let test = StoppingTest {
+        tolerance: dtype.roundoff().sqrt() / (n * m) as f64,
+        done: recorder.gate_word()?,
+        failed,
+        gain: None,
+    };
     let rounds = most_rounds(dtype);
     let all_magnitudes = recorder.zeros(DType::WORDS, &[rounds.into(), a.shape()[0], 2])?;
     for round in 0..rounds {

@@ -115,15 +115,14 @@ fn stein(recorder: &mut Recorder, a: &Tensor, b: Option<&Tensor>, c: &Tensor, me
     // A diverging series overflows, which is for its own check to report.
     let x = recorder.exactly(|recorder| {
         recorder.watching(0, |recorder| -> Result<Tensor> {
-            let x = if matches!(method, Method::First | Method::Replayed) {
+            if matches!(method, Method::First | Method::AllRounds | Method::Replayed) {
                 let (failed, error) = (recorder.status(1)?, recorder.status(1)?);
                 let series = Series { dtype, failed, error, residual, bound, pairs: pair.count(), direct, extended };
                 let x = refined_sum(recorder, &pair, &c, &series, method)?;
                 recorder.check(series);
-                x
-            } else {
-                extended_series(recorder, [a, &right, &c], method, last_direct)?
-            };
+                return Ok(x);
+            }
+            let x = extended_series(recorder, [a, &right, &c], method, last_direct)?;
             measure_residual(recorder, &pair, &x, &c, residual).map(|()| x)
         })
     })?;

@@ -6,10 +6,11 @@
 //!
 //! Rounding can make powers vanish that truly do not. So the series is summed again for the residual: that
 //! refines X, and the size of the correction tells how many digits were right. If too few were, the series is
-//! summed by `extended`.
+//! summed by `extended`. In f64 the second sum is gated off if it could show nothing: the powers have vanished early and never
+//! swelled, and the residual is a few roundings.
 //!
 //! Every round is recorded, and those after the last that is needed are gated off. So that these are few, the first method has
-//! only the rounds that leave half the digits of f64. A large batch of small equations is a resident loop, which truly stops.
+//! only the rounds that suffice up to a spectral radius of 0.999. A large batch of small equations is a resident loop, which truly stops.
 
 use super::resident::ResidentSum;
 use super::verdict::Series;
@@ -18,16 +19,19 @@ use crate::algorithms::batches::{as_lines, common_batch};
 use crate::algorithms::estimate::retry_if_set;
 use crate::algorithms::products::matmul;
 use crate::dtype::DType;
-use crate::kernels::{Mode, StoppingTest, max_abs, product, rebalance, test_convergence};
+use crate::kernels::{Mode, StoppingTest, assign, copy, max_abs, product, rebalance, test_convergence};
 use crate::record::{LogMagnitude, Method, Recorder, Tensor};
 
 /// The relative error at which the sum for a correction ends.
 const CORRECTION_TOLERANCE: f64 = 1e-4;
 
 /// The rounds of the first method.
-const FIRST_ROUNDS: u32 = 26;
+const FIRST_ROUNDS: u32 = 16;
 /// Most series end within so many rounds. The second sum reuses their powers, and later ones are tested less often.
 const USUAL_ROUNDS: u32 = 12;
+
+/// Powers whose largest entries have at most this product do not magnify errors by anything near the digits of f64.
+const HARMLESS_GAIN: f64 = 4.0;
 
 /// Dense batches of A and B, of one shape; no B where it is Aᵀ, so that one squaring serves both. It is then Aᵀ that is
 /// dense, since products are fastest with a right factor that is not transposed.
@@ -37,7 +41,7 @@ pub(super) struct Pair {
     pub b: Option<Tensor>,
 }
 
-/// The sum after one step of refinement. It sets the words `failed` and `error` of `series`.
+/// The sum after one step of refinement. It sets the words of `series`.
 pub(super) fn refined_sum(
     recorder: &mut Recorder,
     pair: &Pair,
@@ -46,27 +50,39 @@ pub(super) fn refined_sum(
     method: Method,
 ) -> Result<Tensor> {
     let mut doubling = Doubling::new(recorder, pair, series.failed, method)?;
-    let mut sum = |recorder: &mut Recorder, start: &Tensor, tolerance: f64, is_spare: bool| {
-        // The largest entry times the order bounds a norm.
-        let tolerance = tolerance / (c.matrices().1 * c.matrices().2) as f64;
-        match (method == Method::First)
-            .then(|| ResidentSum::of(recorder, pair, start, tolerance))
-            .transpose()?
-            .flatten()
-        {
-            Some(resident) => resident.record(recorder),
-            None => {
-                let x = if is_spare { start.clone() } else { recorder.converted(start, start.dtype)? };
-                doubling.sum_in_place(recorder, &x, tolerance).map(|()| x)
-            }
+    // The largest entry times the order bounds a norm.
+    let entries = (c.matrices().1 * c.matrices().2) as f64;
+    let resident = |recorder: &mut Recorder, start: &Tensor, tolerance: f64| {
+        let sum = (method == Method::First).then(|| ResidentSum::of(recorder, pair, start, tolerance)).transpose()?;
+        sum.flatten().map(|sum| sum.record(recorder)).transpose()
+    };
+    let tolerance = c.dtype.roundoff() / entries;
+    let rough = match resident(recorder, c, tolerance)? {
+        Some(sum) => sum,
+        None => {
+            let (x, done) = (recorder.converted(c, c.dtype)?, recorder.gate_word()?);
+            doubling.sum_in_place(recorder, &x, tolerance, done).map(|()| x)?
         }
     };
-    let rough = sum(recorder, c, c.dtype.roundoff(), false)?;
-    let residual = residual(recorder, pair, &rough, c)?;
-    let correction = sum(recorder, &residual, CORRECTION_TOLERANCE, true)?;
+
+    let (residual, tolerance) = (residual(recorder, pair, &rough, c)?, CORRECTION_TOLERANCE / entries);
+    let mut is_sound = recorder.gate;
+    let correction = match resident(recorder, &residual, tolerance)? {
+        Some(sum) => sum,
+        None => {
+            let done = recorder.gate_word()?;
+            if c.dtype == DType::F64 && doubling.magnitudes.is_some() {
+                is_sound = doubling.gate_if_sound(recorder, [&rough, &residual], series.residual, done)?;
+            }
+            doubling.sum_in_place(recorder, &residual, tolerance, done).map(|()| residual)?
+        }
+    };
     let x = recorder.computed(c.dtype, &c.shape, |f| f.add(f.read(&rough), f.read(&correction)))?;
-    let x_magnitudes = max_abs_of_each(recorder, &x)?;
-    max_abs(recorder, &as_lines(&correction), &[&x_magnitudes], &recorder.status_tensor(series.error))?;
+    recorder.gated(is_sound, |recorder| {
+        let x_magnitudes = max_abs_of_each(recorder, &x)?;
+        max_abs(recorder, &as_lines(&correction), &[&x_magnitudes], &recorder.status_tensor(series.error))?;
+        measure_residual(recorder, pair, &x, c, series.residual)
+    })?;
     Ok(x)
 }
 
@@ -102,33 +118,63 @@ struct Doubling {
     /// The status words for a series that overflows, and for one that the rounds do not end.
     failed: u32,
     unsettled: u32,
+    /// The status word for a series that is long, or whose powers swell.
+    magnifies: u32,
 }
 
 impl Doubling {
     fn new(recorder: &mut Recorder, pair: &Pair, failed: u32, method: Method) -> Result<Self> {
         let most = most_rounds(pair.a.dtype);
         let rounds =
-            if method == Method::First && !recorder.target.adapter.is_borrowed { most.min(FIRST_ROUNDS) } else { most };
+            if method == Method::First && recorder.target.can_run_again() { most.min(FIRST_ROUNDS) } else { most };
         let unsettled = if rounds < most { recorder.status(1)? } else { failed };
         if rounds < most {
-            retry_if_set(recorder, unsettled, Method::Replayed);
+            retry_if_set(recorder, unsettled, Method::AllRounds);
         }
         let bytes = (pair.a.len() + pair.b.as_ref().map_or(0, Tensor::len)) * pair.a.dtype.bytes();
         let most_kept =
             ((recorder.target.adapter.max_memory / 64).min(1 << 28) / bytes).min(USUAL_ROUNDS.into()) as usize;
-        Ok(Self { rounds, kept: vec![pair.clone()], most_kept, magnitudes: None, failed, unsettled })
+        let magnifies = recorder.status(1)?;
+        Ok(Self { rounds, kept: vec![pair.clone()], most_kept, magnitudes: None, failed, unsettled, magnifies })
+    }
+
+    /// Returns a new gate, which is set if the first sum `x` needs no refinement. Then `done` is set too, and the word
+    /// `reported` gets the relative `residual`.
+    fn gate_if_sound(
+        &self,
+        recorder: &mut Recorder,
+        [x, residual]: [&Tensor; 2],
+        reported: u32,
+        done: u32,
+    ) -> Result<u32> {
+        let (is_sound, relative, x_magnitudes) =
+            (recorder.gate_word()?, recorder.status(1)?, max_abs_of_each(recorder, x)?);
+        let [relative, magnifies, sound, reported, done] =
+            [relative, self.magnifies, is_sound, reported, done].map(|word| recorder.status_tensor(word));
+        max_abs(recorder, &as_lines(residual), &[&x_magnitudes], &relative)?;
+        let roundings = 8.0 + 4.0 * ((x.matrices().1 + x.matrices().2) as f64).sqrt();
+        assign(recorder, &sound, |f| {
+            let (bound, [no, yes]) =
+                (f.magnitude(LogMagnitude::of(roundings * x.dtype.roundoff())), [0, 1].map(|bit| f.constant(bit)));
+            f.if_set(f.load(&magnifies), no, f.if_less(f.load(&relative), bound, yes, no))
+        })?;
+        assign(recorder, &reported, |f| {
+            f.max(f.load(&reported), f.if_set(f.load(&sound), f.load(&relative), f.constant(0)))
+        })?;
+        copy(recorder, &sound, &done).map(|()| is_sound)
     }
 
     /// Replaces X with Σ Aᵏ X Bᵏ, up to the powers whose largest entries have a product within the `tolerance`. A later sum must
-    /// have a larger one, since it finds only the powers that the first has needed.
-    fn sum_in_place(&mut self, recorder: &mut Recorder, x: &Tensor, tolerance: f64) -> Result<()> {
+    /// have a larger one, since it finds only the powers that the first has needed. `done` is the gate of its rounds.
+    fn sum_in_place(&mut self, recorder: &mut Recorder, x: &Tensor, tolerance: f64, done: u32) -> Result<()> {
         let (mut powers, is_first) = (self.kept[0].clone(), self.magnitudes.is_none());
         let shape = [u64::from(self.rounds) + 1, powers.count(), 1 + u64::from(powers.b.is_some())];
         let all = self.magnitudes.take().map_or_else(|| recorder.zeros(DType::WORDS, &shape), Ok)?;
-        let test = StoppingTest { tolerance, done: recorder.gate_word()?, failed: self.failed };
         for round in 0..=self.rounds {
             let (magnitudes, is_last) = (all.at(0, round.into()), round == self.rounds);
             let is_tested = round < USUAL_ROUNDS || round % 4 == 2 || is_last;
+            let harmless = if round + 1 < USUAL_ROUNDS { HARMLESS_GAIN } else { f64::MIN_POSITIVE };
+            let test = StoppingTest { tolerance, done, failed: self.failed, gain: Some((self.magnifies, harmless)) };
             let kept = self.kept.get(round as usize).cloned();
             powers = recorder.gated(test.done, |recorder| -> Result<Pair> {
                 let is_new = is_first || kept.is_none();

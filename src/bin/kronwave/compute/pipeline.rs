@@ -63,7 +63,7 @@ impl Operation {
                 "solve needs a square matrix, not {name} ({rows}×{cols}); --any takes one of any shape"
             )));
         }
-        let results = functions.iter().map(|function| graph.call(function, &arguments)).collect::<Result<_>>()?;
+        let results = functions.iter().map(|function| graph.call(function, &arguments, &[])).collect::<Result<_>>()?;
         Ok((graph, results))
     }
 

@@ -92,7 +92,7 @@ pub(super) fn on_device<R: Ring<Elem: Number>>(
     for (argument, array) in arguments.iter_mut().filter(|argument| is_array(argument)).zip(&arrays) {
         *argument = graph.placeholder(ring.dtype(), array.shape())?.into();
     }
-    let value = graph.call(call.function, &arguments)?;
+    let value = graph.call(call.function, &arguments, &[])?;
     let inputs = Vec::from_iter(arrays.iter().map(|array| array.view().into()));
     let entries = Vec::from_iter(run(gpu, &graph, &[value], &inputs)?.remove(0).real.into_iter().map(R::Elem::nearest));
 
