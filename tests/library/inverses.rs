@@ -52,7 +52,7 @@ fn a_later_block_that_is_singular_is_refused() {
     a.index_axis_mut(kronwave::ndarray::Axis(0), 40).fill(0.0);
     let outcome = attempt(&gpu, F32, &[&a], &|plan, x| plan.inverse(x[0]));
     assert!(matches!(outcome, Err(Error::Singular(singular)) if singular.cause == Cause::Singular));
-    assert_eq!(run(&gpu, F32, &[&a], &|plan, x| plan.det(x[0])).sum(), 0.0);
+    assert_eq!(attempt(&gpu, F32, &[&a], &|plan, x| plan.det(x[0])).unwrap().arrays[0].sum(), 0.0);
 }
 
 #[test]

@@ -10,7 +10,7 @@
 //! swelled, and the residual is a few roundings.
 //!
 //! Every round is recorded, and those after the last that is needed are gated off. So that these are few, the first method has
-//! only the rounds that suffice up to a spectral radius of 0.999. A large batch of small equations is a resident loop, which truly stops.
+//! only the rounds that nearly all series need. A large batch of small equations is a resident loop, which truly stops.
 
 use super::resident::ResidentSum;
 use super::verdict::Series;
@@ -25,8 +25,11 @@ use crate::record::{LogMagnitude, Method, Recorder, Tensor};
 /// The relative error at which the sum for a correction ends.
 const CORRECTION_TOLERANCE: f64 = 1e-4;
 
-/// The rounds of the first method.
-const FIRST_ROUNDS: u32 = 16;
+/// The rounds of the first method, which leave half the digits of f64.
+const FIRST_ROUNDS: u32 = 26;
+/// A large batch has many workgroups to gate off in each round. It starts with the rounds for a spectral radius of 0.999.
+const FIRST_ROUNDS_OF_MANY: u32 = 16;
+const MANY: u64 = 256;
 /// Most series end within so many rounds. The second sum reuses their powers, and later ones are tested less often.
 const USUAL_ROUNDS: u32 = 12;
 
@@ -125,8 +128,8 @@ struct Doubling {
 impl Doubling {
     fn new(recorder: &mut Recorder, pair: &Pair, failed: u32, method: Method) -> Result<Self> {
         let most = most_rounds(pair.a.dtype);
-        let rounds =
-            if method == Method::First && recorder.target.can_run_again() { most.min(FIRST_ROUNDS) } else { most };
+        let first = if pair.count() >= MANY { FIRST_ROUNDS_OF_MANY } else { FIRST_ROUNDS };
+        let rounds = if method == Method::First && recorder.target.can_run_again() { most.min(first) } else { most };
         let unsettled = if rounds < most { recorder.status(1)? } else { failed };
         if rounds < most {
             retry_if_set(recorder, unsettled, Method::AllRounds);
