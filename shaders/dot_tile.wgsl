@@ -83,7 +83,7 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
 {% endfor %}
 
 {% if not alone %}
-        // A tree of fan-in 4, or 2 at its root. A thread writes its slots only once, so one barrier a round is enough.
+    // A tree of fan-in 4, or 2 at its root. A thread writes its slots only once, so one barrier a round is enough.
     for (var count = lanes; count > 1u; count /= 4u) {
         let kept = max(count / 4u, 1u);
         if (lane >= kept) & (lane < count) {

@@ -14,7 +14,7 @@ struct Sequence {
 
 struct Params {
     step: Step,
-    // The workgroups after the first `own_groups` make another sequence of the same M, in `other_out`.
+    // With `paired`, the workgroups after the first `own_groups` make another sequence of the same M, in `other_out`.
     own: Sequence, other: Sequence, own_groups: u32,
     order: u32, run: u32, m: u32, m_batch: u32, v: u32, v_batch: u32,
 }
@@ -25,7 +25,9 @@ const AREA = SIZE * SIZE;
 @group(0) @binding(2) var<storage, {{ read }}> m: array<{{ source }}>;
 @group(0) @binding(3) var<storage, {{ read }}> v: array<{{ source }}>;
 @group(0) @binding(4) var<storage, read_write> out: array<{{ result }}>;
+{% if paired %}
 @group(0) @binding(5) var<storage, read_write> other_out: array<{{ result }}>;
+{% endif %}
 
 {% if extended %}
 {% include "common/extended.wgsl" %}
@@ -112,7 +114,7 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
         if inside {
             let value = {{ result }}(value_of(state));
             let at = sequence.out + matrix * sequence.out_batch + (t * p.order + row) * sequence.starts + col;
-            if is_other { other_out[at] = value; } else { out[at] = value; }
+            {% if paired %}if is_other { other_out[at] = value; } else {% endif %}{ out[at] = value; }
 {% if result == "f32" %}
             overflowed |= (bitcast<u32>(value) << 1u) >= 0xff000000u;
 {% else %}

@@ -6,10 +6,8 @@
 
 struct Params {
     step: Step,
-    // Its first number is the batch.
-    teams: vec4<u32>,
-    t: vec4<u32>, b: vec4<u32>, out: vec4<u32>,
-    order: u32, cols: u32, width: u32,
+    teams: vec4<u32>, t: vec4<u32>, b: vec4<u32>, out: vec4<u32>,
+    batch: u32, order: u32, cols: u32, width: u32,
     is_upper: u32, has_unit_diagonal: u32, is_conjugated: u32,
     estimate: u32, verdict: u32, refused: u32, first_bit: u32,
 }
@@ -37,7 +35,7 @@ fn main(grid: Grid, @builtin(local_invocation_index) thread: u32) {
     if idle(group, thread) { return; }
     let matrix = (group * THREADS + thread) / p.cols;
     let col = (group * THREADS + thread) % p.cols;
-    if matrix >= p.teams.x { return; }
+    if matrix >= p.batch { return; }
 
     var worst = 0u;
     // The log magnitudes of the solution, and of its gap to the second one.

@@ -8,7 +8,7 @@
 struct Params {
     step: Step,
     teams: vec4<u32>, t: vec4<u32>, b: vec4<u32>, out: vec4<u32>,
-    order: u32, cols: u32, width: u32,
+    batch: u32, order: u32, cols: u32, width: u32,
     is_upper: u32, has_unit_diagonal: u32, is_conjugated: u32,
     estimate: u32, verdict: u32, refused: u32, first_bit: u32,
 }

@@ -1,5 +1,7 @@
 """Quick methods that stand only where a check allows it. Each gives the right result both where it stands and where it does not."""
 
+import warnings
+
 import numpy as np
 import pytest
 from support import assert_same
@@ -84,7 +86,7 @@ def test_complex_inverses_of_any_scale_and_phase(rng, dtype, order):
 def test_a_singular_complex_matrix_spoils_only_itself(rng, order):
     a = (np.round(normal(rng, "c8", 40, order, order) * 4) + 64 * np.eye(order)).astype("c8")
     a[17, 1] = a[17, 0] * (2 + 3j)
-    with pytest.raises(kw.LinAlgError, match="singular"):
+    with pytest.raises(np.linalg.LinAlgError, match="singular"):
         linalg.inv(a)
     inverses = kw.jit(linalg.inv, errors="nan")(a)
     assert kw.last_report().failed == [17] and np.isnan(inverses[17]).all()
@@ -113,3 +115,17 @@ def test_lyapunov_is_refined_where_powers_swell_or_last(rng, radius, shear):
 def test_the_largest_singular_values_do_not_drift(rng):
     a = normal(rng, "f4", 200, 200)
     assert_each_close(linalg.svdvals(a)[None], np.linalg.svd(a.astype(float), compute_uv=False)[None], 12)
+
+
+def test_least_squares_near_the_end_of_the_range_take_the_sure_way(rng):
+    a, b = normal(rng, "f4", MANY, 12, 8), normal(rng, "f4", MANY, 12, 2)
+    a[5], b[5] = np.eye(12, 8) * 100, np.eye(12, 2) * 2.5e38
+    assert_each_close(kw.jit(lambda a, b: linalg.lstsq(a, b)[0])(a, b)[5], np.eye(8, 2) * 2.5e36, 4)
+
+
+def test_a_triangular_solution_is_judged_against_its_largest_column():
+    t = np.eye(8, dtype="f4") * 0.02 + np.tril(np.full((8, 8), 0.7, "f4"), -1)
+    b = np.stack([np.ones(8), t.sum(1)], 1).astype("f4")
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        assert_each_close(linalg.solve_triangular(t, b, lower=True), np.linalg.solve(t.astype(float), b), 10)

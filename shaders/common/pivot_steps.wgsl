@@ -53,7 +53,7 @@
 {% if ring == "exact" %}
             // This takes so long that the other threads had better wait than repeat it.
             let own_pivot = pivot_row[{{ first_slot }}][0];
-            pivot_reciprocals[{{ first_slot }}] = {{ "reciprocals[own_pivot]" if is_tabled else "recip(own_pivot)" }};
+            pivot_reciprocals[{{ first_slot }}] = {{ "reciprocals[select(0u, own_pivot, found)]" if is_tabled else "recip(own_pivot)" }};
 {% endif %}
         }
         // The next step's first barrier keeps this row until all have read it.

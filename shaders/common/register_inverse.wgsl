@@ -2,9 +2,9 @@
    LANES threads owns a matrix. With `by_rows` a thread owns `held` of its rows. Otherwise it owns columns, which makes loads
    and stores coalesced, and "row" below means a row of the transpose.
 
-         An H100's core has only 48 KiB of workgroup memory for all its workgroups, so each word that a team takes costs speed.
+   Under Vulkan the workgroups on a core of an H100 share 48 KiB of workgroup memory, so each word that a team takes costs speed.
 
-The kernel declares the array `a`, and the parameters `order`, `batch`, `a` and those of common/verdict.wgsl. #}
+   The kernel declares the array `a`, and the parameters `order`, `batch`, `a` and those of common/verdict.wgsl. #}
 {% from "common/pivot_steps.wgsl" import pivot_steps %}
 {% set float = ring != "exact" %}
 {# A team's first keys hold each column's largest magnitude, and then the pivot of each step. A spare one follows, two for the probe,
@@ -247,7 +247,7 @@ fn entry(source: u32, c: u32) -> Scalar {
 
 {# Undoes the scaling, and writes the inverse if it is `stored`. It declares the `worst` entry, and raises `column_factor`. #}
 {% macro unscale(matrix, wanted, steps, spare, mine, stored) %}
-var worst = 0u;
+    var worst = 0u;
 {% for r in range(held) %}
     if real{{ r }} && {{ wanted }} == {{ matrix }} {
         let first = p.out + {{ matrix }} * {{ steps }} * {{ steps }} + line{{ r }};
@@ -294,10 +294,10 @@ var worst = 0u;
     // Where the team's part of each workgroup vector starts.
     let mine = team * SPAN;
     let spare = WIDTH - steps;
-        for (var key_index = lane; key_index < KEYS; key_index += LANES) { atomicStore(&pivot_keys[first_key + key_index], 0u); }
+    for (var key_index = lane; key_index < KEYS; key_index += LANES) { atomicStore(&pivot_keys[first_key + key_index], 0u); }
 
 {{ load("matrix", "lane", "steps") }}
-workgroupBarrier();
+    workgroupBarrier();
 {% if float %}
 {{ scaling("matrix", "steps", "mine", "first_key") }}
 {% endif %}

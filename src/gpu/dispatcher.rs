@@ -127,7 +127,7 @@ impl Device {
             wall_ms += elapsed_ms(submitted);
             awaited.readback.mapped().await?;
             let mut contents = readback.read(self, &program.details)?;
-            if contents.lack(&program.details) {
+            if contents.needs_details(&program.details) {
                 contents = self.whole_status(program, &readback, wait, stats).await?;
             }
             program.readback = Some(readback);
@@ -180,12 +180,14 @@ impl Device {
         stats: &mut Stats,
     ) -> Result<Contents> {
         let mapping = self.transfer(stats, |encoder| {
-            readback.copy_status(encoder, program, &[]);
+            readback.copy_details(encoder, program);
             readback.map_after(encoder)
         })?;
         self.finish(wait).await?;
         mapping.mapped().await?;
-        readback.read(self, &[])
+        Some(readback.read(self, &[])?)
+            .filter(Contents::has_fresh_details)
+            .ok_or_else(|| stopped("the driver dropped a transfer"))
     }
 
     /// A stretch that `fetches` results is left open for those copies, whose staging buffers are not known yet.

@@ -12,7 +12,7 @@ use super::{Device, Executable, failure};
 use crate::Result;
 use crate::program::Details;
 
-/// The bytes for the count of completion steps before. They keep the ticks aligned.
+/// The bytes for the count of completion steps before, and for that count when the details were last copied.
 const HEADER: u64 = 8;
 
 /// A buffer for one program. A new one is zero, and thus shows no completion step.
@@ -23,6 +23,7 @@ pub(super) struct Readback {
 
 pub(super) struct Contents {
     pub completions_before: u32,
+    completions_at_details: u32,
     pub status: Vec<u32>,
     pub ticks: Vec<u64>,
 }
@@ -39,12 +40,18 @@ impl Readback {
         encoder.copy_buffer_to_buffer(&program.status, 0, &self.buffer, 0, 4);
     }
 
-    /// Leaves out the words of these `details`.
+    /// Leaves out the words of these `details`. The count of completion steps goes last, and so vouches for the rest.
     pub fn copy_status(&self, encoder: &mut CommandEncoder, program: &Executable, details: &[Details]) {
-        for bytes in self.bytes_without(details) {
+        for bytes in Vec::from_iter(self.bytes_without(details)).into_iter().rev() {
             let (start, count) = (bytes.start as u64, bytes.len() as u64);
             encoder.copy_buffer_to_buffer(&program.status, start, &self.buffer, HEADER + start, count);
         }
+    }
+
+    /// Adds what [`copy_status`](Self::copy_status) has left out.
+    pub fn copy_details(&self, encoder: &mut CommandEncoder, program: &Executable) {
+        self.copy_status(encoder, program, &[]);
+        encoder.copy_buffer_to_buffer(&program.status, 0, &self.buffer, 4, 4);
     }
 
     fn bytes_without(&self, details: &[Details]) -> impl Iterator<Item = Range<usize>> {
@@ -75,6 +82,7 @@ impl Readback {
         }
         let contents = Contents {
             completions_before: bytemuck::pod_read_unaligned(&view[..4]),
+            completions_at_details: bytemuck::pod_read_unaligned(&view[4..8]),
             status: words,
             ticks: bytemuck::pod_collect_to_vec(ticks),
         };
@@ -85,8 +93,12 @@ impl Readback {
 }
 
 impl Contents {
-    /// Whether one of these has words that are not zero.
-    pub fn lack(&self, details: &[Details]) -> bool {
+    pub fn has_fresh_details(&self) -> bool {
+        self.completions_at_details == self.completions_after()
+    }
+
+    /// Whether the summary of one of these is not zero.
+    pub fn needs_details(&self, details: &[Details]) -> bool {
         details.iter().any(|details| self.status[details.summary.clone()].iter().any(|&word| word != 0))
     }
 

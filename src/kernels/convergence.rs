@@ -30,8 +30,14 @@ pub(crate) struct StoppingTest {
     pub done: u32,
     /// Set to the distance from a pair that failed to the end of the batch.
     pub failed: u32,
-    /// A word that is set if a pair that is not settled has largest entries whose product is above a bound, and that bound.
-    pub gain: Option<(u32, f64)>,
+    pub gain: Option<GainTest>,
+}
+
+/// The status `word` is set if a pair that is not settled has largest entries whose product is above `most`.
+#[derive(Clone, Copy)]
+pub(crate) struct GainTest {
+    pub word: u32,
+    pub most: f64,
 }
 
 /// Judges one round by its `magnitudes`, which are [pairs, 1 or 2]. In the last round, a pair that is not settled sets the word
@@ -46,8 +52,9 @@ pub(crate) fn test_convergence(
     let batch = u32::try_from(magnitudes.shape[0]).map_err(too_many)?;
     // Each log magnitude is less than half a bit short of its logarithm.
     let threshold = 2 * LogMagnitude::ONE.0 - ((1.0 - test.tolerance.log2().floor()) as u32) * (1 << 16);
-    let (magnifies, harmless) =
-        test.gain.map_or((0, u32::MAX), |(word, most)| (word, LogMagnitude::ONE.0 + LogMagnitude::of(most).0));
+    let (magnifies, harmless) = test
+        .gain
+        .map_or((0, u32::MAX), |GainTest { word, most }| (word, LogMagnitude::ONE.0 + LogMagnitude::of(most).0));
     let settled = recorder.counter_word()?;
     for piece in Space::new(&magnitudes.shape[..1], &[magnitudes], TRAFFIC).pieces(recorder.target)? {
         let params = Params {

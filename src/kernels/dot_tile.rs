@@ -29,7 +29,7 @@ pub(super) fn suitable(target: &Target, job: &Job) -> Option<Job> {
     let is_thin =
         (cols <= MOST_THIN && a_step == 1) || (rows <= MOST_THIN && b_line == 1) || rows.max(cols) <= 2 * MOST_THIN;
     let is_batch = rows.max(cols) <= MOST_ORDER && rows * cols > 16 && job.results() >= filling;
-    ((is_thin && depth >= 256) || is_batch || job.is_brief(target)).then(|| job.clone())
+    ((is_thin && depth >= 256) || is_batch || job.is_too_small_for_tiles(target)).then(|| job.clone())
 }
 
 pub(super) fn record(recorder: &mut Recorder, job: &Job) -> Result<()> {

@@ -63,7 +63,8 @@ impl Jump<'_> {
                 .define("source", self.m.dtype.wgsl())
                 .define("result", firsts.dtype.wgsl())
                 .bind(&own.piece.operands, 1)
-                .bind(&other.unwrap_or(own).piece.operands[2..], 1);
+                .define("paired", other.is_some());
+            let launch = other.into_iter().fold(launch, |launch, other| launch.bind(&other.piece.operands[2..], 1));
             let (groups, work) = other.map_or((0, 0), |other| (other.groups, other.piece.work));
             recorder.dispatch(launch, &params, own.groups + groups, own.piece.work + work)?;
         }

@@ -57,7 +57,7 @@ pub(crate) use bit_gemm::add_bit_product;
 pub(crate) use bit_layout::{gather_bit_rows, pack_bits, transpose_bits, unpack_bits};
 pub(crate) use bit_panel::BitPivots;
 pub(crate) use cholesky::{is_small_cholesky, small_cholesky};
-pub(crate) use convergence::{StoppingTest, test_convergence};
+pub(crate) use convergence::{GainTest, StoppingTest, test_convergence};
 pub(crate) use determinant::{determinant_value, find_parity, signed_pivot_product};
 pub(crate) use doubt::{check_where_set, doubt_above, doubt_or_refuse, doubt_where_set};
 pub(crate) use elementwise::{Watched, assign, elementwise, with_functions};

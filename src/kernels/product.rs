@@ -82,8 +82,8 @@ impl Job {
 
     /// Whether it is too small to fill the device with tiles, so that their few threads would take longer over the depth than many
     /// take straight from storage.
-    pub fn is_brief(&self, target: &Target) -> bool {
-        let (depth, most) = (u64::from(self.params.depth), BRIEF_DEPTHS[usize::from(!self.has_light_sums())]);
+    pub fn is_too_small_for_tiles(&self, target: &Target) -> bool {
+        let (depth, most) = (u64::from(self.params.depth), MOST_UNTILED_DEPTHS[usize::from(!self.has_light_sums())]);
         !target.adapter.software && depth >= 64 && self.results() * depth <= results_to_fill_device(target) * most
     }
 
@@ -107,8 +107,8 @@ impl Job {
     }
 }
 
-/// The depth up to which a product that just fills the device is brief, with light sums and with others.
-const BRIEF_DEPTHS: [u64; 2] = [128, 32];
+/// The depth up to which a product that just fills the device is too small for tiles, with light sums and with others.
+const MOST_UNTILED_DEPTHS: [u64; 2] = [128, 32];
 
 pub(super) fn results_to_fill_device(target: &Target) -> u64 {
     u64::from(target.knobs.product.tiles_to_fill_device) << 10
@@ -240,7 +240,9 @@ fn over_batch(recorder: &mut Recorder, operands: &[Tensor; 3], mode: Mode, is_up
             units::record(recorder, units, operands, &piece, params)?;
         } else if let Some(job) = dot_tile::suitable(recorder.target, &job) {
             dot_tile::record(recorder, &job)?;
-        } else if rows.min(cols) <= 2 || rows * cols <= 256 || (job.is_brief(recorder.target) && !job.has_light_sums())
+        } else if rows.min(cols) <= 2
+            || rows * cols <= 256
+            || (job.is_too_small_for_tiles(recorder.target) && !job.has_light_sums())
         {
             dot::record(recorder, &job)?;
         } else if let Some(rows) = tall::tile_rows(recorder.target, dtype, &piece, &params) {

@@ -11,6 +11,7 @@ params!(Params {
     t: [u32; 4],
     b: [u32; 4],
     out: [u32; 4],
+    batch,
     order,
     cols,
     width,
@@ -84,7 +85,8 @@ impl Triangle {
         let teams = self.demand(width, copies).teams(recorder.target, batch * cols.div_ceil(width));
         let registers = self.registers(recorder.target, cols).filter(|_| estimate == 0);
         let (dtype, most_order) = (b.dtype, recorder.target.knobs.registers.max_order.into());
-        let is_tiny = order * dtype.bytes() <= 4 * TINY_WORDS && order <= most_order;
+        // A thread's estimate is relative to its own column, and must be so to the largest.
+        let is_tiny = order * dtype.bytes() <= 4 * TINY_WORDS && order <= most_order && (estimate == 0 || cols == 1);
         let tensors = [&self.matrices.repeat(1, cols), &b.transposed(), &out.transposed()];
         let work = order * (4 * order * weight(b.dtype) + TRAFFIC);
         for piece in Space::new(&[batch, cols], &tensors, work).pieces(recorder.target)? {
@@ -98,6 +100,7 @@ impl Triangle {
                 t,
                 b,
                 out,
+                batch: piece.extent[0],
                 order: order as u32,
                 cols: piece.extent[1],
                 width: width as u32,
@@ -111,16 +114,16 @@ impl Triangle {
             };
             let checked =
                 |launch: Launch| launch.define("checked", estimate != 0).define("multiple", Self::MULTIPLE.to_string());
-            let (launch, params, groups) = match registers {
+            let (launch, groups) = match registers {
                 Some(size) => {
                     let groups = u64::from(piece.extent[0]) * u64::from(piece.extent[1]).div_ceil(WIDE);
-                    (Launch::new("triangular_wide", dtype).define("size", size), params, groups)
+                    (Launch::new("triangular_wide", dtype).define("size", size), groups)
                 }
                 None if is_tiny => {
                     let launch = Launch::new("triangular_tiny", dtype).define("size", order.next_multiple_of(4));
-                    (checked(launch), Params { teams: [piece.extent[0]; 4], ..params }, piece.volume().div_ceil(WIDE))
+                    (checked(launch), piece.volume().div_ceil(WIDE))
                 }
-                None => (checked(teams.launch("triangular")), params, groups),
+                None => (checked(teams.launch("triangular")), groups),
             };
             recorder.dispatch(launch.bind(&piece.operands, 1), &params, groups, piece.work)?;
         }

@@ -59,8 +59,8 @@ pub(crate) const COND: Function = Function {
 };
 
 /// With norms within this factor of 1, substitution neither overflows nor underflows.
-const SAFE: f64 = 1e12;
-/// A condition number that leaves no digit in any type, and whose square f32 holds.
+const SAFE_RANGE: f64 = 1e12;
+/// A size that fails each test of substitution. Larger ones are cut to it, so that no norm overflows.
 const HOPELESS: f64 = 1e16;
 
 /// `x` with a new last axis.
@@ -171,11 +171,11 @@ fn wedin_bound<'b>(condition: Expr<'b>, misfit: Expr<'b>, fitted: Expr<'b>) -> E
 /// The condition number in Frobenius norms is at least the true one.
 fn substituted<'b>(r: Expr<'b>, sides: Expr<'b>, lost: Expr<'b>, rcond: Expr<'b>) -> (Expr<'b>, Expr<'b>) {
     let identity = r.builder.eye(r.sides()[0] as usize).in_precision_of(r);
-    let [size, fitted] = [r, sides].map(|matrices| matrices.norm_along((-2, -1)));
+    let [size, fitted] = [r, sides].map(|matrices| matrices.abs().min(HOPELESS).norm_along((-2, -1)));
     let pivots = r.builder.call("diagonal", &[r.into(), 0.into(), (-2).into(), (-1).into()], &[]).abs();
     let scaled_inverse = unchecked_upper_solution(r, identity).abs() * column(column(size));
     let condition = scaled_inverse.min(HOPELESS).norm_along((-2, -1));
-    let is_in_range = |size: Expr<'b>| size.greater(1.0 / SAFE) & size.less(SAFE);
+    let is_in_range = |size: Expr<'b>| size.greater(1.0 / SAFE_RANGE) & size.less(SAFE_RANGE);
     let is_sound = is_in_range(pivots.min_along(-1))
         & is_in_range(size)
         & (is_in_range(fitted) | fitted.equal(0))

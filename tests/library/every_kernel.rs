@@ -96,11 +96,11 @@ tours! {
     a_stein_equation: convergence;
     reductions_and_indices: reduce, take, iota;
     loops: resident, next_round, set_status;
-    small_factorisations: cholesky, triangular_tiny, lu, householder, jacobi;
-    triangular_systems_past_the_registers: triangular;
+    small_factorisations: cholesky, triangular, lu, householder, jacobi;
+    tiny_triangular_systems: triangular_tiny;
     many_triangular_sides: triangular_wide;
     blocked_factorisations: swap_rows, householder_tall, jacobi_update, sort_spectrum;
-    complex_factorisations: cholesky, triangular_tiny, lu, householder, jacobi;
+    complex_factorisations: cholesky, triangular, lu, householder, jacobi;
     a_refused_factor: spoil;
     powers_in_extended_numbers: extended_convert, extended_product;
     single_steps_in_extended_numbers: extended_steps;
@@ -297,9 +297,10 @@ fn small_factorisations(tour: &mut Tour) {
     factor(tour, [70, 5, 3], "");
 }
 
-fn triangular_systems_past_the_registers(tour: &mut Tour) {
+fn tiny_triangular_systems(tour: &mut Tour) {
+    tour.tune("registers", &[8, 2]);
     let (host, rng) = (F32.host(), &mut Rng::with_seed(14));
-    let (t, b) = (host.rounded(host.random(rng, &[90, 7, 7]) + eye(7) * 4.0), host.random(rng, &[90, 7, 2]));
+    let (t, b) = (host.rounded(host.random(rng, &[400, 3, 3]) + eye(3) * 4.0), host.random(rng, &[400, 3, 1]));
     let product =
         |plan: &mut Plan<F32>, x: &[Value]| plan.eval("triu(T) @ solve_triangular(T, B)", &[("T", x[0]), ("B", x[1])]);
     host.assert_close(&tour.run(F32, &[&t, &b], &product), &b, 10.0);

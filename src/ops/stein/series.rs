@@ -6,8 +6,8 @@
 //!
 //! Rounding can make powers vanish that truly do not. So the series is summed again for the residual: that
 //! refines X, and the size of the correction tells how many digits were right. If too few were, the series is
-//! summed by `extended`. In f64 the second sum is gated off if it could show nothing: the powers have vanished early and never
-//! swelled, and the residual is a few roundings.
+//! summed by `extended`. In f64 the second sum is gated off if it could show nothing: the powers have vanished early, none of the
+//! squares has swelled, and the residual is a few roundings. Only that last test sees a swell of the powers in between.
 //!
 //! Every round is recorded, and those after the last that is needed are gated off. So that these are few, the first method has
 //! only the rounds that nearly all series need. A large batch of small equations is a resident loop, which truly stops.
@@ -19,7 +19,7 @@ use crate::algorithms::batches::{as_lines, common_batch};
 use crate::algorithms::estimate::retry_if_set;
 use crate::algorithms::products::matmul;
 use crate::dtype::DType;
-use crate::kernels::{Mode, StoppingTest, assign, copy, max_abs, product, rebalance, test_convergence};
+use crate::kernels::{GainTest, Mode, StoppingTest, assign, copy, max_abs, product, rebalance, test_convergence};
 use crate::record::{LogMagnitude, Method, Recorder, Tensor};
 
 /// The relative error at which the sum for a correction ends.
@@ -33,7 +33,7 @@ const MANY: u64 = 256;
 /// Most series end within so many rounds. The second sum reuses their powers, and later ones are tested less often.
 const USUAL_ROUNDS: u32 = 12;
 
-/// Powers whose largest entries have at most this product do not magnify errors by anything near the digits of f64.
+/// Squared powers whose largest entries have at most this product count as not having swelled.
 const HARMLESS_GAIN: f64 = 4.0;
 
 /// Dense batches of A and B, of one shape; no B where it is Aᵀ, so that one squaring serves both. It is then Aᵀ that is
@@ -69,19 +69,19 @@ pub(super) fn refined_sum(
     };
 
     let (residual, tolerance) = (residual(recorder, pair, &rough, c)?, CORRECTION_TOLERANCE / entries);
-    let mut is_sound = recorder.gate;
+    let mut refinement_gate = recorder.gate;
     let correction = match resident(recorder, &residual, tolerance)? {
         Some(sum) => sum,
         None => {
             let done = recorder.gate_word()?;
             if c.dtype == DType::F64 && doubling.magnitudes.is_some() {
-                is_sound = doubling.gate_if_sound(recorder, [&rough, &residual], series.residual, done)?;
+                refinement_gate = doubling.gate_if_sound(recorder, [&rough, &residual], series.residual, done)?;
             }
             doubling.sum_in_place(recorder, &residual, tolerance, done).map(|()| residual)?
         }
     };
     let x = recorder.computed(c.dtype, &c.shape, |f| f.add(f.read(&rough), f.read(&correction)))?;
-    recorder.gated(is_sound, |recorder| {
+    recorder.gated(refinement_gate, |recorder| {
         let x_magnitudes = max_abs_of_each(recorder, &x)?;
         max_abs(recorder, &as_lines(&correction), &[&x_magnitudes], &recorder.status_tensor(series.error))?;
         measure_residual(recorder, pair, &x, c, series.residual)
@@ -150,10 +150,10 @@ impl Doubling {
         reported: u32,
         done: u32,
     ) -> Result<u32> {
-        let (is_sound, relative, x_magnitudes) =
+        let (refinement_gate, relative, x_magnitudes) =
             (recorder.gate_word()?, recorder.status(1)?, max_abs_of_each(recorder, x)?);
         let [relative, magnifies, sound, reported, done] =
-            [relative, self.magnifies, is_sound, reported, done].map(|word| recorder.status_tensor(word));
+            [relative, self.magnifies, refinement_gate, reported, done].map(|word| recorder.status_tensor(word));
         max_abs(recorder, &as_lines(residual), &[&x_magnitudes], &relative)?;
         let roundings = 8.0 + 4.0 * ((x.matrices().1 + x.matrices().2) as f64).sqrt();
         assign(recorder, &sound, |f| {
@@ -164,7 +164,7 @@ impl Doubling {
         assign(recorder, &reported, |f| {
             f.max(f.load(&reported), f.if_set(f.load(&sound), f.load(&relative), f.constant(0)))
         })?;
-        copy(recorder, &sound, &done).map(|()| is_sound)
+        copy(recorder, &sound, &done).map(|()| refinement_gate)
     }
 
     /// Replaces X with Σ Aᵏ X Bᵏ, up to the powers whose largest entries have a product within the `tolerance`. A later sum must
@@ -177,7 +177,12 @@ impl Doubling {
             let (magnitudes, is_last) = (all.at(0, round.into()), round == self.rounds);
             let is_tested = round < USUAL_ROUNDS || round % 4 == 2 || is_last;
             let harmless = if round + 1 < USUAL_ROUNDS { HARMLESS_GAIN } else { f64::MIN_POSITIVE };
-            let test = StoppingTest { tolerance, done, failed: self.failed, gain: Some((self.magnifies, harmless)) };
+            let test = StoppingTest {
+                tolerance,
+                done,
+                failed: self.failed,
+                gain: Some(GainTest { word: self.magnifies, most: harmless }),
+            };
             let kept = self.kept.get(round as usize).cloned();
             powers = recorder.gated(test.done, |recorder| -> Result<Pair> {
                 let is_new = is_first || kept.is_none();
