@@ -1,4 +1,4 @@
-"""Quick methods that stand only where a check allows it. Each gives the right result both where it stands and where it does not."""
+"""Quick methods that stand only where a check allows it, on inputs where they stand and where they do not."""
 
 import warnings
 
