@@ -16,6 +16,9 @@ Array = Any
 Job = Callable[[], Array]
 
 WARM_UP_MS = 40
+# A card that has idled for a few seconds runs several times slower at first, so after a pause the warm-up is longer.
+PAUSE_SECONDS = 1.5
+WARM_UP_AFTER_PAUSE_MS = 500
 TIMED_MS = 50
 # About a GPU's clock. It only sets the length of a delay.
 CYCLES_PER_MS = 2_000_000
@@ -47,6 +50,7 @@ class Library:
 
     name = "cpu"
     xp: Any = np
+    last_timed = float("-inf")
 
     def versions(self) -> dict[str, str]:
         return {"NumPy": np.__version__}
@@ -74,8 +78,11 @@ class Library:
 
     def wall_ms(self, job: Job) -> float:
         self.wait()
-        warm = median_ms(lambda: clocked_ms(job, self.wait), WARM_UP_MS)
-        return warm if warm > 10 * WARM_UP_MS else median_ms(lambda: clocked_ms(job, self.wait), TIMED_MS)
+        has_paused = time.monotonic() - self.last_timed > PAUSE_SECONDS
+        warm = median_ms(lambda: clocked_ms(job, self.wait), WARM_UP_AFTER_PAUSE_MS if has_paused else WARM_UP_MS)
+        median = warm if warm > 10 * WARM_UP_MS else median_ms(lambda: clocked_ms(job, self.wait), TIMED_MS)
+        self.last_timed = time.monotonic()
+        return median
 
     def timing(self, job: Job, capturable: bool) -> Timing:
         return Timing(None, self.wall_ms(job))

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from .libraries import clocked_ms, median_ms
+from .libraries import WARM_UP_AFTER_PAUSE_MS, clocked_ms, median_ms
 
 # An array of NumPy's, JAX's or kronwave's, and that library's namespace.
 Array = Any
@@ -31,6 +31,7 @@ def loops_of(xp: Namespace) -> Namespace:
 
 
 def wall_ms(call: Callable[[], object]) -> float:
+    median_ms(partial(clocked_ms, call), WARM_UP_AFTER_PAUSE_MS)
     return median_ms(partial(clocked_ms, call), TIMED_MS)
 
 
